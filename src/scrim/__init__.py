@@ -1,0 +1,1 @@
+"""Scrim trains game-playing agents by self-play."""

@@ -1,0 +1,47 @@
+"""Statistics that merge exactly across workers."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass
+class Tally:
+    """Sums with their counts, and the single values of rare events."""
+
+    sums: dict[str, list[float]] = field(default_factory=dict)  # name: [total, count]
+    counts: dict[str, float] = field(default_factory=dict)
+    samples: dict[str, list[float]] = field(default_factory=dict)
+
+    def add(self, name: str, total: float, count: float) -> None:
+        """Adds to a mean: `total` over `count` cases."""
+        entry = self.sums.setdefault(name, [0.0, 0.0])
+        entry[0] += float(total)
+        entry[1] += float(count)
+
+    def count(self, name: str, amount: float) -> None:
+        """Adds to a plain total."""
+        self.counts[name] = self.counts.get(name, 0.0) + float(amount)
+
+    def sample(self, name: str, values: list[float]) -> None:
+        """Keeps each value, for a maximum and the mean of the top 5%."""
+        self.samples.setdefault(name, []).extend(values)
+
+    def merge(self, other: "Tally") -> None:
+        for name, (total, count) in other.sums.items():
+            self.add(name, total, count)
+        for name, amount in other.counts.items():
+            self.count(name, amount)
+        for name, values in other.samples.items():
+            self.sample(name, values)
+
+    def summary(self) -> dict[str, float]:
+        """Every figure that had at least one case."""
+        figures = {name: total / count for name, (total, count) in self.sums.items() if count}
+        for name, values in self.samples.items():
+            if values:
+                top = np.sort(values)[-int(np.ceil(len(values) / 20)) :]
+                figures[name] = float(np.mean(values))
+                figures[f"{name}_top5"] = float(top.mean())
+                figures[f"{name}_max"] = float(top[-1])
+        return figures | self.counts
