@@ -1,0 +1,131 @@
+//! One arena, kept in step with one row of the state array.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rocketsim::{
+    Arena, ArenaConfig, ArenaEvent, BoostPadState, CarBodyConfig, CarControls, GameMode, Team,
+};
+
+use crate::row::{self, CAR_WIDTH, CARS_AT, PADS, PADS_AT};
+
+/// What the arenas of a batch have in common.
+pub struct Setup {
+    pub teams: Vec<Team>,
+    body: CarBodyConfig,
+    /// RocketSim's index of each pad, in the row's order. The two orders differ.
+    pads: [usize; PADS],
+}
+
+impl Setup {
+    pub fn new(teams: Vec<Team>, body: CarBodyConfig, pads: &[[f32; 2]; PADS]) -> Self {
+        let layout = Arena::new(GameMode::Soccar).get_all_boost_pad_configs();
+        let pads = pads.map(|[x, y]| {
+            let gap = |i: &usize| (layout[*i].pos.x - x).hypot(layout[*i].pos.y - y);
+            let nearest = (0..layout.len()).min_by(|a, b| gap(a).total_cmp(&gap(b)));
+            nearest.expect("a soccar arena has pads")
+        });
+        Self { teams, body, pads }
+    }
+}
+
+pub struct Pitch {
+    arena: Arena,
+    seed: u64,
+    /// The physics failed. The row reads NaN until the next load, which builds a new arena.
+    broken: bool,
+}
+
+impl Pitch {
+    pub fn new(setup: &Setup, seed: u64) -> Self {
+        let config = ArenaConfig::new(GameMode::Soccar).with_rng_seed(seed);
+        let mut arena = Arena::new_with_config(config);
+        for &team in &setup.teams {
+            arena.add_car(team, setup.body);
+        }
+        Self {
+            arena,
+            seed,
+            broken: false,
+        }
+    }
+
+    pub fn load(&mut self, setup: &Setup, row: &mut [f32]) {
+        if self.broken {
+            *self = Self::new(setup, self.seed);
+        }
+        self.guarded(setup, row, |arena, row| {
+            arena.set_ball_state(row::read_ball(row));
+            for (index, car) in row[CARS_AT..].chunks_exact(CAR_WIDTH).enumerate() {
+                arena.reset_car_transient_contacts(index);
+                arena.set_car_state_full(index, row::read_car(car));
+            }
+            for (&pad, &cooldown) in setup.pads.iter().zip(&row[PADS_AT..]) {
+                let mut state = BoostPadState::DEFAULT;
+                state.cooldown = cooldown;
+                arena.set_boost_pad_state(pad, state);
+            }
+            arena.clear_persistent_manifolds();
+            for index in 0..arena.num_cars() {
+                arena.refresh_car_contacts(index);
+            }
+        });
+    }
+
+    pub fn step(&mut self, setup: &Setup, row: &mut [f32], ticks: u32, delay: bool) {
+        self.guarded(setup, row, |arena, row| {
+            let cars = &mut row[CARS_AT..];
+            if !delay {
+                set_controls(arena, cars);
+            }
+            for tick in 0..ticks {
+                play_tick(arena, cars);
+                if delay && tick == 0 {
+                    set_controls(arena, cars);
+                }
+            }
+        });
+    }
+
+    /// Runs `change` and copies the arena into the row. A fault spoils this match alone.
+    fn guarded(
+        &mut self,
+        setup: &Setup,
+        row: &mut [f32],
+        change: impl FnOnce(&mut Arena, &mut [f32]),
+    ) {
+        let finite = row.iter().fold(true, |all, x| all & x.is_finite());
+        self.broken = self.broken
+            || !finite
+            || catch_unwind(AssertUnwindSafe(|| change(&mut self.arena, row))).is_err();
+        if self.broken {
+            row[..PADS_AT].fill(f32::NAN);
+            return;
+        }
+        row::write_ball(row, self.arena.get_ball_state());
+        for (&pad, cooldown) in setup.pads.iter().zip(&mut row[PADS_AT..]) {
+            *cooldown = self.arena.get_boost_pad_state(pad).cooldown;
+        }
+        for (index, car) in row[CARS_AT..].chunks_exact_mut(CAR_WIDTH).enumerate() {
+            row::write_car(car, self.arena.get_car_state(index));
+        }
+    }
+}
+
+fn set_controls(arena: &mut Arena, cars: &[f32]) {
+    for (index, car) in cars.chunks_exact(CAR_WIDTH).enumerate() {
+        let controls = std::array::from_fn(|i| car[row::CONTROLS + i]);
+        arena.set_car_controls(index, CarControls::from_floats(controls, 0.5));
+    }
+}
+
+fn play_tick(arena: &mut Arena, cars: &mut [f32]) {
+    for event in arena.step_tick() {
+        match event {
+            ArenaEvent::CarHitBall(hit) => cars[hit.car_idx * CAR_WIDTH + row::CONTACTS] += 1.0,
+            ArenaEvent::CarHitCar(hit) if hit.is_demo => {
+                cars[hit.bumper_car_idx * CAR_WIDTH + row::DEMOLITIONS] += 1.0;
+            }
+            _ => {}
+        }
+    }
+}

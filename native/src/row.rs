@@ -1,0 +1,121 @@
+//! The layout of a state row. `scrim/games/rocket/state.py` defines it and says what each field is.
+
+use rocketsim::{BallState, CarControls, CarCore, CarState, Mat3A, PhysState, Vec3A};
+
+pub const PADS: usize = 34;
+pub const PADS_AT: usize = 9;
+/// Between the pads and the cars lie the tick and the goal, which Python keeps.
+pub const CARS_AT: usize = PADS_AT + PADS + 2;
+
+const POSITION: usize = 0;
+const VELOCITY: usize = 3;
+const SPIN: usize = 6;
+const FORWARD: usize = 9;
+const RIGHT: usize = 12;
+const UP: usize = 15;
+const FLIP_TORQUE: usize = 18;
+const BOOST: usize = 21;
+const BOOST_TIME: usize = 22;
+const ON_GROUND: usize = 23;
+const SUPERSONIC: usize = 24;
+const HANDBRAKE: usize = 25;
+const RESPAWN_TIME: usize = 26;
+const HOLDING_JUMP: usize = 27;
+const IS_JUMPING: usize = 28;
+const HAS_JUMPED: usize = 29;
+const HAS_DOUBLE_JUMPED: usize = 30;
+const HAS_FLIPPED: usize = 31;
+const JUMP_TIME: usize = 32;
+const FLIP_TIME: usize = 33;
+const TIME_SINCE_JUMP: usize = 34;
+pub const CONTACTS: usize = 35;
+pub const DEMOLITIONS: usize = 36;
+pub const CONTROLS: usize = 37;
+pub const CAR_WIDTH: usize = CONTROLS + 8;
+
+pub fn width(cars: usize) -> usize {
+    CARS_AT + cars * CAR_WIDTH
+}
+
+fn vector(fields: &[f32], at: usize) -> Vec3A {
+    Vec3A::from_slice(&fields[at..])
+}
+
+fn read_motion(fields: &[f32], rot_mat: Mat3A) -> PhysState {
+    PhysState {
+        pos: vector(fields, POSITION),
+        vel: vector(fields, VELOCITY),
+        ang_vel: vector(fields, SPIN),
+        rot_mat,
+    }
+}
+
+fn write_motion(fields: &mut [f32], phys: &PhysState) {
+    phys.pos.write_to_slice(&mut fields[POSITION..]);
+    phys.vel.write_to_slice(&mut fields[VELOCITY..]);
+    phys.ang_vel.write_to_slice(&mut fields[SPIN..]);
+}
+
+pub fn read_ball(row: &[f32]) -> BallState {
+    BallState {
+        phys: read_motion(row, Mat3A::IDENTITY),
+        ..BallState::DEFAULT
+    }
+}
+
+pub fn write_ball(row: &mut [f32], ball: &BallState) {
+    write_motion(row, &ball.phys);
+}
+
+pub fn read_car(car: &[f32]) -> CarState {
+    use rocketsim::consts::{TICK_RATE, car::flip};
+
+    let flag = |at: usize| car[at] > 0.0;
+    let axes = Mat3A::from_cols(vector(car, FORWARD), vector(car, RIGHT), vector(car, UP));
+    let mut state = CarState::from(CarCore {
+        phys: read_motion(car, axes),
+        flip_rel_torque: vector(car, FLIP_TORQUE),
+        boost: car[BOOST],
+        is_demoed: flag(RESPAWN_TIME),
+        demo_respawn_timer: car[RESPAWN_TIME],
+        is_jumping: flag(IS_JUMPING),
+        has_jumped: flag(HAS_JUMPED),
+        has_double_jumped: flag(HAS_DOUBLE_JUMPED),
+        has_flipped: flag(HAS_FLIPPED),
+        is_flipping: flag(HAS_FLIPPED) && car[FLIP_TIME] < flip::TORQUE_TIME,
+        jump_ticks: (car[JUMP_TIME] * TICK_RATE).round() as u32,
+        flip_time: car[FLIP_TIME],
+        air_time_since_jump: car[TIME_SINCE_JUMP],
+        ..CarCore::DEFAULT
+    });
+    state.is_boosting = flag(BOOST_TIME);
+    state.boosting_time = car[BOOST_TIME];
+    state.handbrake_val = car[HANDBRAKE];
+    state.set_prev_controls(CarControls::DEFAULT.with_jump(flag(HOLDING_JUMP)));
+    state
+}
+
+pub fn write_car(car: &mut [f32], state: &CarState) {
+    write_motion(car, &state.phys);
+    let axes = &state.phys.rot_mat;
+    axes.x_axis.write_to_slice(&mut car[FORWARD..]);
+    axes.y_axis.write_to_slice(&mut car[RIGHT..]);
+    axes.z_axis.write_to_slice(&mut car[UP..]);
+    let torque = state.flip_rel_torque;
+    torque.write_to_slice(&mut car[FLIP_TORQUE..]);
+    car[BOOST] = state.boost;
+    car[BOOST_TIME] = state.boosting_time;
+    car[ON_GROUND] = state.is_on_ground().into();
+    car[SUPERSONIC] = state.is_supersonic.into();
+    car[HANDBRAKE] = state.handbrake_val;
+    car[RESPAWN_TIME] = state.demo_respawn_timer;
+    car[HOLDING_JUMP] = state.prev_controls().jump.into();
+    car[IS_JUMPING] = state.is_jumping.into();
+    car[HAS_JUMPED] = state.has_jumped.into();
+    car[HAS_DOUBLE_JUMPED] = state.has_double_jumped.into();
+    car[HAS_FLIPPED] = state.has_flipped.into();
+    car[JUMP_TIME] = state.jump_time();
+    // RocketSim 3 lets this timer run between flips; RocketSim 2 holds it at zero.
+    car[FLIP_TIME] = state.flip_time * car[HAS_FLIPPED];
+    car[TIME_SINCE_JUMP] = state.air_time_since_jump;
+}

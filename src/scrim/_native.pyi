@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from scrim.base.arrays import Flags, Floats
+
+class Arenas:
+    def __init__(
+        self,
+        meshes: Path,
+        seeds: Sequence[int],
+        teams: Sequence[int],
+        hitbox: str,
+        pads: Sequence[Sequence[float]],
+    ) -> None: ...
+    def load(self, state: Floats, which: Flags) -> None: ...
+    def step(self, state: Floats, which: Flags, ticks: int, delay: bool) -> None: ...

@@ -1,0 +1,1 @@
+"""Games: batches of matches, arrays in and arrays out. Nothing here knows of a learner."""

@@ -1,0 +1,13 @@
+"""The games that Scrim has. The rest of Scrim reaches a game only through this module."""
+
+from typing import Any, TypeAlias
+
+from scrim.games.protocol import Game
+from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.settings import RocketSettings
+
+GameSettings: TypeAlias = RocketSettings
+
+
+def open_game(settings: GameSettings) -> Game[Any]:
+    return RocketLeague(settings)

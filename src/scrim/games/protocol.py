@@ -1,0 +1,115 @@
+"""All that the rest of Scrim knows about a game.
+
+A batch has `count` matches with the same seats in each. Seat `s` of match `m` has the flat index
+`m * seats + s`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from scrim.base.arrays import Flags, Floats, Ints
+from scrim.base.settings import Points
+from scrim.base.tally import Tally
+
+
+@dataclass
+class Verdict:
+    """How each match stands."""
+
+    terminated: Flags  # (count,) ended: no reward can follow
+    truncated: Flags  # (count,) cut off: play could have gone on
+    broken: Flags  # (count,) the simulation failed, and its numbers mean nothing
+    score: Ints  # (count, 2) each side's points so far
+
+    @property
+    def over(self) -> Flags:
+        return self.terminated | self.truncated | self.broken
+
+
+class Matches(Protocol):
+    """A batch of matches of one mode, begun and ready to play."""
+
+    count: int
+    teams: Ints  # (seats,) the side of each seat: 0 for blue, 1 for orange
+
+    @property
+    def age(self) -> Ints:
+        """(count,) ticks since play last started. A player decides at multiples of its skip."""
+
+    def advance(self, ticks: int) -> None:
+        """Plays on, each seat holding its last action."""
+
+    def judge(self) -> Verdict:
+        """Applies the rules to what happened since the last verdict."""
+
+    def reset(self, which: Flags, steps: int) -> None:
+        """Begins the chosen matches anew. `steps` says where schedules stand."""
+
+
+M = TypeVar("M", bound=Matches)
+M_contra = TypeVar("M_contra", bound=Matches, contravariant=True)
+
+
+class Player(Protocol[M_contra]):
+    """Fills seats. One call serves all its seats across the batch."""
+
+    @property
+    def tick_skip(self) -> int: ...
+
+    def act(self, matches: M_contra, seats: Ints) -> None:
+        """Sets the action of each of these flat seats."""
+
+
+class Coach(Protocol):
+    """Watches a batch for one learner, at that learner's tick skip."""
+
+    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+        """The (count, seats) rewards since the last review. Tallies the learner's `seats`."""
+
+    def restart(self, which: Flags) -> None:
+        """Takes note that the chosen matches were reset."""
+
+
+class Game(Protocol[M]):
+    """A game as one policy meets it: the rules, and its own observation, actions and rewards.
+
+    It can observe and control matches that were made with other settings, which is how unlike
+    players share a match.
+    """
+
+    engine: str
+    tick_skip: int
+    ticks_per_second: float
+    observation_size: int
+    action_count: int
+
+    @property
+    def modes(self) -> Mapping[str, Points]:
+        """The modes to train in, with their weights."""
+
+    def describe(self) -> str:
+        """A line or two for the start-up banner."""
+
+    def teams(self, mode: str) -> Ints:
+        """The side of each seat in a mode. Refuses a mode that the game does not have."""
+
+    def require_mode(self, mode: str) -> None:
+        """Refuses a mode that this observation cannot describe."""
+
+    def episodes(self, mode: str, count: int, seed: int, steps: int) -> M:
+        """Matches for training, with the configured starts and endings."""
+
+    def full_games(self, mode: str, count: int, seed: int) -> M:
+        """Matches by the game's real rules. One that is over stays so."""
+
+    def observe(self, matches: M, which: Flags | None = None) -> Floats:
+        """(seats, observation_size) for every seat of the chosen matches. Not to be written to."""
+
+    def control(self, matches: M, seats: Ints, actions: Ints) -> None:
+        """Sets the action of each of these flat seats."""
+
+    def coach(self, matches: M) -> Coach: ...
+
+    def bots(self) -> Mapping[str, Callable[[int], Player[M]]]:
+        """The built-in players by name, each made from a seed."""

@@ -1,0 +1,39 @@
+"""The physics engines. Only they fill a state; everything else reads it."""
+
+import importlib.util
+from pathlib import Path
+from typing import Protocol
+
+import rlgym.rocket_league
+
+from scrim.base.arrays import Flags
+from scrim.base.errors import UserError
+
+MESHES = Path(rlgym.rocket_league.__file__).parent / "sim" / "collision_meshes"
+HOW_TO_GET_NATIVE = (
+    "For the faster native engine, install Rust 1.95 or later from https://rustup.rs "
+    "and install Scrim again."
+)
+
+
+class Engine(Protocol):
+    """One arena for each row of the state that it was made with.
+
+    Where the physics fails, the match's ball reads NaN until it is loaded again.
+    """
+
+    def load(self, which: Flags) -> None:
+        """Puts the chosen arenas in the state that their rows describe."""
+
+    def step(self, which: Flags, ticks: int, delay: bool) -> None:
+        """Plays with the rows' controls, which take hold one tick late if `delay`."""
+
+
+def choose_engine(name: str) -> str:
+    """The engine that a setting means here."""
+    built = importlib.util.find_spec("scrim._native") is not None
+    if name == "native" and not built:
+        raise UserError(f"game.engine: the native engine is not built here. {HOW_TO_GET_NATIVE}")
+    if name == "auto":
+        return "native" if built else "python"
+    return name

@@ -1,0 +1,24 @@
+"""RocketSim 3, through the Rust extension: one call steps the whole batch."""
+
+import numpy as np
+
+from scrim.base.arrays import Flags
+from scrim.games.rocket import field
+from scrim.games.rocket.engines import MESHES
+from scrim.games.rocket.state import State
+
+
+class NativeEngine:
+    def __init__(self, state: State, hitbox: str, seed: int) -> None:
+        from scrim._native import Arenas  # not built everywhere
+
+        seeds = np.random.default_rng(seed).integers(2**63, size=len(state)).tolist()
+        pads = field.PAD_POSITIONS[:, :2].tolist()
+        self._arenas = Arenas(MESHES, seeds, state.teams.tolist(), hitbox, pads)
+        self._data = state.data
+
+    def load(self, which: Flags) -> None:
+        self._arenas.load(self._data, which)
+
+    def step(self, which: Flags, ticks: int, delay: bool) -> None:
+        self._arenas.step(self._data, which, ticks, delay)

@@ -1,0 +1,69 @@
+"""Rocket League behind the `Game` protocol."""
+
+from collections.abc import Callable, Mapping
+
+from scrim.base.arrays import Flags, Floats, Ints
+from scrim.base.errors import UserError
+from scrim.games.protocol import Coach, Player
+from scrim.games.rocket.actions import TABLES
+from scrim.games.rocket.bots import scripted
+from scrim.games.rocket.coach import RocketCoach
+from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
+from scrim.games.rocket.field import TICKS_PER_SECOND
+from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
+from scrim.games.rocket.modes import teams_of
+from scrim.games.rocket.settings import RocketSettings
+
+
+class RocketLeague:
+    ticks_per_second = float(TICKS_PER_SECOND)
+
+    def __init__(self, settings: RocketSettings) -> None:
+        self._settings = settings
+        self._table = TABLES[settings.actions]()
+        self.engine = choose_engine(settings.engine)
+        self.modes = settings.modes
+        self.tick_skip = settings.tick_skip
+        self.observation_size = settings.observation.size
+        self.action_count = len(self._table)
+
+    def describe(self) -> str:
+        line = f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."
+        return line if choose_engine("auto") == "native" else f"{line} {HOW_TO_GET_NATIVE}"
+
+    def teams(self, mode: str) -> Ints:
+        try:
+            return teams_of(mode)
+        except ValueError as error:
+            raise UserError(f"Rocket League: {error}") from error
+
+    def require_mode(self, mode: str) -> None:
+        try:
+            self._settings.require_mode(mode)
+        except ValueError as error:
+            raise UserError(str(error)) from error
+
+    def episodes(self, mode: str, count: int, seed: int, steps: int) -> RocketMatches:
+        return Episodes(self._settings, mode, count, seed, steps)
+
+    def full_games(self, mode: str, count: int, seed: int) -> RocketMatches:
+        return FullGames(self._settings, mode, count, seed)
+
+    def observe(self, matches: RocketMatches, which: Flags | None = None) -> Floats:
+        observation = self._settings.observation
+        if which is None:
+            return matches.observe(observation).reshape(-1, self.observation_size)
+        return observation.build(matches.state.take(which)).reshape(-1, self.observation_size)
+
+    def control(self, matches: RocketMatches, seats: Ints, actions: Ints) -> None:
+        matches.control(seats, self._table[actions])
+
+    def coach(self, matches: RocketMatches) -> Coach:
+        return RocketCoach(self._settings, matches.state)
+
+    def bots(self) -> Mapping[str, Callable[[int], Player[RocketMatches]]]:
+        return {
+            "idle": lambda seed: scripted.Scripted(scripted.idle),
+            "random": lambda seed: scripted.Scripted(scripted.random(seed)),
+            "chaser": lambda seed: scripted.Scripted(scripted.chaser),
+        }

@@ -1,0 +1,1 @@
+"""Rewards: named terms, and how they add up."""

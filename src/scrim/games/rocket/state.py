@@ -1,0 +1,162 @@
+"""The state of a batch of matches: one float32 row a match, with named views into it.
+
+`native/src/row.rs` repeats the layout, and the engine tests hold the two together.
+"""
+
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from scrim.base.arrays import Flags, Floats, Ints
+from scrim.games.rocket import field
+
+PerCar: TypeAlias = Floats  # (matches, cars)
+
+PADS_AT = 9
+TICK_AT = PADS_AT + len(field.PAD_POSITIONS)
+CARS_AT = TICK_AT + 2
+CAR_WIDTH = 45
+
+
+class _Column:
+    """A writable view of some of the last axis of its owner's `data`."""
+
+    def __init__(self, start: int, width: int | None = None) -> None:
+        self._index = start if width is None else slice(start, start + width)
+
+    def __get__(self, owner: "_Fields", kind: type) -> Floats:
+        return owner.data[..., self._index]
+
+    def __set__(self, owner: "_Fields", value: Floats | Flags | float) -> None:
+        owner.data[..., self._index] = value
+
+
+class _Fields:
+    def __init__(self, data: Floats) -> None:
+        self.data = data
+
+
+class Ball(_Fields):
+    """Each field is (matches, 3)."""
+
+    position = _Column(0, 3)
+    velocity = _Column(3, 3)
+    spin = _Column(6, 3)
+
+
+class Cars(_Fields):
+    """Each field is (matches, cars), or (matches, cars, 3) for a vector. A flag is 0 or 1."""
+
+    position = _Column(0, 3)
+    velocity = _Column(3, 3)
+    spin = _Column(6, 3)
+    forward = _Column(9, 3)
+    right = _Column(12, 3)
+    up = _Column(15, 3)
+    flip_torque = _Column(18, 3)
+    boost = _Column(21)  # 0 to 100
+    boost_time = _Column(22)  # seconds of boosting without a break
+    on_ground = _Column(23)
+    supersonic = _Column(24)
+    handbrake = _Column(25)  # eases between 0 and 1
+    respawn_time = _Column(26)  # seconds left; 0 unless demolished
+    holding_jump = _Column(27)
+    is_jumping = _Column(28)
+    has_jumped = _Column(29)
+    has_double_jumped = _Column(30)
+    has_flipped = _Column(31)
+    jump_time = _Column(32)
+    flip_time = _Column(33)
+    time_since_jump = _Column(34)  # seconds in the air since the jump ended
+    # These two count up from the start, so that no event is lost on a player with a slower clock.
+    contacts = _Column(35)  # with the ball; one touch can make several
+    demolitions = _Column(36)
+    controls = _Column(37, 8)  # throttle, steer, pitch, yaw, roll, jump, boost, handbrake
+
+    @property
+    def vectors(self) -> Floats:
+        """(matches, cars, 6, 3): position, velocity, spin, forward, right and up."""
+        return self.data[..., :18].reshape(*self.data.shape[:-1], 6, 3)
+
+    @property
+    def axes(self) -> Floats:
+        """(matches, cars, 3, 3): forward, right and up."""
+        return self.vectors[..., 3:, :]
+
+    @property
+    def demolished(self) -> Flags:
+        return self.respawn_time > 0
+
+    @property
+    def has_flip(self) -> Flags:
+        used = self.has_flipped + self.has_double_jumped
+        return (used == 0) & (self.time_since_jump < field.FLIP_WINDOW)
+
+    @property
+    def is_flipping(self) -> Flags:
+        return (self.has_flipped > 0) & (self.flip_time < field.FLIP_TORQUE_TIME)
+
+
+class State(_Fields):
+    """Matches with the same cars, blue's first, in the world's frame."""
+
+    pads = _Column(PADS_AT, TICK_AT - PADS_AT)  # (matches, 34) seconds until each is back
+    tick = _Column(TICK_AT)  # (matches,) since the start or the last kickoff
+    goal = _Column(TICK_AT + 1)  # (matches,) 1 if blue has just scored, −1 if orange has
+
+    def __init__(self, data: Floats, teams: Ints, previous: "State | None" = None) -> None:
+        super().__init__(data)
+        self.teams = teams  # (cars,) 0 for blue, 1 for orange
+        self.ball = Ball(data)
+        self.cars = Cars(data[:, CARS_AT:].reshape(len(data), len(teams), CAR_WIDTH))
+        self._previous = previous
+
+    @classmethod
+    def blank(cls, count: int, teams: Ints) -> "State":
+        """The ball at rest on the centre spot, and every car level at the origin."""
+        state = cls(np.zeros((count, CARS_AT + len(teams) * CAR_WIDTH), np.float32), teams)
+        state.ball.position[:, 2] = field.BALL_REST_Z
+        state.cars.position[..., 2] = field.CAR_REST_Z
+        state.cars.axes[:] = np.eye(3)
+        state.cars.on_ground = 1
+        return state
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def take(self, which: Flags | Ints) -> "State":
+        """A copy of the chosen matches."""
+        return State(self.data[which], self.teams)
+
+    def copy(self) -> "State":
+        return State(self.data.copy(), self.teams)
+
+    def since(self, previous: "State") -> "State":
+        """This state, with `previous` as the one that events are counted from."""
+        return State(self.data, self.teams, previous)
+
+    @property
+    def previous(self) -> "State":
+        """The state at the learner's decision before this one."""
+        return self if self._previous is None else self._previous
+
+    @cached_property
+    def touched(self) -> Flags:
+        """(matches, cars): whether each car touched the ball since `previous`."""
+        return self.cars.contacts > self.previous.cars.contacts
+
+    @cached_property
+    def attack(self) -> Floats:
+        """(cars,): the sign of y at the goal that each car attacks."""
+        return (1 - 2 * self.teams).astype(np.float32)
+
+    @cached_property
+    def team_frame(self) -> Floats:
+        """(cars, 3): multiply a vector by it to see it as each car's team does, attacking +y."""
+        return np.stack([self.attack, self.attack, np.ones_like(self.attack)], axis=-1)
+
+    @property
+    def team_pads(self) -> Floats:
+        """(matches, cars, 34): the pad timers as each car's team sees them."""
+        return np.stack([self.pads, self.pads[:, ::-1]], axis=1)[:, self.teams]
