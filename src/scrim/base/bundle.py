@@ -14,6 +14,7 @@ import safetensors.numpy
 from scrim.base.arrays import Array
 from scrim.base.errors import UserError
 from scrim.base.files import write_atomically
+from scrim.base.formats import FORMATS, require_known_format
 
 MAX_HEADER_BYTES = 16 << 20
 MAX_FILE_BYTES = 16 << 30
@@ -57,15 +58,15 @@ class Bundle:
         ) as error:
             raise Damaged("it is incomplete, or Scrim did not write it") from error
 
-    def save(self, path: Path, kind: str, version: int) -> None:
+    def save(self, path: Path, kind: str) -> None:
         """Writes the file atomically, with its kind, format version and checksum."""
-        stamped = Bundle(self.note | {"kind": kind, "format": version}, self.arrays)
+        stamped = Bundle(self.note | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
         stamped.note["sha256"] = stamped._checksum()
         write_atomically(path, stamped.encode())
 
     @classmethod
-    def load(cls, path: Path, versions: dict[str, int]) -> "Bundle":
-        """Reads a saved file. `versions` gives the newest known format of each acceptable kind."""
+    def load(cls, path: Path, *kinds: str) -> "Bundle":
+        """Reads a saved file of one of these kinds."""
         try:
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise Damaged(f"it is over the limit of {MAX_FILE_BYTES >> 30} GB")
@@ -77,9 +78,9 @@ class Bundle:
         except Damaged as error:
             raise Damaged(f"{path} cannot be read: {error}.") from error
         kind = bundle.note.get("kind")
-        if kind not in versions:
-            raise UserError(f"{path} is a {kind}, not a {' or a '.join(versions)}.")
-        require_known_format(path, bundle.note["format"], versions[kind])
+        if kind not in kinds:
+            raise UserError(f"{path} is a {kind}, not a {' or a '.join(kinds)}.")
+        require_known_format(path, kind, bundle.note["format"])
         return bundle
 
     def _checksum(self) -> str:
@@ -93,10 +94,3 @@ class Bundle:
 def prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
     """The reverse of `Bundle.under`."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
-
-
-def require_known_format(path: Path | str, found: int, newest: int) -> None:
-    if found > newest:
-        raise UserError(
-            f"{path} is in format {found}, and this Scrim reads up to {newest}. Upgrade Scrim."
-        )

@@ -31,6 +31,15 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
         raise write_failure(path, error) from error
 
 
+def append(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise write_failure(path, error) from error
+
+
 def write_failure(path: Path, error: OSError) -> ScrimError:
     return ScrimError(
         f"Could not write {path}: {error.strerror or error}. What was saved before is whole: "

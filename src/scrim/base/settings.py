@@ -1,11 +1,13 @@
 """The types that settings are made of."""
 
+import contextlib
 from collections.abc import Iterable
 from itertools import pairwise
+from numbers import Real
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scrim.base.errors import suggestion
 
@@ -21,13 +23,27 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
     )
 
-    @field_validator("*", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _tidy_choice(cls, value: object, info: ValidationInfo) -> object:
-        kind = cls.model_fields[info.field_name or ""].annotation
-        if get_origin(kind) is Literal and isinstance(value, str):
-            return choice(value, map(str, get_args(kind)))
-        return value
+    def _tidy_choices(cls, table: object) -> object:
+        if not isinstance(table, dict):
+            return table
+        table = dict(table)
+        for key, field in cls.model_fields.items():
+            if get_origin(field.annotation) is Literal and key in table:
+                try:
+                    table[key] = choice(str(table[key]), get_args(field.annotation))
+                except ValueError as error:
+                    raise BadKey(key, str(error)) from error
+        return table
+
+
+class BadKey(ValueError):
+    """From a check of a whole table, about one key in it."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
 
 
 def choice(word: str, choices: Iterable[str]) -> str:
@@ -40,12 +56,10 @@ def choice(word: str, choices: Iterable[str]) -> str:
 
 def number(value: object) -> float:
     """A finite number, also where it was written in quotes."""
-    try:
-        if isinstance(value, int | float | str) and not isinstance(value, bool):
+    if isinstance(value, Real | str) and not isinstance(value, bool):
+        with contextlib.suppress(ValueError, OverflowError):
             if np.isfinite(float(value)):
                 return float(value)
-    except (ValueError, OverflowError):
-        pass
     raise ValueError(f"expected a number, such as 0.5, 50000 or 5e4, not {value!r:.60}")
 
 

@@ -1,5 +1,6 @@
 """Statistics that merge exactly across workers."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,8 @@ class Tally:
 
     def add(self, name: str, total: float, count: float) -> None:
         """Adds to a mean: `total` over `count` cases."""
+        if not math.isfinite(total):
+            return  # a failed simulation, which is counted apart
         entry = self.sums.setdefault(name, [0.0, 0.0])
         entry[0] += float(total)
         entry[1] += float(count)

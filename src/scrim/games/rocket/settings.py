@@ -35,6 +35,15 @@ class Endings(Settings):
 class RocketSettings(Settings):
     # What a trained network depends on.
     NETWORK_KEYS: ClassVar[tuple[str, ...]] = ("name", "observation", "actions")
+    # What learners in one match may differ in.
+    LEARNER_KEYS: ClassVar[tuple[str, ...]] = (
+        "tick_skip",
+        "observation",
+        "actions",
+        "rewards",
+        "team_spirit",
+        "zero_sum",
+    )
 
     name: Literal["rocket"] = "rocket"
     """The game."""

@@ -29,4 +29,6 @@ def attitude(yaw: Floats, pitch: Floats | float = 0.0, roll: Floats | float = 0.
     level_right = np.stack([-np.sin(yaw), np.cos(yaw), np.zeros_like(yaw)], axis=-1)
     level_up = np.cross(forward, level_right)
     cos, sin = np.cos(roll)[..., None], np.sin(roll)[..., None]
-    return np.stack([forward, cos * level_right - sin * level_up, sin * level_right + cos * level_up], -2)
+    return np.stack(
+        [forward, cos * level_right - sin * level_up, sin * level_right + cos * level_up], -2
+    )

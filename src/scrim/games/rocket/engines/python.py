@@ -39,7 +39,9 @@ class PythonEngine:
 
     def step(self, which: Flags, ticks: int, delay: bool) -> None:
         matches = self._sound(which)
-        for match, controls in zip(matches, self._state.cars.controls[matches].tolist(), strict=True):
+        for match, controls in zip(
+            matches, self._state.cars.controls[matches].tolist(), strict=True
+        ):
             self._pitches[match].step(controls, ticks, delay)
         # Reading 34 pads a match is slow, so they count down here, rounding as RocketSim does.
         timers = self._state.pads[matches]
@@ -70,7 +72,9 @@ class PythonEngine:
             return
         shape = (len(read), len(state.teams), -1)
         balls = np.array([snapshot[2] for snapshot in snapshots])
-        cars = np.array([car for snapshot in snapshots for car in snapshot[3:]])[:, 0].reshape(shape)
+        cars = np.array([car for snapshot in snapshots for car in snapshot[3:]])[:, 0].reshape(
+            shape
+        )
         # The arena lists cars in no fixed order, but their ids rise in ours.
         cars = np.take_along_axis(cars, cars[..., :1].argsort(axis=1), axis=1)
         timers = [_read_timers(car) for match in read for car in self._pitches[match].cars]

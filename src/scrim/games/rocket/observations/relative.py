@@ -101,7 +101,10 @@ def _fill_others(slots: Floats, state: State, team_size: int) -> None:
             continue
         ours = slice(us[0], us[-1] + 1)
         mates = np.array([us[us != car] for car in us])
-        groups = [(mates, 0, team_size - 1), (np.tile(them, (len(us), 1)), team_size - 1, team_size)]
+        groups = [
+            (mates, 0, team_size - 1),
+            (np.tile(them, (len(us), 1)), team_size - 1, team_size),
+        ]
         for group, first, room in groups:
             if not group.size or not room:
                 continue

@@ -1,0 +1,1 @@
+"""PPO. Nothing here knows which game it is learning."""

@@ -1,0 +1,1 @@
+"""Playing: players in seats, and the experience that comes of it."""
