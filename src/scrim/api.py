@@ -1,0 +1,61 @@
+"""Scrim from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from scrim.base.errors import UserError
+from scrim.base.settings import whole_number
+from scrim.league.match import Venue, play_match
+from scrim.league.players import find_entrant, policy_file
+from scrim.policies.policy import Policy
+from scrim.runs import loop
+from scrim.runs.opening import Request
+from scrim.runs.progress import Limits
+
+
+def train(
+    config: str | Path | Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    *,
+    steps: float | None = None,
+    minutes: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    start_from: str | Path | None = None,
+    reset_steps: bool = False,
+) -> dict[str, Any]:
+    """Trains as `scrim train` does, and gives what `scrim status --json` prints.
+
+    `config` is a preset, a TOML file, or the same tables as a dict. `settings` is laid over it by
+    dotted key, like `--set`. In a script, call this under `if __name__ == "__main__":`.
+    """
+    request = Request(config, out, list((settings or {}).items()), start_from, reset_steps)
+    return loop.train(request, Limits(None if steps is None else _count("steps", steps), minutes))
+
+
+def match(
+    a: str | Path,
+    b: str | Path,
+    *,
+    mode: str | None = None,
+    games: int = 20,
+    engine: str = "auto",
+    temperature: float = 0.0,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Plays full games as `scrim match` does, and gives what its `--json` prints."""
+    first, second = find_entrant(str(a)), find_entrant(str(b))
+    venue = Venue.choose([first, second], mode, _count("games", games), engine, temperature)
+    return play_match(first, second, venue, seed)
+
+
+def load_policy(player: str | Path) -> Policy:
+    """The policy of a run folder, a policy file or a checkpoint."""
+    return Policy.load(policy_file(player))
+
+
+def _count(name: str, value: float) -> int:
+    try:
+        return whole_number(value)
+    except ValueError as error:
+        raise UserError(f"{name}: {error}.") from error

@@ -1,0 +1,53 @@
+"""The command line. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import io
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from scrim.base.errors import ScrimError, UserError
+from scrim.cli.common import warn
+from scrim.cli.init import init
+from scrim.cli.match import match
+from scrim.cli.status import status
+from scrim.cli.train import train
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train, init, status, match):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"scrim {metadata.version('scrim-rl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _scrim(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Train Rocket League bots by self-play."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it is not UTF-8
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="scrim")
+    except ScrimError as error:
+        warn(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UserError) else 1)

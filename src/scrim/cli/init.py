@@ -1,0 +1,24 @@
+"""`scrim init`"""
+
+from typing import Annotated
+
+import typer
+
+from scrim.base.errors import UserError, suggestion
+
+# Worked out from other settings, so they are left to follow the user's edits.
+DERIVED = ["game.observation.team_size"]
+
+
+def init(
+    preset: Annotated[str, typer.Argument(help="The preset to start from.")] = "starter",
+) -> None:
+    """Print a preset as commented TOML, to save and edit."""
+    from scrim.config.checking import check
+    from scrim.config.reading import PRESETS, read
+    from scrim.config.writing import as_toml
+
+    if (name := preset.strip().lower()) not in PRESETS:
+        raise UserError(f"There is no preset {preset}. {suggestion(preset, PRESETS)}")
+    heading = PRESETS[name].read_text(encoding="utf-8").partition("\n\n")[0]
+    print(f"{heading}\n\n{as_toml(check(read(name), name), DERIVED)}", end="")

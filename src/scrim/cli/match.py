@@ -1,0 +1,39 @@
+"""`scrim match`"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from scrim.base.errors import printable
+from scrim.cli.common import Engine, Json, Mode, Seed, Temperature, count, games_bar
+
+PLAYER = "A run folder, a policy file, idle, random or chaser."
+
+
+def match(
+    a: Annotated[str, typer.Argument(help=PLAYER)],
+    b: Annotated[str, typer.Argument(help="Its opponent.")],
+    mode: Mode = None,
+    games: Annotated[int, typer.Option(parser=count, metavar="N", help="Games to play.")] = 20,
+    engine: Engine = "auto",
+    temperature: Temperature = 0.0,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Play full games between two players, sides alternating."""
+    from scrim.league.match import Venue, play_match
+    from scrim.league.players import find_entrant
+
+    first, second = find_entrant(a), find_entrant(b)
+    venue = Venue.choose([first, second], mode, games, engine, temperature)
+    with games_bar(games) as advance:
+        result = play_match(first, second, venue, seed, advance)
+    if as_json:
+        print(json.dumps(result))
+        return
+    wins, goals = result["wins"], result["goals"]
+    print(printable(f"{a} against {b}: {games} games of {venue.mode}, {result['engine']} engine"))
+    print(f"wins   {wins[0]} - {wins[1]}, {result['draws']} drawn")
+    share = f", {goals[0] / sum(goals):.0%}" if sum(goals) else ""
+    print(f"goals  {goals[0]} - {goals[1]}{share}")

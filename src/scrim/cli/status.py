@@ -1,0 +1,37 @@
+"""`scrim status`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scrim.base.errors import printable
+from scrim.base.folder import RunFolder
+from scrim.cli.common import Json, warn
+
+
+def status(
+    run: Annotated[Path, typer.Argument(help="A run folder.")], as_json: Json = False
+) -> None:
+    """Show how far a run has come."""
+    from scrim.runs.display import duration
+    from scrim.runs.status import read_status
+
+    found = read_status(RunFolder(run.expanduser()), warn)
+    if as_json:
+        print(json.dumps(found))
+        return
+    rows = {
+        "state": "training" if found["running"] else "stopped",
+        "steps": f"{found['steps']:,}",
+        "updates": f"{found['updates']:,}",
+        "trained for": duration(found["seconds"]),
+        "engine": found["engine"],
+    }
+    if len(found["learners"]) > 1:
+        rows |= {f"learner {n}": f"{own['steps']:,} steps" for n, own in found["learners"].items()}
+    rows |= {f"from {name}": f"{steps:,} steps" for name, steps in found["contributors"].items()}
+    width = max(map(len, rows))
+    for label, value in rows.items():
+        print(printable(f"{label:{width}}  {value}"))

@@ -1,0 +1,51 @@
+"""`scrim train`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from scrim.cli.common import count
+
+
+def train(
+    config: Annotated[
+        str | None,
+        Argument(
+            metavar="[PRESET|FILE]",
+            help="By default an existing run's saved settings, and for a new run, starter.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder. By default, runs/NAME.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Change a setting, as in ppo.epochs=2."),
+    ] = None,
+    steps: Annotated[
+        int | None, Option(parser=count, metavar="N", help="Stop when the run has this many steps.")
+    ] = None,
+    minutes: Annotated[float | None, Option(metavar="M", help="Stop after this long.")] = None,
+    seed: Annotated[str | None, Option(metavar="N", help="Sets seed.")] = None,
+    workers: Annotated[
+        str | None, Option(metavar="N", help="Sets workers.count; 0 keeps to one process.")
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        Option("--from", metavar="CHECKPOINT|PLAYER", help="Start a new run from these weights."),
+    ] = None,
+    reset_steps: Annotated[
+        bool, Option("--reset-steps", help="With --from: count steps and schedules from 0.")
+    ] = False,
+) -> None:
+    """Train a bot. Run the same command again to resume."""
+    from scrim.config.reading import assignment
+    from scrim.runs import loop
+    from scrim.runs.opening import Request
+    from scrim.runs.progress import Limits
+
+    changes: list[tuple[str, Any]] = [assignment(text) for text in assignments or ()]
+    flags = {"seed": seed, "workers.count": workers}
+    changes += [assignment(f"{key}={value}") for key, value in flags.items() if value is not None]
+    loop.train(Request(config, out, changes, start_from, reset_steps), Limits(steps, minutes))

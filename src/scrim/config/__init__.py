@@ -1,0 +1,1 @@
+"""A run's settings as a whole: reading, checking and writing them."""

@@ -1,0 +1,83 @@
+"""Turns a table into a `Config`, or into one message that names each mistake."""
+
+import difflib
+from typing import Any
+
+from pydantic import ValidationError
+
+from scrim.base.errors import UserError, suggestion
+from scrim.base.settings import BadKey, Settings
+from scrim.config.model import Config
+from scrim.config.tables import Table
+
+MAX_REPORTED = 8
+
+
+def check(table: Table, source: str) -> Config:
+    try:
+        return Config.model_validate(table)
+    except ValidationError as error:
+        problems = list(dict.fromkeys(_explain(problem) for problem in error.errors()))
+        between = "\n  " if len(problems) > 1 else " "
+        raise UserError(between.join([f"{source}:", *problems[:MAX_REPORTED]])) from error
+
+
+def _explain(problem: Any) -> str:
+    cause = problem.get("ctx", {}).get("error")
+    path = [str(part) for part in problem["loc"]]
+    path += [cause.key] if isinstance(cause, BadKey) else []
+    key, tables = _follow(path)
+    if problem["type"] == "extra_forbidden":
+        return f"there is no setting {key}. {_nearest(key, tables)}"
+    if cause:
+        message = str(cause)
+    elif problem["type"] in ("model_type", "dict_type", "model_attributes_type"):
+        message = f"expected a table, not {problem['input']!r:.60}"
+    else:
+        message = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}"
+    message += "" if message.endswith((".", "?")) else "."
+    return f"{key}: {message}" if key else message
+
+
+def _follow(path: list[str]) -> tuple[str, list[type[Settings]]]:
+    """The dotted key as a user writes it, and the kind of table that its last part is in."""
+    parts: list[str] = []
+    tables: list[type[Settings]] = [Config]
+    for index, part in enumerate(path):
+        last = index == len(path) - 1
+        named = [t for t in tables if len(tables) > 1 and t.model_fields["name"].default == part]
+        if named and not last:  # pydantic puts the chosen kind of part in the path
+            tables = named
+            continue
+        parts.append(part)
+        if not last and tables and part in tables[0].model_fields:
+            tables = _tables_in(tables[0].model_fields[part].annotation)
+    return ".".join(parts), tables
+
+
+def _tables_in(kind: Any) -> list[type[Settings]]:
+    inner = getattr(kind, "__args__", ())
+    if not inner and isinstance(kind, type) and issubclass(kind, Settings):
+        return [kind]
+    return [table for argument in inner for table in _tables_in(argument)]
+
+
+def _every_key(table: type[Settings], prefix: str = "") -> dict[str, str]:
+    """Each setting's own name, with its dotted key."""
+    keys: dict[str, str] = {}
+    for name, field in table.model_fields.items():
+        keys.setdefault(name, f"{prefix}{name}")
+        for inner in _tables_in(field.annotation):
+            keys = _every_key(inner, f"{prefix}{name}.") | keys
+    return keys
+
+
+def _nearest(key: str, tables: list[type[Settings]]) -> str:
+    table, dot, name = key.rpartition(".")
+    beside = [field for kind in tables for field in kind.model_fields]
+    anywhere = _every_key(Config) | {field: f"{table}{dot}{field}" for field in beside}
+    if not table:
+        anywhere["extends"] = "extends"
+    if close := difflib.get_close_matches(name, anywhere, n=1):
+        return f"Did you mean {anywhere[close[0]]}?"
+    return suggestion(name, beside)

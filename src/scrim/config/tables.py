@@ -1,0 +1,64 @@
+"""Settings as plain nested tables, before they are checked."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from scrim.base.errors import UserError
+
+Table: TypeAlias = dict[str, Any]
+
+MAX_DEPTH = 12
+EITHER_OR = {"gamma": "half_life_seconds", "half_life_seconds": "gamma"}
+
+
+def tidy(table: Mapping[str, Any], path: tuple[str, ...] = ()) -> Table:
+    """The table with its keys in lower case and without stray spaces."""
+    if len(path) > MAX_DEPTH:
+        raise UserError(f"{'.'.join(path)}: tables nest deeper than the limit of {MAX_DEPTH}.")
+    result: Table = {}
+    for key, value in table.items():
+        name = tidy_key(str(key), path)
+        value = tidy(value, (*path, name)) if isinstance(value, Mapping) else value
+        if name in result:
+            raise UserError(f"{'.'.join((*path, name))} is given twice, in different spellings.")
+        result[name] = value
+    return result
+
+
+def tidy_key(key: str, path: tuple[str, ...]) -> str:
+    if path == ("league", "opponents"):
+        return key.strip()  # it may be a file's name
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def merged(base: Table, changes: Table) -> Table:
+    """`changes` laid over `base`, table by table."""
+    renamed = "name" in changes and "name" in base and not _same(changes["name"], base["name"])
+    if renamed:  # another kind of part, with other keys
+        base = {}
+    result = {key: value for key, value in base.items() if EITHER_OR.get(key) not in changes}
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = merged(result[key], value) if both_tables else value
+    return result
+
+
+def _same(a: object, b: object) -> bool:
+    return str(a).strip().lower() == str(b).strip().lower()
+
+
+def flat(table: Table, prefix: str = "") -> Table:
+    """The table's values by dotted key."""
+    result: Table = {}
+    for key, value in table.items():
+        if isinstance(value, dict):
+            result |= flat(value, f"{prefix}{key}.")
+        else:
+            result[f"{prefix}{key}"] = value
+    return result
+
+
+def differences(old: Table, new: Table) -> dict[str, tuple[Any, Any]]:
+    """Each dotted key whose value differs, with both values; None where there is none."""
+    old, new = flat(old), flat(new)
+    return {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}

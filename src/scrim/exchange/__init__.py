@@ -1,0 +1,1 @@
+"""Carries segments from workers to the learner, and weights and lineups back."""

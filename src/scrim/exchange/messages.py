@@ -1,0 +1,59 @@
+"""What passes between a learner and a worker. Only arrays and JSON do."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from scrim.base.arrays import Array
+from scrim.base.bundle import Bundle, prefixed
+from scrim.base.tally import Tally
+from scrim.rollouts.segment import Segment
+
+
+@dataclass(frozen=True)
+class Weights:
+    version: int  # the updates behind them
+    arrays: dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """Asks for one report, played with these weights."""
+
+    steps: int  # of the run, for schedules
+    weights: dict[str, Weights]  # by learner
+
+    def encode(self, held: dict[str, int]) -> bytes:
+        """Leaves out the weights whose versions the worker has."""
+        new = {name: w for name, w in self.weights.items() if held.get(name) != w.version}
+        arrays = {k: a for name, w in new.items() for k, a in prefixed(name, w.arrays).items()}
+        versions = {name: weights.version for name, weights in new.items()}
+        return Bundle({"steps": self.steps, "versions": versions}, arrays).encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Order":
+        bundle = Bundle.decode(data)
+        versions = bundle.note["versions"].items()
+        weights = {name: Weights(version, bundle.under(name)) for name, version in versions}
+        return cls(bundle.note["steps"], weights)
+
+
+@dataclass
+class Report:
+    segments: dict[str, Segment] = field(default_factory=dict)  # by learner
+
+    def encode(self) -> bytes:
+        notes: dict[str, Any] = {}
+        arrays: dict[str, Array] = {}
+        for name, segment in self.segments.items():
+            notes[name] = {"version": segment.version, "tally": asdict(segment.tally)}
+            arrays |= prefixed(name, segment.arrays())
+        return Bundle({"segments": notes}, arrays).encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Report":
+        bundle = Bundle.decode(data)
+        segments = {
+            name: Segment(note["version"], tally=Tally(**note["tally"]), **bundle.under(name))
+            for name, note in bundle.note["segments"].items()
+        }
+        return cls(segments)

@@ -1,0 +1,49 @@
+"""How many workers to start, and how many seats each plays."""
+
+import math
+from dataclasses import dataclass
+
+from scrim.base import machine
+from scrim.base.errors import UserError
+from scrim.config.model import Config
+from scrim.games.catalogue import open_game
+
+FEWEST_SEATS = 32  # below this, Python's overhead costs more than the play
+MOST_SEATS = 256  # above this, batching gains nothing
+WORKER_BYTES = 1 << 30  # generous: PyTorch takes much of this on Windows
+
+
+@dataclass(frozen=True)
+class Sizes:
+    workers: int
+    seats: int
+    report_steps: int
+    report_bytes: int
+
+
+def choose_sizes(config: Config, learner_on_gpu: bool) -> Sizes:
+    settings, learners = config.workers, config.each_learner().values()
+    iteration = min(learner.ppo.iteration_steps for learner in learners) * len(learners)
+    iteration_seats = iteration / settings.segment_steps
+    workers = settings.count
+    if workers == "auto":
+        # On a CPU, one for every core: a worker that is ahead sleeps and leaves it to the learner.
+        spare_cores = machine.cores() - learner_on_gpu
+        room = machine.memory() // (2 * WORKER_BYTES)
+        workers = max(min(spare_cores, room, int(iteration_seats // FEWEST_SEATS)), 1)
+    seats = settings.seats
+    if seats == "auto":
+        # So that a whole number of reports from each worker fills an iteration.
+        each = iteration_seats / max(workers, 1)
+        seats = math.ceil(each / math.ceil(each / MOST_SEATS))
+    step_bytes = sum(4 * open_game(learner.game).observation_size + 32 for learner in learners)
+    report_steps = seats * settings.segment_steps
+    kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
+    needed = step_bytes * (kept * iteration + 3 * report_steps * max(workers, 1))
+    if needed > machine.memory():
+        raise UserError(
+            f"These settings hold {needed >> 30} GB of experience, and this machine has "
+            f"{machine.memory() >> 30} GB. Lower ppo.iteration_steps, ppo.reuse, workers.seats or "
+            "workers.segment_steps."
+        )
+    return Sizes(workers, seats, report_steps, step_bytes * (report_steps + 2 * seats))

@@ -1,0 +1,1 @@
+"""Who plays whom: the pool, the results and the ratings."""

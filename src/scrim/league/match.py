@@ -1,0 +1,89 @@
+"""A match: full games between two players."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scrim.base.arrays import Ints
+from scrim.base.errors import UserError
+from scrim.base.settings import choice
+from scrim.games.catalogue import ENGINES, GameSettings, open_game
+from scrim.games.protocol import Game
+from scrim.league.players import Entrant
+from scrim.policies.threads import one_thread
+from scrim.rollouts.series import Series
+
+MAX_GAMES = 100_000
+GAMES_AT_ONCE = 128  # even, so that sides go on alternating from one batch to the next
+
+
+@dataclass(frozen=True)
+class Venue:
+    """Where and how some players meet."""
+
+    game: Game[Any]
+    mode: str
+    games: int
+    temperature: float
+
+    @classmethod
+    def choose(
+        cls,
+        entrants: Sequence[Entrant],
+        mode: str | None,
+        games: int,
+        engine: str,
+        temperature: float,
+    ) -> "Venue":
+        """The first policy's game, in its first even mode unless one is named."""
+        if not 1 <= games <= MAX_GAMES:
+            raise UserError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
+        if not (math.isfinite(temperature) and temperature >= 0):
+            raise UserError(f"The temperature must be 0 or more, not {temperature}.")
+        try:
+            engine = choice(engine, ENGINES)
+        except ValueError as error:
+            raise UserError(f"Engine: {error}") from error
+        settings = next((e.policy.game for e in entrants if e.policy), GameSettings())
+        game = open_game(settings.model_copy(update={"engine": engine}))
+        even = (m for m in game.modes if game.teams(m).mean() == 0.5)
+        mode = next(even, "1v1") if mode is None else mode.strip().lower()
+        if len(set(game.teams(mode))) < 2:
+            raise UserError(f"A match needs two sides, and {mode} has one.")
+        for entrant in entrants:
+            entrant.require_mode(mode)
+        return cls(game, mode, games, temperature)
+
+    def play(self, a: Entrant, b: Entrant, seed: int, advance: Callable[[int], None]) -> Ints:
+        """(games, 2): the points of `a` and of `b`. `advance` is told of finished games."""
+        seeds = iter(np.random.default_rng(seed).integers(2**63, size=MAX_GAMES).tolist())
+        players = [entrant.player(self.game, self.temperature, next(seeds)) for entrant in (a, b)]
+        scores = []
+        with one_thread():
+            for played in range(0, self.games, GAMES_AT_ONCE):
+                count = min(GAMES_AT_ONCE, self.games - played)
+                series = Series(self.game.full_games(self.mode, count, next(seeds)), *players)
+                while not series.over.all():
+                    if finished := len(series.step()):
+                        advance(finished)
+                scores.append(series.scores)
+        return np.concatenate(scores)
+
+
+def play_match(
+    a: Entrant, b: Entrant, venue: Venue, seed: int, advance: Callable[[int], None] = lambda _: None
+) -> dict[str, Any]:
+    scores = venue.play(a, b, seed, advance)
+    lead = scores[:, 0] - scores[:, 1]
+    return {
+        "players": [a.spec, b.spec],
+        "mode": venue.mode,
+        "engine": venue.game.engine,
+        "games": venue.games,
+        "wins": [int((lead > 0).sum()), int((lead < 0).sum())],
+        "draws": int((lead == 0).sum()),
+        "goals": scores.sum(axis=0).tolist(),
+    }

@@ -1,0 +1,1 @@
+"""A run: its folder, its training loop, and what the user sees of it."""

@@ -1,0 +1,142 @@
+"""The training loop."""
+
+import contextlib
+import time
+from typing import Any
+
+from scrim.base.errors import ScrimError
+from scrim.exchange.desk import Desk, Iteration
+from scrim.exchange.local import InProcess, Processes, Workers
+from scrim.exchange.worker import Worker
+from scrim.policies.threads import one_thread
+from scrim.runs.controls import Controls, listening
+from scrim.runs.display import Display
+from scrim.runs.metrics import MetricsFile
+from scrim.runs.opening import Request, Run, open_run
+from scrim.runs.progress import Limits, Progress
+from scrim.runs.status import publish_status, summarise
+
+POLL_SECONDS = 0.2
+STATUS_SECONDS = 1.0
+
+
+def train(request: Request, limits: Limits) -> dict[str, Any]:
+    """Trains until a limit or the user says stop, saves, and gives the run's status."""
+    display = Display()
+    with listening() as controls, one_thread(), open_run(request, display.say) as run:
+        return Training(run, limits, controls, display).run()
+
+
+class Training:
+    def __init__(self, run: Run, limits: Limits, controls: Controls, display: Display) -> None:
+        self._run = run
+        self._controls = controls
+        self._display = display
+        trainees = run.trainees.values()
+        self._progress = Progress(run.steps, max(t.seconds for t in trainees), limits)
+        self._metrics = {t.name: MetricsFile(t.folder.metrics, t.steps) for t in trainees}
+        sizes = {name: own.ppo.iteration_steps for name, own in run.config.each_learner().items()}
+        self._desk = Desk(sizes, run.sizes.report_steps, run.config.workers.max_lag)
+        for trainee in trainees:
+            self._desk.publish(trainee.name, trainee.weights(), run.steps)
+        self._saved_at = self._idle_since = self._progress.seconds
+        self._updated_at = dict.fromkeys(run.trainees, self._progress.seconds)
+        self._save_seconds = 0.0
+        self._status_at = -STATUS_SECONDS
+
+    def run(self) -> dict[str, Any]:
+        self._introduce()
+        if self._progress.seconds_left != 0:
+            with contextlib.closing(self._start_workers()) as workers, self._display.running():
+                while not self._controls.quit and self._progress.seconds_left != 0:
+                    self._turn(workers)
+                self._save()
+            self._display.log(self._progress)
+        self._display.say(f"Saved {self._run.folder.path} at {self._run.steps:,} steps.")
+        publish_status(self._run.folder, status := self._status())
+        return status | {"running": False}
+
+    def _turn(self, workers: Workers) -> None:
+        controls, progress = self._controls, self._progress
+        self._report()
+        if controls.paused:  # the workers stop by themselves once the desk is full
+            time.sleep(POLL_SECONDS)
+        elif iteration := self._take(workers):
+            self._update(iteration)
+        progress.tick(controls.paused)
+        controls.poll()
+        due = progress.seconds - self._saved_at >= self._run.config.checkpoints.every_seconds
+        if controls.save or due or any(t.at_milestone for t in self._run.trainees.values()):
+            self._save()
+        if controls.save:
+            controls.save = False
+            self._display.say(f"Saved at {self._run.steps:,} steps.")
+
+    def _take(self, workers: Workers) -> Iteration | None:
+        try:
+            return workers.take(POLL_SECONDS)
+        except Exception:
+            with contextlib.suppress(ScrimError):
+                self._save()  # play has failed, but the learner is sound
+            raise
+
+    def _update(self, iteration: Iteration) -> None:
+        trainee, progress = self._run.trainees[iteration.learner], self._progress
+        progress.tick()
+        waited = progress.seconds - self._idle_since - self._save_seconds
+        figures = trainee.train(iteration, self._run.steps)
+        self._desk.publish(trainee.name, trainee.weights(), self._run.steps)
+        progress.reach(self._run.steps)
+        took = max(progress.seconds - self._updated_at[trainee.name], 1e-9)
+        counters = {
+            "steps": trainee.steps,
+            "seconds": progress.seconds,
+            "updates": trainee.learner.updates,
+            "steps_per_second": iteration.steps / took,
+        }
+        figures |= {"seconds/waiting": max(waited, 0), "seconds/saving": self._save_seconds}
+        self._metrics[trainee.name].write(counters | figures)
+        self._display.note(trainee.name, figures)
+        if figures["skipped_batches"]:
+            self._display.say(
+                f"Skipped {figures['skipped_batches']} batches: the loss was not finite."
+            )
+        self._updated_at[trainee.name] = self._idle_since = progress.seconds
+        self._save_seconds = 0.0
+
+    def _save(self) -> None:
+        started = time.monotonic()
+        for trainee in self._run.trainees.values():
+            trainee.save(self._progress.seconds)
+        self._saved_at = self._progress.seconds
+        self._save_seconds += time.monotonic() - started
+
+    def _report(self) -> None:
+        self._display.show(str(self._run.folder.path), self._progress, self._controls)
+        if time.monotonic() - self._status_at >= STATUS_SECONDS:
+            self._status_at = time.monotonic()
+            publish_status(self._run.folder, self._status())
+
+    def _status(self) -> dict[str, Any]:
+        seconds = self._progress.seconds
+        return summarise({n: t.counters(seconds) for n, t in self._run.trainees.items()})
+
+    def _start_workers(self) -> Workers:
+        config, sizes = self._run.config, self._run.sizes
+        seed = [config.seed, self._run.steps]  # a resumed run must not replay its first episodes
+        if sizes.workers == 0:
+            return InProcess(self._desk, Worker(config, sizes.seats, seed))
+        return Processes(self._desk, config, sizes, seed, self._display.say)
+
+    def _introduce(self) -> None:
+        first, sizes = next(iter(self._run.trainees.values())), self._run.sizes
+        workers = (
+            f"{sizes.workers} worker{'s' * (sizes.workers > 1)}"
+            if sizes.workers
+            else "This process"
+        )
+        self._display.say(first.game.describe())
+        self._display.say(
+            f"{workers} playing {sizes.seats} seats{' each' * (sizes.workers > 1)}; "
+            f"learning on {first.learner.device}."
+        )

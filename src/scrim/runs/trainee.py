@@ -1,0 +1,105 @@
+"""One learner of a run, with its counters and its files."""
+
+from collections import Counter
+from typing import Any
+
+import torch
+
+from scrim.base.bundle import Bundle
+from scrim.base.folder import LearnerFolder
+from scrim.base.tally import Tally
+from scrim.config.model import Config
+from scrim.exchange.desk import Iteration
+from scrim.exchange.messages import Weights
+from scrim.games.catalogue import open_game
+from scrim.learning.learner import Learner
+from scrim.policies.networks import make_actor, make_critic, weights_of
+from scrim.policies.policy import Policy
+from scrim.runs.checkpoints import Checkpoints
+
+LOCAL = "local"  # the contributor that this machine's workers count as
+
+
+class Trainee:
+    def __init__(self, name: str, config: Config, folder: LearnerFolder) -> None:
+        self.name = name
+        self.folder = folder
+        self.checkpoints = Checkpoints(folder.checkpoints)
+        self.steps = 0
+        self.seconds = 0.0  # of training, when it was last saved
+        self.contributors = Counter[str]()
+        self.origin: str | None = None  # what the run was started from
+        self._config = config
+        self._own = own = config.each_learner()[name]
+        self._saved_steps: int | None = None
+        self.game = game = open_game(own.game)
+        actor = make_actor(own.policy, game.observation_size, game.action_count)
+        critic = make_critic(own.policy, game.observation_size)
+        seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
+        generator = torch.Generator().manual_seed(seed)
+        actor.initialise(generator)
+        critic.initialise(generator)
+        gamma = own.ppo.discount(game.ticks_per_second / game.tick_skip)
+        self.learner = Learner(actor, critic, own.ppo, gamma, seed)
+
+    def resume(self, saved: Bundle) -> None:
+        self.learner.restore(saved)
+        self.steps = self._saved_steps = saved.note["steps"]
+        self.seconds = saved.note["seconds"]
+        self.contributors.update(saved.note["contributors"])
+        self.origin = saved.note["origin"]
+
+    def branch(self, source: Bundle, origin: str, reset_steps: bool) -> None:
+        """Starts from another run's checkpoint or policy."""
+        if source.note["kind"] == "checkpoint":
+            self.learner.restore(source)
+        else:
+            self.learner.adopt(source)
+        self.learner.updates = self.learner.frozen_updates = 0
+        self.steps = 0 if reset_steps else source.note["steps"]
+        self.origin = origin
+
+    def weights(self) -> Weights:
+        return Weights(self.learner.updates, weights_of(self.learner.actor))
+
+    def policy(self) -> Policy:
+        return Policy(self._own.game, self._own.policy, self.learner.actor, self.steps)
+
+    def train(self, iteration: Iteration, run_steps: int) -> dict[str, float]:
+        figures = self.learner.update(iteration.segments, run_steps)
+        self.steps += iteration.steps
+        self.contributors[LOCAL] += iteration.steps
+        tally = Tally()
+        for segment in iteration.segments:
+            tally.merge(segment.tally)
+        return (
+            figures | {"lag": iteration.lag, "dropped_steps": iteration.dropped} | tally.summary()
+        )
+
+    def counters(self, seconds: float) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "updates": self.learner.updates,
+            "seconds": seconds,
+            "contributors": self.contributors,
+            "engine": self.game.engine,
+        }
+
+    @property
+    def at_milestone(self) -> bool:
+        every = self._config.checkpoints.milestone_steps
+        saved = self.steps if self._saved_steps is None else self._saved_steps
+        return bool(every) and self.steps // every > saved // every
+
+    def save(self, seconds: float) -> None:
+        """Writes a checkpoint, unless the last one holds the same, and the policy file."""
+        policy = self.policy().bundle()
+        if self.steps != self._saved_steps:
+            learner = self.learner.bundle()
+            config = self._config.model_dump(mode="json", exclude_none=True)
+            note = self.counters(seconds) | {"config": config, "origin": self.origin}
+            whole = Bundle(policy.note | learner.note | note, policy.arrays | learner.arrays)
+            keep = self._config.checkpoints.keep
+            self.checkpoints.save(whole, milestone=self.at_milestone, keep=keep)
+            self._saved_steps, self.seconds = self.steps, seconds
+        policy.save(self.folder.policy, "policy")
