@@ -1,5 +1,6 @@
 //! The layout of a state row. `scrim/games/rocket/state.py` defines it and says what each field is.
 
+use rocketsim::consts::{TICK_RATE, car::flip};
 use rocketsim::{BallState, CarControls, CarCore, CarState, Mat3A, PhysState, Vec3A};
 
 pub const PADS: usize = 34;
@@ -68,10 +69,16 @@ pub fn write_ball(row: &mut [f32], ball: &BallState) {
 }
 
 pub fn read_car(car: &[f32]) -> CarState {
-    use rocketsim::consts::{TICK_RATE, car::flip};
-
     let flag = |at: usize| car[at] > 0.0;
     let axes = Mat3A::from_cols(vector(car, FORWARD), vector(car, RIGHT), vector(car, UP));
+    let is_flipping = flag(HAS_FLIPPED) && car[FLIP_TIME] < flip::TORQUE_TIME;
+    // RocketSim 3 counts from a flip's start and then again from its end, and locks the pitch
+    // while that count is low. The row counts on from the start, and is 0 with no flip.
+    let flip_time = match (flag(HAS_FLIPPED), is_flipping) {
+        (_, true) => car[FLIP_TIME],
+        (true, false) => car[FLIP_TIME] - flip::TORQUE_TIME,
+        (false, false) => flip::TORQUE_TIME + flip::PITCHLOCK_EXTRA_TIME,
+    };
     let mut state = CarState::from(CarCore {
         phys: read_motion(car, axes),
         flip_rel_torque: vector(car, FLIP_TORQUE),
@@ -82,9 +89,9 @@ pub fn read_car(car: &[f32]) -> CarState {
         has_jumped: flag(HAS_JUMPED),
         has_double_jumped: flag(HAS_DOUBLE_JUMPED),
         has_flipped: flag(HAS_FLIPPED),
-        is_flipping: flag(HAS_FLIPPED) && car[FLIP_TIME] < flip::TORQUE_TIME,
+        is_flipping,
         jump_ticks: (car[JUMP_TIME] * TICK_RATE).round() as u32,
-        flip_time: car[FLIP_TIME],
+        flip_time,
         air_time_since_jump: car[TIME_SINCE_JUMP],
         ..CarCore::DEFAULT
     });
@@ -115,7 +122,7 @@ pub fn write_car(car: &mut [f32], state: &CarState) {
     car[HAS_DOUBLE_JUMPED] = state.has_double_jumped.into();
     car[HAS_FLIPPED] = state.has_flipped.into();
     car[JUMP_TIME] = state.jump_time();
-    // RocketSim 3 lets this timer run between flips; RocketSim 2 holds it at zero.
-    car[FLIP_TIME] = state.flip_time * car[HAS_FLIPPED];
+    let flip_done = f32::from(!state.is_flipping) * flip::TORQUE_TIME;
+    car[FLIP_TIME] = (flip_done + state.flip_time) * car[HAS_FLIPPED];
     car[TIME_SINCE_JUMP] = state.air_time_since_jump;
 }

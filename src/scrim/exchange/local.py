@@ -58,7 +58,7 @@ class Processes:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         self._desk = desk
         self._warn = warn
-        self._start = lambda *launch: WorkerProcess(
+        self._start: Callable[[int, int], WorkerProcess] = lambda *launch: WorkerProcess(
             config, sizes.seats, [*seed, *launch], sizes.report_bytes
         )
         self._closing = threading.Event()

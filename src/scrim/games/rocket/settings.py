@@ -18,7 +18,8 @@ from scrim.base.settings import (
     require_a_weight,
 )
 from scrim.games.rocket.modes import team_sizes
-from scrim.games.rocket.observations import Observation, RelativeObservation
+from scrim.games.rocket.observations import Observation
+from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.rewards.terms import TERMS
 from scrim.games.rocket.starts import STARTS
 

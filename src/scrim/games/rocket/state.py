@@ -91,7 +91,7 @@ class Cars(_Fields):
     @property
     def has_flip(self) -> Flags:
         used = self.has_flipped + self.has_double_jumped
-        return (used == 0) & (self.time_since_jump < field.FLIP_WINDOW)
+        return (used < 1) & (self.time_since_jump < field.FLIP_WINDOW)
 
     @property
     def is_flipping(self) -> Flags:
@@ -159,4 +159,4 @@ class State(_Fields):
     @property
     def team_pads(self) -> Floats:
         """(matches, cars, 34): the pad timers as each car's team sees them."""
-        return np.stack([self.pads, self.pads[:, ::-1]], axis=1)[:, self.teams]
+        return np.stack([self.pads, self.pads[:, ::-1]], axis=1).take(self.teams, axis=1)

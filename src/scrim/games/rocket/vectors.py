@@ -8,7 +8,7 @@ from scrim.base.arrays import Floats
 def dot(a: Floats, b: Floats) -> Floats:
     # Spelled out: NumPy is slow at summing a short last axis.
     product = a * b
-    return product[..., 0] + product[..., 1] + product[..., 2]
+    return np.asarray(product[..., 0] + product[..., 1] + product[..., 2])
 
 
 def norm(a: Floats) -> Floats:
@@ -17,7 +17,7 @@ def norm(a: Floats) -> Floats:
 
 def unit(a: Floats) -> Floats:
     """The direction of each vector; zero for a zero vector."""
-    return a / np.maximum(norm(a), np.float32(1e-6))[..., None]
+    return np.asarray(a / np.maximum(norm(a), np.float32(1e-6))[..., None])
 
 
 def attitude(yaw: Floats, pitch: Floats | float = 0.0, roll: Floats | float = 0.0) -> Floats:

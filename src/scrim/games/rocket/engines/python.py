@@ -72,15 +72,18 @@ class PythonEngine:
             return
         shape = (len(read), len(state.teams), -1)
         balls = np.array([snapshot[2] for snapshot in snapshots])
-        cars = np.array([car for snapshot in snapshots for car in snapshot[3:]])[:, 0].reshape(
-            shape
-        )
+        cars = np.array([car for snapshot in snapshots for car in snapshot[3:]])
+        cars = cars[:, 0].reshape(shape)
         # The arena lists cars in no fixed order, but their ids rise in ours.
         cars = np.take_along_axis(cars, cars[..., :1].argsort(axis=1), axis=1)
         timers = [_read_timers(car) for match in read for car in self._pitches[match].cars]
         state.data[read, :PADS_AT] = balls[:, 0, BALL_COLUMNS]
         state.cars.data[read, :, : TIMERS.start] = cars[..., CAR_COLUMNS]
         state.cars.data[read, :, TIMERS] = np.array(timers, np.float32).reshape(shape)
+        # A demolished car's body turns on for a tick after its state is frozen.
+        for row, seat in np.argwhere(state.cars.demolished[read]).tolist():
+            frozen = self._pitches[read[row]].cars[seat].get_state().rot_mat
+            state.cars.axes[read[row], seat] = frozen.as_numpy().reshape(3, 3)
         active = np.array([snapshot[1] for snapshot in snapshots])[:, 0]
         for row, pad in np.argwhere((active == 0) & (state.pads[read] == 0)).tolist():
             state.pads[read[row], pad] = self._pitches[read[row]].pads[pad].get_state().cooldown

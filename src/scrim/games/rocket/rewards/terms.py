@@ -22,7 +22,7 @@ def touch(state: State) -> PerCar:
 def touch_strength(state: State) -> PerCar:
     """The change that the car's touch made to the ball's velocity, as a share of top car speed."""
     change = norm(state.ball.velocity - state.previous.ball.velocity)
-    return state.touched * np.minimum(change / CAR_MAX_SPEED, 1)[:, None]
+    return np.where(state.touched, np.minimum(change / CAR_MAX_SPEED, 1)[:, None], 0)
 
 
 def speed_toward_ball(state: State) -> PerCar:
