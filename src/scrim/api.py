@@ -7,11 +7,11 @@ from typing import Any
 from scrim.base.errors import UserError
 from scrim.base.settings import whole_number
 from scrim.league.match import Venue, play_match
-from scrim.league.players import find_entrant, policy_file
+from scrim.league.naming import find_entrant, policy_file
 from scrim.policies.policy import Policy
 from scrim.runs import loop
-from scrim.runs.opening import Request
 from scrim.runs.progress import Limits
+from scrim.runs.request import Request
 
 
 def train(
@@ -50,7 +50,7 @@ def match(
 
 
 def load_policy(player: str | Path) -> Policy:
-    """The policy of a run folder, a policy file or a checkpoint."""
+    """The policy of a run folder, `RUN@NAME`, a policy file or a checkpoint."""
     return Policy.load(policy_file(player))
 
 

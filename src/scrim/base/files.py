@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from typing import BinaryIO
 
 from scrim.base.errors import ScrimError, UserError
 
@@ -18,10 +19,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with part.open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+            _write(file, data, durable)
         _replace(part, path)
         if durable and sys.platform != "win32":
             _sync_folder(path.parent)
@@ -31,11 +29,11 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
         raise write_failure(path, error) from error
 
 
-def append(path: Path, data: bytes) -> None:
+def append(path: Path, data: bytes, *, durable: bool = False) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:
-            file.write(data)
+            _write(file, data, durable)
     except OSError as error:
         raise write_failure(path, error) from error
 
@@ -45,6 +43,13 @@ def write_failure(path: Path, error: OSError) -> ScrimError:
         f"Could not write {path}: {error.strerror or error}. What was saved before is whole: "
         "mend this and run the same command again to go on from there."
     )
+
+
+def _write(file: BinaryIO, data: bytes, durable: bool) -> None:
+    file.write(data)
+    if durable:
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _replace(part: Path, path: Path) -> None:

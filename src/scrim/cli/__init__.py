@@ -9,9 +9,12 @@ import typer
 
 from scrim.base.errors import ScrimError, UserError
 from scrim.cli.common import warn
+from scrim.cli.fetch import fetch
 from scrim.cli.init import init
 from scrim.cli.match import match
+from scrim.cli.ratings import ratings
 from scrim.cli.status import status
+from scrim.cli.tournament import tournament
 from scrim.cli.train import train
 
 app = typer.Typer(
@@ -20,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, init, status, match):
+for command in (train, init, status, match, ratings, tournament, fetch):
     app.command()(command)
 
 

@@ -1,9 +1,9 @@
 """Options and output that several commands share."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -22,6 +22,9 @@ def count(text: str) -> int:
         raise typer.BadParameter(str(error)) from error
 
 
+PLAYER = "A run folder, a policy file, RUN@NAME, idle, random, chaser, necto, nexto or module:name."
+
+Games = Annotated[int, typer.Option(parser=count, metavar="N", help="Games for each pair.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Mode = Annotated[
     str | None, typer.Option(help="1v1, 2v2, 3v3 and so on. By default, the first policy's.")
@@ -35,6 +38,23 @@ Seed = Annotated[int, typer.Option(parser=count, metavar="N", help="Seeds kickof
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def print_table(rows: Sequence[Mapping[str, str]], text_columns: int) -> None:
+    """The keys as a heading, then the rows. Numbers, after the first columns, align right."""
+    lines = [list(rows[0]), *([printable(cell) for cell in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.ljust(width) if column < text_columns else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(line, widths, strict=True))
+        )
+        print("  ".join(cells))
+
+
+def rating_cells(row: Mapping[str, Any]) -> dict[str, str]:
+    forms = {"rating": ".1f", "uncertainty": ".1f", "elo": ".0f", "games": ","}
+    return {name: format(row[name], form) for name, form in forms.items()}
 
 
 @contextmanager

@@ -6,16 +6,14 @@ from typing import Annotated
 import typer
 
 from scrim.base.errors import printable
-from scrim.cli.common import Engine, Json, Mode, Seed, Temperature, count, games_bar
-
-PLAYER = "A run folder, a policy file, idle, random or chaser."
+from scrim.cli.common import PLAYER, Engine, Games, Json, Mode, Seed, Temperature, games_bar
 
 
 def match(
     a: Annotated[str, typer.Argument(help=PLAYER)],
     b: Annotated[str, typer.Argument(help="Its opponent.")],
     mode: Mode = None,
-    games: Annotated[int, typer.Option(parser=count, metavar="N", help="Games to play.")] = 20,
+    games: Games = 20,
     engine: Engine = "auto",
     temperature: Temperature = 0.0,
     seed: Seed = 0,
@@ -23,7 +21,7 @@ def match(
 ) -> None:
     """Play full games between two players, sides alternating."""
     from scrim.league.match import Venue, play_match
-    from scrim.league.players import find_entrant
+    from scrim.league.naming import find_entrant
 
     first, second = find_entrant(a), find_entrant(b)
     venue = Venue.choose([first, second], mode, games, engine, temperature)
@@ -37,3 +35,5 @@ def match(
     print(f"wins   {wins[0]} - {wins[1]}, {result['draws']} drawn")
     share = f", {goals[0] / sum(goals):.0%}" if sum(goals) else ""
     print(f"goals  {goals[0]} - {goals[1]}{share}")
+    low, high = result["interval"]
+    print(f"score  {result['score']:.0%}, and {low:.0%} to {high:.0%} with 95% confidence")

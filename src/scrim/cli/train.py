@@ -42,8 +42,8 @@ def train(
     """Train a bot. Run the same command again to resume."""
     from scrim.config.reading import assignment
     from scrim.runs import loop
-    from scrim.runs.opening import Request
     from scrim.runs.progress import Limits
+    from scrim.runs.request import Request
 
     changes: list[tuple[str, Any]] = [assignment(text) for text in assignments or ()]
     flags = {"seed": seed, "workers.count": workers}

@@ -1,34 +1,39 @@
 """Turns a table into a `Config`, or into one message that names each mistake."""
 
 import difflib
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic import ValidationError
 
 from scrim.base.errors import UserError, suggestion
 from scrim.base.settings import BadKey, Settings
-from scrim.config.model import Config
+from scrim.config.model import Config, LearnerConfig
 from scrim.config.tables import Table
 
 MAX_REPORTED = 8
 
 
 def check(table: Table, source: str) -> Config:
+    within = ""
     try:
-        return Config.model_validate(table)
+        config = Config.model_validate(table)
+        for name in config.learners:
+            within = f"learners.{name}."
+            LearnerConfig.model_validate(config.tables_of(name))
+        return config
     except ValidationError as error:
-        problems = list(dict.fromkeys(_explain(problem) for problem in error.errors()))
+        problems = list(dict.fromkeys(_explain(problem, within) for problem in error.errors()))
         between = "\n  " if len(problems) > 1 else " "
         raise UserError(between.join([f"{source}:", *problems[:MAX_REPORTED]])) from error
 
 
-def _explain(problem: Any) -> str:
+def _explain(problem: Any, within: str) -> str:
     cause = problem.get("ctx", {}).get("error")
     path = [str(part) for part in problem["loc"]]
     path += [cause.key] if isinstance(cause, BadKey) else []
     key, tables = _follow(path)
     if problem["type"] == "extra_forbidden":
-        return f"there is no setting {key}. {_nearest(key, tables)}"
+        return f"there is no setting {within}{key}. {_nearest(key, tables)}"
     if cause:
         message = str(cause)
     elif problem["type"] in ("model_type", "dict_type", "model_attributes_type"):
@@ -36,7 +41,7 @@ def _explain(problem: Any) -> str:
     else:
         message = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}"
     message += "" if message.endswith((".", "?")) else "."
-    return f"{key}: {message}" if key else message
+    return f"{within}{key}: {message}" if key else message
 
 
 def _follow(path: list[str]) -> tuple[str, list[type[Settings]]]:
@@ -68,7 +73,8 @@ def _every_key(table: type[Settings], prefix: str = "") -> dict[str, str]:
     for name, field in table.model_fields.items():
         keys.setdefault(name, f"{prefix}{name}")
         for inner in _tables_in(field.annotation):
-            keys = _every_key(inner, f"{prefix}{name}.") | keys
+            each = "NAME." * (get_origin(field.annotation) is dict)
+            keys = _every_key(inner, f"{prefix}{name}.{each}") | keys
     return keys
 
 

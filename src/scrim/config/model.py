@@ -1,13 +1,16 @@
 """Every setting of a run."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scrim.base.folder import ONLY_LEARNER
-from scrim.base.settings import AutoCount, Number, Settings, Whole, whole_number
-from scrim.games.catalogue import GameSettings
+from scrim.base.settings import AutoCount, BadKey, Number, Settings, Whole, whole_number
+from scrim.config.learners import LearnerSettings, require_sound_learners
+from scrim.config.tables import Table, merged
+from scrim.games.catalogue import GameSettings, modes_of
+from scrim.league.roles import claims
+from scrim.league.settings import LeagueSettings
 from scrim.learning.settings import PPOSettings
 from scrim.policies.settings import PolicySettings
 
@@ -44,8 +47,7 @@ class CheckpointSettings(Settings):
     """A checkpoint is kept for good at each multiple of this; 0 for none."""
 
 
-@dataclass(frozen=True)
-class LearnerConfig:
+class LearnerConfig(Settings):
     """The settings that one learner trains with."""
 
     game: GameSettings
@@ -61,6 +63,48 @@ class Config(Settings):
     ppo: PPOSettings = PPOSettings()
     workers: WorkerSettings = WorkerSettings()
     checkpoints: CheckpointSettings = CheckpointSettings()
+    league: LeagueSettings = LeagueSettings()
+    learners: dict[str, LearnerSettings] = {}
+    """Several learners in the same matches, a table each. With none there is one, named bot."""
+
+    @field_validator("learners")
+    @classmethod
+    def _sound(cls, learners: dict[str, LearnerSettings]) -> dict[str, LearnerSettings]:
+        require_sound_learners(learners)
+        return learners
+
+    @model_validator(mode="after")
+    def _every_seat_is_filled(self) -> Self:
+        seated: set[str] = set()
+        for mode, teams in modes_of(self.game).items():
+            own = claims(self.roles, teams)
+            seated |= own.keys()
+            sides = {side for name in own if not self.roles[name].exploits for side in own[name]}
+            if not sides or (sides != set(teams) and self.league.rival_share < 1 - 1e-9):
+                side = ("blue", "orange")[min(set(teams) - sides)]
+                raise BadKey(
+                    "learners",
+                    f"none plays {side} in {mode}. Give one that side, or have league.past_share "
+                    "and league.opponents add up to 1",
+                )
+        for name in self.roles.keys() - seated:
+            raise BadKey(f"learners.{name}", "its side leaves it no seat in any mode")
+        return self
+
+    @property
+    def roles(self) -> dict[str, LearnerSettings]:
+        return self.learners or {ONLY_LEARNER: LearnerSettings()}
+
+    @property
+    def contested_modes(self) -> dict[str, list[int]]:
+        """The side of each seat, in the modes that have two."""
+        return {mode: teams for mode, teams in modes_of(self.game).items() if len(set(teams)) == 2}
+
+    def tables_of(self, learner: str) -> Table:
+        """The shared tables with one learner's changes, not yet checked."""
+        parts = set(LearnerConfig.model_fields)
+        shared = self.model_dump(mode="json", include=parts, exclude_none=True)
+        return merged(shared, self.roles[learner].model_dump(mode="json", include=parts))
 
     def each_learner(self) -> dict[str, LearnerConfig]:
-        return {ONLY_LEARNER: LearnerConfig(self.game, self.policy, self.ppo)}
+        return {name: LearnerConfig.model_validate(self.tables_of(name)) for name in self.roles}

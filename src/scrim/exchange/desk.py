@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from scrim.exchange.messages import Order, Report, Weights
+from scrim.league.briefing import Briefing, News
 from scrim.rollouts.segment import Segment
 
 GRACE_SECONDS = 2.0  # how long an update waits for segments that it alone can still use
@@ -48,6 +49,8 @@ class Desk:
         self._max_lag = max_lag
         self._weights: dict[str, Weights] = {}
         self._steps = 0
+        self._briefing = Briefing()
+        self._news = News()
         self._open: set[Order] = set()
         self._failure: Exception | None = None
         self._changed = threading.Condition()
@@ -61,18 +64,29 @@ class Desk:
             self._drop_stale(learner)
             self._changed.notify_all()
 
+    def brief(self, briefing: Briefing) -> None:
+        with self._changed:
+            self._briefing = briefing
+
+    def news(self) -> News:
+        """What has been reported since the last call."""
+        with self._changed:
+            news, self._news = self._news, News()
+            return news
+
     def order(self, timeout: float) -> Order | None:
         """An order, as soon as there is room for its steps. Each must be answered by `deliver`."""
         with self._changed:
             if not self._changed.wait_for(self._has_room, timeout):
                 return None
-            self._open.add(order := Order(self._steps, self._weights))
+            self._open.add(order := Order(self._steps, self._weights, self._briefing))
             return order
 
     def deliver(self, order: Order, report: Report) -> None:
         """Answers an order; with an empty report if the worker failed."""
         with self._changed:
             self._open.remove(order)
+            self._news.extend(report.news)
             for name, segment in report.segments.items():
                 queue = self._queues[name]
                 queue.expected += (segment.steps - queue.expected) / 4
@@ -104,12 +118,8 @@ class Desk:
                 steps += taken[-1].steps
             lag = sum((version - segment.version) * segment.steps for segment in taken) / steps
             iteration = Iteration(name, taken, lag, queue.dropped)
-            queue.segments, queue.training, queue.dropped, queue.ready_since = (
-                waiting,
-                True,
-                0,
-                None,
-            )
+            queue.segments, queue.training = waiting, True
+            queue.dropped, queue.ready_since = 0, None
             return iteration
 
     def _has_room(self) -> bool:

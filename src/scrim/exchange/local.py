@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from scrim.base.errors import ScrimError
-from scrim.config.model import Config
 from scrim.exchange.desk import Desk, Iteration
 from scrim.exchange.mailbox import PeerFailed
 from scrim.exchange.messages import Report
 from scrim.exchange.process import POLL_SECONDS, WorkerProcess
 from scrim.exchange.sizing import Sizes
-from scrim.exchange.worker import Worker
+from scrim.exchange.worker import Post, Worker
 
 MAX_FAILURES = 3
 FORGIVEN_AFTER = 20  # reports in a row that wipe a worker's failures
@@ -49,7 +48,7 @@ class Processes:
     def __init__(
         self,
         desk: Desk,
-        config: Config,
+        post: Post,
         sizes: Sizes,
         seed: Sequence[int],
         warn: Callable[[str], None],
@@ -59,7 +58,7 @@ class Processes:
         self._desk = desk
         self._warn = warn
         self._start: Callable[[int, int], WorkerProcess] = lambda *launch: WorkerProcess(
-            config, sizes.seats, [*seed, *launch], sizes.report_bytes
+            post, [*seed, *launch], sizes.report_bytes
         )
         self._closing = threading.Event()
         self._processes: dict[int, WorkerProcess] = {}

@@ -3,10 +3,15 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from scrim.base.arrays import Array
 from scrim.base.bundle import Bundle, prefixed
 from scrim.base.tally import Tally
+from scrim.league.briefing import Briefing, News
 from scrim.rollouts.segment import Segment
+
+BRIEFING, NEWS = TypeAdapter(Briefing), TypeAdapter(News)
 
 
 @dataclass(frozen=True)
@@ -21,25 +26,31 @@ class Order:
 
     steps: int  # of the run, for schedules
     weights: dict[str, Weights]  # by learner
+    briefing: Briefing
 
     def encode(self, held: dict[str, int]) -> bytes:
         """Leaves out the weights whose versions the worker has."""
         new = {name: w for name, w in self.weights.items() if held.get(name) != w.version}
         arrays = {k: a for name, w in new.items() for k, a in prefixed(name, w.arrays).items()}
-        versions = {name: weights.version for name, weights in new.items()}
-        return Bundle({"steps": self.steps, "versions": versions}, arrays).encode()
+        note = {
+            "steps": self.steps,
+            "versions": {name: weights.version for name, weights in new.items()},
+            "briefing": BRIEFING.dump_python(self.briefing),
+        }
+        return Bundle(note, arrays).encode()
 
     @classmethod
     def decode(cls, data: bytes) -> "Order":
         bundle = Bundle.decode(data)
         versions = bundle.note["versions"].items()
         weights = {name: Weights(version, bundle.under(name)) for name, version in versions}
-        return cls(bundle.note["steps"], weights)
+        return cls(bundle.note["steps"], weights, BRIEFING.validate_python(bundle.note["briefing"]))
 
 
 @dataclass
 class Report:
     segments: dict[str, Segment] = field(default_factory=dict)  # by learner
+    news: News = field(default_factory=News)
 
     def encode(self) -> bytes:
         notes: dict[str, Any] = {}
@@ -47,7 +58,7 @@ class Report:
         for name, segment in self.segments.items():
             notes[name] = {"version": segment.version, "tally": asdict(segment.tally)}
             arrays |= prefixed(name, segment.arrays())
-        return Bundle({"segments": notes}, arrays).encode()
+        return Bundle({"segments": notes, "news": NEWS.dump_python(self.news)}, arrays).encode()
 
     @classmethod
     def decode(cls, data: bytes) -> "Report":
@@ -56,4 +67,4 @@ class Report:
             name: Segment(note["version"], tally=Tally(**note["tally"]), **bundle.under(name))
             for name, note in bundle.note["segments"].items()
         }
-        return cls(segments)
+        return cls(segments, NEWS.validate_python(bundle.note["news"]))

@@ -11,10 +11,10 @@ import traceback
 from collections.abc import Iterator, Sequence
 from multiprocessing import resource_tracker
 
-from scrim.config.model import Config
+from scrim.base.errors import ScrimError
 from scrim.exchange.mailbox import Mailbox, PeerFailed
 from scrim.exchange.messages import Order, Report
-from scrim.exchange.worker import Worker
+from scrim.exchange.worker import Post, Worker
 from scrim.policies.threads import one_thread
 
 POLL_SECONDS = 0.2
@@ -26,13 +26,13 @@ NO_MAIN_GUARD = (
 
 
 class WorkerProcess:
-    def __init__(self, config: Config, seats: int, seed: Sequence[int], buffer_bytes: int) -> None:
+    def __init__(self, post: Post, seed: Sequence[int], buffer_bytes: int) -> None:
         context = multiprocessing.get_context("spawn")
         self._mailbox, far_end = Mailbox.pair(context, buffer_bytes)
         self._pulse = context.RawValue(ctypes.c_uint64, 0)
-        self._timeout = config.workers.timeout_seconds
+        self._timeout = post.config.workers.timeout_seconds
         self._versions: dict[str, int] = {}
-        arguments = (config.model_dump_json(), seats, seed, far_end, self._pulse)
+        arguments = (post, seed, far_end, self._pulse)
         self._process = context.Process(target=_serve, args=arguments, daemon=True)
         with _interrupts_held():
             self._process.start()
@@ -91,9 +91,7 @@ def _interrupts_held() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(
-    config: str, seats: int, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_uint64
-) -> None:
+def _serve(post: Post, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_uint64) -> None:
     # The learner decides when to stop, and saves first.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -103,13 +101,14 @@ def _serve(
 
     try:
         with one_thread():
-            worker = Worker(Config.model_validate_json(config), seats, seed, heartbeat)
+            worker = Worker(post, seed, heartbeat)
             mailbox.send(b"")
             while True:
                 mailbox.send(worker.fill(Order.decode(mailbox.receive())).encode())
-    except Exception:
+    except Exception as error:
+        account = str(error) if isinstance(error, ScrimError) else traceback.format_exc()
         with contextlib.suppress(OSError):  # the learner may be what has gone
-            mailbox.send_failure(traceback.format_exc())
+            mailbox.send_failure(account)
 
 
 def _exit_with_parent() -> None:

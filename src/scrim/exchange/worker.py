@@ -1,50 +1,59 @@
 """What a worker does with an order, in whichever process it runs."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from scrim.config.model import Config
 from scrim.exchange.messages import Order, Report
 from scrim.games.catalogue import open_game
-from scrim.games.protocol import Player
+from scrim.league.briefing import News
+from scrim.league.evaluation import Evaluation
+from scrim.league.lineups import ModeLineups
+from scrim.league.pool import Member, member_file
+from scrim.league.roster import Roster
 from scrim.policies.networks import load_weights, make_actor
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.rollouts.recorder import Pupil
 
+# Rough costs in seconds, for a worker that may not look at a clock.
+STEP_COST, SEAT_COST = 6e-4, 2e-5
 
-class SelfPlay:
-    def __init__(self, lineup: Sequence[str]) -> None:
-        self._lineup = lineup
 
-    def draw(self, seated: Sequence[str]) -> Sequence[str]:
-        return self._lineup
+@dataclass(frozen=True)
+class Post:
+    """All that a worker needs to start."""
 
-    def player(self, name: str) -> Player[Any]:
-        raise KeyError(name)
+    config: Config
+    seats: int
+    pool: Path  # the folder with the members' files
 
-    def finished(self, lineup: Sequence[str], score: Sequence[int]) -> None:
-        pass
+    def locate(self, member: Member) -> Path:
+        return member_file(self.pool, member.name)
 
 
 class Worker:
     def __init__(
-        self,
-        config: Config,
-        seats: int,
-        seed: Sequence[int],
-        heartbeat: Callable[[], None] = lambda: None,
+        self, post: Post, seed: Sequence[int], heartbeat: Callable[[], None] | None = None
     ) -> None:
-        self._config = config
-        self._seats = seats
+        """With no `heartbeat` it is in the learner's process, where a seed decides everything."""
+        self._config = config = post.config
+        self._seats = post.seats
         self._heartbeat = heartbeat
-        self._rng = np.random.default_rng(seed)
+        self._work = 0.0
+        self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes)
-        self._collectors: dict[str, Collector] = {}
+        self._roster = Roster(self._game, post.locate, config.league.named, rng)
+        clock = time.perf_counter if heartbeat else lambda: self._work
+        share = config.league.evaluation_share
+        self._evaluation = Evaluation(self._game, self._roster, share, clock, rng)
+        self._tables: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
         self._pupils: dict[str, Pupil] = {}
         for name, learner in config.each_learner().items():
             game = open_game(learner.game)
@@ -57,20 +66,34 @@ class Worker:
             if self._pupils[name].version != weights.version:
                 load_weights(self._pupils[name].actor, weights.arrays)
                 self._pupils[name].version = weights.version
+        self._roster.briefing = order.briefing
         # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
         mode = self._mix.next(order.steps)
-        if mode not in self._collectors:
-            self._collectors[mode] = self._new_collector(mode, order.steps)
-        segments = self._collectors[mode].collect(order.steps)
+        if mode not in self._tables:
+            self._tables[mode] = self._set_up(mode, order.steps)
+        collector, lineups = self._tables[mode]
+        segments = collector.collect(order.steps)
+        started = time.perf_counter()
+        news = News(lineups.episodes, self._evaluation.play(self._beat))
+        lineups.episodes = []
         for segment in segments.values():
             self._mix.played(mode, segment.steps, order.steps)
             segment.tally.count(f"mode_steps/{mode}", segment.steps)
-        return Report(segments)
+            segment.tally.count("worker_seconds/evaluation", time.perf_counter() - started)
+        return Report(segments, news)
 
-    def _new_collector(self, mode: str, steps: int) -> Collector:
-        teams = self._game.teams(mode)
+    def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
+        config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
         count = math.ceil(self._seats / len(teams))
-        matches = self._game.episodes(mode, count, int(self._rng.integers(2**63)), steps)
-        lineups = SelfPlay(list(self._pupils) * len(teams))
-        length = self._config.workers.segment_steps
-        return Collector(matches, self._pupils, lineups, length, self._rng, self._heartbeat)
+        matches = self._game.episodes(mode, count, int(rng.integers(2**63)), steps)
+        lineups = ModeLineups(mode, teams, config.league, config.roles, self._roster, rng)
+        length = config.workers.segment_steps
+        collector = Collector(
+            matches, self._pupils, lineups, length, rng, lambda: self._beat(self._seats)
+        )
+        return collector, lineups
+
+    def _beat(self, seats: int = 0) -> None:
+        self._work += STEP_COST + seats * SEAT_COST
+        if self._heartbeat:
+            self._heartbeat()

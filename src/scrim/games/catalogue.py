@@ -4,6 +4,7 @@ from typing import Any, TypeAlias, get_args
 
 from scrim.games.protocol import Game
 from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.settings import RocketSettings
 
 GameSettings: TypeAlias = RocketSettings
@@ -12,3 +13,8 @@ ENGINES: tuple[str, ...] = get_args(RocketSettings.model_fields["engine"].annota
 
 def open_game(settings: GameSettings) -> Game[Any]:
     return RocketLeague(settings)
+
+
+def modes_of(settings: GameSettings) -> dict[str, list[int]]:
+    """The side of each seat in each mode. It needs no engine."""
+    return {mode: teams_of(mode).tolist() for mode in settings.modes}

@@ -6,9 +6,11 @@ A batch has `count` matches with the same seats in each. Seat `s` of match `m` h
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.base.arrays import Array, Flags, Floats, Ints
+from scrim.base.downloads import Download
 from scrim.base.settings import Points
 from scrim.base.tally import Tally
 
@@ -61,6 +63,15 @@ class Player(Protocol[M_contra]):
         """Sets the action of each of these flat seats."""
 
 
+@dataclass(frozen=True)
+class Bot(Generic[M]):
+    """A built-in player. A pretrained one has a file of weights, and a way to read it."""
+
+    make: Callable[[Mapping[str, Array], int], Player[M]]  # from its weights and a seed
+    download: Download | None = None
+    read: Callable[[Path], dict[str, Array]] | None = None
+
+
 class Coach(Protocol):
     """Watches a batch for one learner, at that learner's tick skip."""
 
@@ -111,5 +122,8 @@ class Game(Protocol[M]):
 
     def coach(self, matches: M) -> Coach: ...
 
-    def bots(self) -> Mapping[str, Callable[[int], Player[M]]]:
-        """The built-in players by name, each made from a seed."""
+    def bots(self) -> Mapping[str, Bot[M]]:
+        """The built-in players by name."""
+
+    def own_bot(self, reference: str) -> Player[M]:
+        """The user's scripted player that `module:name` stands for."""

@@ -12,11 +12,12 @@ from scrim.base.errors import UserError
 from scrim.base.settings import choice
 from scrim.games.catalogue import ENGINES, GameSettings, open_game
 from scrim.games.protocol import Game
-from scrim.league.players import Entrant
+from scrim.league.entrants import Entrant
 from scrim.policies.threads import one_thread
 from scrim.rollouts.series import Series
 
 MAX_GAMES = 100_000
+Z_95 = 1.96
 GAMES_AT_ONCE = 128  # even, so that sides go on alternating from one batch to the next
 
 
@@ -54,7 +55,7 @@ class Venue:
         if len(set(game.teams(mode))) < 2:
             raise UserError(f"A match needs two sides, and {mode} has one.")
         for entrant in entrants:
-            entrant.require_mode(mode)
+            entrant.try_out(game, mode)
         return cls(game, mode, games, temperature)
 
     def play(self, a: Entrant, b: Entrant, seed: int, advance: Callable[[int], None]) -> Ints:
@@ -78,6 +79,7 @@ def play_match(
 ) -> dict[str, Any]:
     scores = venue.play(a, b, seed, advance)
     lead = scores[:, 0] - scores[:, 1]
+    points = float(np.sign(lead).mean() + 1) / 2
     return {
         "players": [a.spec, b.spec],
         "mode": venue.mode,
@@ -86,4 +88,14 @@ def play_match(
         "wins": [int((lead > 0).sum()), int((lead < 0).sum())],
         "draws": int((lead == 0).sum()),
         "goals": scores.sum(axis=0).tolist(),
+        "score": round(points, 4),
+        "interval": [round(end, 4) for end in wilson_interval(points, venue.games)],
     }
+
+
+def wilson_interval(score: float, games: int) -> tuple[float, float]:
+    """Where the true score lies, with 95% confidence. Draws only make it cautious."""
+    pull = Z_95**2 / games
+    reach = math.sqrt(pull * score * (1 - score) + pull**2 / 4)
+    low, high = ((score + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    return max(low, 0.0), min(high, 1.0)

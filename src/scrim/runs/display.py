@@ -26,6 +26,7 @@ class Display:
         self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._live: Live | None = None
         self._figures: dict[str, dict[str, float]] = {}  # by learner
+        self._ratings: dict[str, dict[str, str]] = {}  # by mode and learner
         self._shown_at = time.monotonic()
 
     def say(self, message: str) -> None:
@@ -40,6 +41,10 @@ class Display:
         for name, value in figures.items():
             if name.endswith("_per_minute") or name == "entropy":
                 shown[name] = shown.get(name, value) * (1 - SMOOTHING) + value * SMOOTHING
+            elif name.startswith("rating/"):
+                mode = name.removeprefix("rating/")
+                doubt = figures[f"uncertainty/{mode}"]
+                self._ratings.setdefault(mode, {})[learner] = f"{value:.1f} ± {doubt:.1f}"
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -97,6 +102,9 @@ class Display:
             ]
             label = name.rpartition("/")[2].replace("_per_", " a ")
             yield label, ", ".join(values)
+        for mode, ratings in self._ratings.items():
+            values = [f"{learner} " * several + ratings[learner] for learner in sorted(ratings)]
+            yield f"rating {mode}", ", ".join(values)
 
 
 def duration(seconds: float) -> str:

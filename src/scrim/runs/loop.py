@@ -7,14 +7,16 @@ from typing import Any
 from scrim.base.errors import ScrimError
 from scrim.exchange.desk import Desk, Iteration
 from scrim.exchange.local import InProcess, Processes, Workers
-from scrim.exchange.worker import Worker
+from scrim.exchange.worker import Post, Worker
 from scrim.policies.threads import one_thread
 from scrim.runs.controls import Controls, listening
 from scrim.runs.display import Display
 from scrim.runs.metrics import MetricsFile
-from scrim.runs.opening import Request, Run, open_run
+from scrim.runs.opening import Run, open_run
 from scrim.runs.progress import Limits, Progress
+from scrim.runs.request import Request
 from scrim.runs.status import publish_status, summarise
+from scrim.runs.trainee import Trainee
 
 POLL_SECONDS = 0.2
 STATUS_SECONDS = 1.0
@@ -37,6 +39,7 @@ class Training:
         self._metrics = {t.name: MetricsFile(t.folder.metrics, t.steps) for t in trainees}
         sizes = {name: own.ppo.iteration_steps for name, own in run.config.each_learner().items()}
         self._desk = Desk(sizes, run.sizes.report_steps, run.config.workers.max_lag)
+        self._desk.brief(run.league.briefing())
         for trainee in trainees:
             self._desk.publish(trainee.name, trainee.weights(), run.steps)
         self._saved_at = self._idle_since = self._progress.seconds
@@ -85,6 +88,7 @@ class Training:
         progress.tick()
         waited = progress.seconds - self._idle_since - self._save_seconds
         figures = trainee.train(iteration, self._run.steps)
+        figures |= self._tend_league(trainee)
         self._desk.publish(trainee.name, trainee.weights(), self._run.steps)
         progress.reach(self._run.steps)
         took = max(progress.seconds - self._updated_at[trainee.name], 1e-9)
@@ -104,10 +108,21 @@ class Training:
         self._updated_at[trainee.name] = self._idle_since = progress.seconds
         self._save_seconds = 0.0
 
+    def _tend_league(self, trainee: Trainee) -> dict[str, float]:
+        league, every = self._run.league, self._run.config.league.pool_every
+        started = time.perf_counter()
+        league.hear(self._desk.news())
+        if every and trainee.learner.updates % every == 0:
+            league.join(league.pool.add_copy(trainee.name, trainee.policy().bundle()))
+        self._desk.brief(league.briefing())
+        return league.figures(trainee.name) | {"seconds/league": time.perf_counter() - started}
+
     def _save(self) -> None:
         started = time.monotonic()
         for trainee in self._run.trainees.values():
             trainee.save(self._progress.seconds)
+        self._run.league.hear(self._desk.news())
+        self._run.league.save()
         self._saved_at = self._progress.seconds
         self._save_seconds += time.monotonic() - started
 
@@ -124,9 +139,10 @@ class Training:
     def _start_workers(self) -> Workers:
         config, sizes = self._run.config, self._run.sizes
         seed = [config.seed, self._run.steps]  # a resumed run must not replay its first episodes
+        post = Post(config, sizes.seats, self._run.folder.pool)
         if sizes.workers == 0:
-            return InProcess(self._desk, Worker(config, sizes.seats, seed))
-        return Processes(self._desk, config, sizes, seed, self._display.say)
+            return InProcess(self._desk, Worker(post, seed))
+        return Processes(self._desk, post, sizes, seed, self._display.say)
 
     def _introduce(self) -> None:
         first, sizes = next(iter(self._run.trainees.values())), self._run.sizes

@@ -29,6 +29,7 @@ class Trainee:
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
+        self.beside: str | None = None  # the folder of the user's settings file
         self._config = config
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
@@ -49,14 +50,14 @@ class Trainee:
         self.contributors.update(saved.note["contributors"])
         self.origin = saved.note["origin"]
 
-    def branch(self, source: Bundle, origin: str, reset_steps: bool) -> None:
+    def branch(self, source: Bundle, origin: str, steps: int) -> None:
         """Starts from another run's checkpoint or policy."""
         if source.note["kind"] == "checkpoint":
             self.learner.restore(source)
         else:
             self.learner.adopt(source)
         self.learner.updates = self.learner.frozen_updates = 0
-        self.steps = 0 if reset_steps else source.note["steps"]
+        self.steps = steps
         self.origin = origin
 
     def weights(self) -> Weights:
@@ -97,7 +98,8 @@ class Trainee:
         if self.steps != self._saved_steps:
             learner = self.learner.bundle()
             config = self._config.model_dump(mode="json", exclude_none=True)
-            note = self.counters(seconds) | {"config": config, "origin": self.origin}
+            note = self.counters(seconds) | {"config": config}
+            note |= {"origin": self.origin, "beside": self.beside}
             whole = Bundle(policy.note | learner.note | note, policy.arrays | learner.arrays)
             keep = self._config.checkpoints.keep
             self.checkpoints.save(whole, milestone=self.at_milestone, keep=keep)

@@ -10,7 +10,7 @@ from scrim.games.rocket.rewards.sharing import sharing_matrix
 from scrim.games.rocket.rewards.terms import TERMS
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.games.rocket.stats import tally_step
+from scrim.games.rocket.stats import Statistics, tally_pace
 
 
 class RocketCoach:
@@ -18,6 +18,7 @@ class RocketCoach:
         self._settings = settings
         self._state = state
         self._previous = state.copy()
+        self._statistics = Statistics(state) if settings.statistics else None
         self._schedule(0)
 
     def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
@@ -31,12 +32,16 @@ class RocketCoach:
             # Before sharing: the mean of a zero-sum reward is zero however good the players are.
             tally.add(f"reward/{name}", term[seats].sum(), count)
             total += term
-        tally_step(tally, state, seats, verdict, self._settings.tick_skip)
+        tally_pace(tally, state, seats, self._settings.tick_skip)
+        if self._statistics:
+            self._statistics.review(tally, state, seats, verdict)
         self._previous.data[:] = self._state.data
         return total @ self._sharing
 
     def restart(self, which: Flags) -> None:
         self._previous.data[which] = self._state.data[which]
+        if self._statistics:
+            self._statistics.restart(which)
 
     def _schedule(self, steps: int) -> None:
         settings = self._settings

@@ -1,12 +1,11 @@
 """Rocket League behind the `Game` protocol."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from scrim.base.arrays import Flags, Floats, Ints
 from scrim.base.errors import UserError
-from scrim.games.protocol import Coach, Player
+from scrim.games.protocol import Bot, Coach, Player
 from scrim.games.rocket.actions import TABLES
-from scrim.games.rocket.bots import scripted
 from scrim.games.rocket.coach import RocketCoach
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
@@ -61,9 +60,12 @@ class RocketLeague:
     def coach(self, matches: RocketMatches) -> Coach:
         return RocketCoach(self._settings, matches.state)
 
-    def bots(self) -> Mapping[str, Callable[[int], Player[RocketMatches]]]:
-        return {
-            "idle": lambda seed: scripted.Scripted(scripted.idle),
-            "random": lambda seed: scripted.Scripted(scripted.random(seed)),
-            "chaser": lambda seed: scripted.Scripted(scripted.chaser),
-        }
+    def bots(self) -> Mapping[str, Bot[RocketMatches]]:
+        from scrim.games.rocket.bots import BOTS  # it imports PyTorch
+
+        return BOTS
+
+    def own_bot(self, reference: str) -> Player[RocketMatches]:
+        from scrim.games.rocket.bots.own import own_bot
+
+        return own_bot(reference)

@@ -62,6 +62,8 @@ class RocketSettings(Settings):
     """The share of a car's reward that is its team's mean, 0 to 1. May be a schedule."""
     zero_sum: Share = 0.0
     """How much of the opponents' mean reward is taken off a car's, 0 to 1. At 1 it is zero-sum."""
+    statistics: bool = True
+    """Whether to log all the statistics of play, and not only touches and goals a minute."""
     modes: dict[str, Schedule] = Field(default={"1v1": 1.0})
     """Each mode's share of the steps, such as 1v1, 3v3, 2v1 or 1v0. May be schedules."""
     observation: Observation = RelativeObservation()

@@ -159,4 +159,4 @@ class State(_Fields):
     @property
     def team_pads(self) -> Floats:
         """(matches, cars, 34): the pad timers as each car's team sees them."""
-        return np.stack([self.pads, self.pads[:, ::-1]], axis=1).take(self.teams, axis=1)
+        return np.asarray(np.stack([self.pads, self.pads[:, ::-1]], axis=1)[:, self.teams])

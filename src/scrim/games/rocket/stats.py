@@ -6,16 +6,72 @@ from scrim.base.arrays import Flags
 from scrim.base.tally import Tally
 from scrim.games.protocol import Verdict
 from scrim.games.rocket.field import TICKS_PER_SECOND
+from scrim.games.rocket.shots import shots_and_saves
 from scrim.games.rocket.state import State
+from scrim.games.rocket.vectors import norm
+
+AERIAL_Z = 175  # a touch of a ball this high cannot be made from the floor
+UU_PER_KMH = 27.78
 
 
-def tally_step(
-    tally: Tally, state: State, seats: Flags, verdict: Verdict | None, ticks: int
-) -> None:
-    """Adds the `ticks` that led to `state`."""
+def tally_pace(tally: Tally, state: State, seats: Flags, ticks: int) -> None:
+    """Touches and goals a minute, for the `ticks` that led to `state`."""
     minutes = ticks / TICKS_PER_SECOND / 60
     touches = np.count_nonzero(state.touched & seats)
     tally.add("game/touches_per_minute", touches, np.count_nonzero(seats) * minutes)
     matches = seats.any(axis=1)
     goals = np.count_nonzero(state.goal[matches])
     tally.add("game/goals_per_minute", goals, np.count_nonzero(matches) * minutes)
+
+
+class Statistics:
+    """All the others."""
+
+    def __init__(self, state: State) -> None:
+        self._shots, self._saves = np.zeros((2, len(state), len(state.teams)), np.int64)
+
+    def review(self, tally: Tally, state: State, seats: Flags, verdict: Verdict | None) -> None:
+        _per_step(tally, state, seats)
+        if (touches := state.touched & seats).any():
+            heights = state.ball.position[touches.nonzero()[0], 2]
+            aerial = heights[heights >= AERIAL_Z]
+            tally.add("game/touch_height", heights.sum(), len(heights))
+            tally.add("game/aerial_touch_height", aerial.sum(), len(aerial))
+            shots, saves = shots_and_saves(state)
+            self._shots += shots
+            self._saves += saves
+        if verdict is not None and verdict.over.any():
+            self._per_episode(tally, state, seats & verdict.over[:, None])
+
+    def restart(self, which: Flags) -> None:
+        self._shots[which] = self._saves[which] = 0
+
+    def _per_episode(self, tally: Tally, state: State, seats: Flags) -> None:
+        ended = seats.any(axis=1)
+        episodes, cars = np.count_nonzero(ended), np.count_nonzero(seats)
+        tally.add("game/episode_seconds", state.tick[ended].sum() / TICKS_PER_SECOND, episodes)
+        tally.add("game/no_goal_share", np.count_nonzero(state.goal[ended] == 0), episodes)
+        tally.add("game/demolitions", state.cars.demolitions[seats].sum(), cars)
+        tally.add("game/shots", self._shots[seats].sum(), cars)
+        tally.add("game/saves", self._saves[seats].sum(), cars)
+        scored = (seats & (state.goal[:, None] == state.attack)).any(axis=1)
+        tally.sample("game/goal_kmh", (norm(state.ball.velocity[scored]) / UU_PER_KMH).tolist())
+
+
+def _per_step(tally: Tally, state: State, seats: Flags) -> None:
+    cars, ball = state.cars, state.ball
+    to_ball = ball.position[:, None] - cars.position
+    figures = {
+        "speed": norm(cars.velocity),
+        "boost": cars.boost,
+        "distance_to_ball": norm(to_ball),
+        "behind_ball_share": to_ball[..., 1] * state.attack > 0,
+        "on_ground_share": cars.on_ground,
+        "touch_rate": state.touched,
+        "air_touch_rate": state.touched & (cars.on_ground == 0),
+        "ball_speed": norm(ball.velocity)[:, None],
+        "ball_height": ball.position[:, 2:],
+    }
+    count = np.count_nonzero(seats)
+    for name, values in figures.items():
+        tally.add(f"game/{name}", (values * seats).sum(), count)

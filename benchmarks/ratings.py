@@ -1,0 +1,46 @@
+"""How many games it takes to rank 30 simulated players, by Scrim's pairing and by chance."""
+
+import statistics
+
+import numpy as np
+
+from scrim.league.evaluation import GAMES
+from scrim.league.ladder import BETA, DRAW_MARGIN, Entry, Ladder
+from scrim.league.matchmaking import pick_pair
+
+PLAYERS = 30
+SPREAD = 25 / 3  # of the true skills: TrueSkill's prior
+GOAL = 0.95
+MOST_GAMES = 5000
+
+
+def games_needed(seed: int, at_random: bool, batch: int = 1) -> int:
+    """Games until the rank correlation is above the goal. Each pair plays `batch` games."""
+    rng = np.random.default_rng(seed)
+    skills, ladder = rng.normal(0, SPREAD, PLAYERS), Ladder()
+    skills[0] = 0
+    for player in range(PLAYERS):
+        ladder.add(Entry(str(player)))
+    for games in range(0, MOST_GAMES, batch):
+        if np.corrcoef(skills.argsort().argsort(), ladder.mu.argsort().argsort())[0, 1] > GOAL:
+            return games
+        everyone = np.ones(PLAYERS, bool)
+        a, b = rng.permutation(PLAYERS)[:2] if at_random else pick_pair(ladder, everyone, 1, rng)
+        for lead in rng.normal(skills[a] - skills[b], 2**0.5 * BETA, batch):
+            score = int(lead > DRAW_MARGIN), int(lead < -DRAW_MARGIN)
+            ladder.rate(ladder.entries[a], ladder.entries[b], score)
+    return MOST_GAMES
+
+
+def main() -> None:
+    for batch in (1, GAMES):
+        for name, at_random in (("by uncertainty", False), ("at random", True)):
+            needed = [games_needed(seed, at_random, batch) for seed in range(100)]
+            print(
+                f"{batch} a pair, {name:14}: median {statistics.median(needed):.0f} games, "
+                f"mean {statistics.mean(needed):.0f}, most {max(needed)}"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""The `learners` table: several learners in the same matches."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import field_validator
+
+from scrim.base.errors import suggestion
+from scrim.base.folder import ONLY_LEARNER
+from scrim.base.settings import BadKey
+from scrim.games.catalogue import GameSettings
+from scrim.league.roles import Role
+
+MAX_LEARNERS = 16
+NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z][a-z0-9_]{0,31}")  # a folder on Windows
+
+
+class LearnerSettings(Role):
+    game: dict[str, Any] = {}
+    """Changes to game: tick_skip, observation, actions, rewards, team_spirit or zero_sum."""
+    policy: dict[str, Any] = {}
+    """Changes to the policy table."""
+    ppo: dict[str, Any] = {}
+    """Changes to the ppo table."""
+
+    @field_validator("game")
+    @classmethod
+    def _only_its_own(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        for key in changes:
+            if key in GameSettings.model_fields and key not in GameSettings.LEARNER_KEYS:
+                raise BadKey(key, f"learners share their matches, so set this as game.{key}")
+        return changes
+
+
+def require_sound_learners(learners: Mapping[str, Role]) -> None:
+    if len(learners) > MAX_LEARNERS:
+        raise ValueError(f"there are {len(learners)}, and the limit is {MAX_LEARNERS}")
+    for name, role in learners.items():
+        if not NAME.fullmatch(name) or (name == ONLY_LEARNER and len(learners) > 1):
+            raise BadKey(
+                name,
+                "a learner's name is up to 32 letters, digits and _, from a letter on, and "
+                f"neither {ONLY_LEARNER} nor a name that Windows keeps, such as con",
+            )
+        targets = [other for other, its in learners.items() if not its.exploits]
+        if role.exploits and role.exploits not in targets:
+            advice = suggestion(role.exploits, targets) if targets else "There is none."
+            raise BadKey(f"{name}.exploits", f"name a learner that is no exploiter. {advice}")

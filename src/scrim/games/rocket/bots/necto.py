@@ -1,0 +1,52 @@
+"""Necto and Nexto, the community's yardsticks. Each plays its highest logit, every 8 ticks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from scrim.base.arrays import Array, Floats, Ints
+from scrim.games.rocket.actions import table_90
+from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
+from scrim.games.rocket.bots.perceiver import Perceiver, dense, mlp
+from scrim.games.rocket.matches import RocketMatches
+from scrim.games.rocket.state import State
+
+
+class Nexto:
+    tick_skip = 8
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._weights = {name: torch.tensor(array) for name, array in arrays.items()}
+        self._trunk = Perceiver(self._weights, blocks=2, normed=True)
+        self._actions = mlp(self._weights, "net.output.net", 3, torch.tensor(table_90()))
+
+    def logits(self, state: State, seats: Ints) -> Floats:
+        """(seats, 90), for the rows of the action table."""
+        with torch.inference_mode():
+            x = self._trunk(*map(torch.from_numpy, nexto_inputs(state, seats)))
+            return np.asarray(dense(self._weights, "net.output.emb_convertor", x) @ self._actions.T)
+
+    def act(self, matches: RocketMatches, seats: Ints) -> None:
+        matches.control(seats, table_90()[self.logits(matches.state, seats).argmax(axis=1)])
+
+
+class Necto:
+    tick_skip = 8
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._weights = {name: torch.tensor(array) for name, array in arrays.items()}
+        self._trunk = Perceiver(self._weights, blocks=1, normed=False)
+
+    def logits(self, state: State, seats: Ints) -> Floats:
+        """(seats, 12): 3 for throttle, 3 for steering, and 2 each for jump, boost and handbrake."""
+        with torch.inference_mode():
+            x = self._trunk(*map(torch.from_numpy, necto_inputs(state, seats)))
+            return np.asarray(dense(self._weights, "net.output.linear", x))
+
+    def act(self, matches: RocketMatches, seats: Ints) -> None:
+        heads = np.split(self.logits(matches.state, seats), [3, 6, 8, 10], axis=1)
+        ahead, steer, jump, boost, slide = (head.argmax(axis=1) for head in heads)
+        ahead, steer = ahead - 1, steer - 1
+        controls = [ahead, steer, ahead, steer * (1 - slide), steer * slide, jump, boost, slide]
+        matches.control(seats, np.stack(controls, axis=1, dtype=np.float32))

@@ -1,0 +1,35 @@
+"""A user's scripted bot, checked at every call."""
+
+import numpy as np
+
+from scrim.base.arrays import Floats
+from scrim.base.errors import UserError
+from scrim.base.imports import blamed_on, load
+from scrim.games.rocket.bots.scripted import TICK_SKIP, Scripted
+from scrim.games.rocket.state import State
+
+
+def own_bot(reference: str) -> Scripted:
+    """`module:name` is a function of the state, or a class whose instances are."""
+    found = load(reference)
+    with blamed_on(reference):
+        drive = found() if isinstance(found, type) else found
+    if not callable(drive):
+        raise UserError(f"{reference} must be a function of the state, or a class with __call__.")
+    tick_skip = getattr(drive, "tick_skip", TICK_SKIP)
+    if not (isinstance(tick_skip, int) and 1 <= tick_skip <= 120):
+        raise UserError(f"{reference}: tick_skip must be from 1 to 120, not {tick_skip!r}.")
+
+    def checked(state: State) -> Floats:
+        with blamed_on(reference):  # on a copy, so that a slip cannot change the match
+            controls = np.asarray(drive(state.copy()), np.float32)
+        if controls.shape != state.cars.controls.shape:
+            raise UserError(
+                f"{reference} must give controls of shape (matches, cars, 8), here "
+                f"{state.cars.controls.shape}, but gave {controls.shape}."
+            )
+        if not np.isfinite(controls).all() and np.isfinite(state.data).all():
+            raise UserError(f"{reference} gave controls that are NaN or infinite.")
+        return controls.clip(-1, 1)
+
+    return Scripted(checked, tick_skip)

@@ -1,0 +1,70 @@
+"""The trunk of Necto and Nexto: one query that attends over the entities.
+
+With one query, nothing need be projected for each entity. A head's score for entity e is
+q · (Wk e) = (Wkᵀ q) · e, and its output is Σ a (Wv e) = Wv (Σ a e). The key's bias adds the same to
+every score, and a norm's scale and shift fold into the projections that follow it.
+"""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from torch import Tensor
+from torch.nn.functional import layer_norm, linear
+
+Weights: TypeAlias = Mapping[str, Tensor]
+HEADS = 4
+
+
+def dense(weights: Weights, name: str, x: Tensor) -> Tensor:
+    return linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
+
+
+def mlp(weights: Weights, name: str, layers: int, x: Tensor) -> Tensor:
+    for layer in range(layers):
+        x = dense(weights, f"{name}.{2 * layer}", x).relu_()
+    return x
+
+
+class Perceiver:
+    def __init__(self, weights: Weights, blocks: int, normed: bool) -> None:
+        self._weights = weights
+        self._normed = normed
+        self._blocks = [_Block(weights, f"net.earl.blocks.{n}", normed) for n in range(blocks)]
+
+    def __call__(self, queries: Tensor, entities: Tensor) -> Tensor:
+        """(batch, 32) and (batch, entities, 24) to (batch, width)."""
+        x = mlp(self._weights, "net.earl.query_preprocess", 2, queries)
+        entities = mlp(self._weights, "net.earl.key_value_preprocess", 2, entities)
+        if self._normed:
+            entities = layer_norm(entities, entities.shape[-1:])
+        for block in self._blocks:
+            x = block(x, entities)
+        return x.relu_()
+
+
+class _Block:
+    def __init__(self, weights: Weights, name: str, normed: bool) -> None:
+        self._own = own = {key.removeprefix(f"{name}."): value for key, value in weights.items()}
+        self._normed = normed
+        self._query, key, value = own["attention.in_proj_weight"].chunk(3)
+        self._query_bias, _, self._value_bias = own["attention.in_proj_bias"].chunk(3)
+        if normed:
+            self._value_bias = self._value_bias + value @ own["norm2.bias"]
+            key, value = key * own["norm2.weight"], value * own["norm2.weight"]
+        self._key = key.view(HEADS, -1, len(key)) * (len(key) / HEADS) ** -0.5
+        self._value = value.view(HEADS, -1, len(key)).mT.contiguous()
+
+    def __call__(self, x: Tensor, entities: Tensor) -> Tensor:
+        query = linear(self._norm("norm1", x), self._query, self._query_bias)
+        probes = query.view(len(x), HEADS, -1).transpose(0, 1) @ self._key  # (heads, batch, width)
+        attention = (probes.transpose(0, 1) @ entities.mT).softmax(dim=-1)
+        values = (attention @ entities).transpose(0, 1) @ self._value
+        values = values.transpose(0, 1).flatten(1) + self._value_bias
+        x = x + dense(self._own, "attention.out_proj", values)
+        hidden = dense(self._own, "linear1", self._norm("norm3", x)).relu_()
+        return x + dense(self._own, "linear2", hidden)
+
+    def _norm(self, name: str, x: Tensor) -> Tensor:
+        if not self._normed:
+            return x
+        return layer_norm(x, x.shape[-1:], self._own[f"{name}.weight"], self._own[f"{name}.bias"])

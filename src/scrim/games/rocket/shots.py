@@ -1,0 +1,59 @@
+"""Shots and saves, by one definition for both engines.
+
+The ball's path is a straight line seen from above, under gravity, with bounces off the floor. It
+ignores drag, spin, walls and cars.
+"""
+
+import numpy as np
+
+from scrim.base.arrays import Flags, Floats
+from scrim.games.rocket import field
+from scrim.games.rocket.state import Ball, State
+
+HORIZON_SECONDS = 3.0  # a ball that needs longer is no threat
+BOUNCE = 0.6  # the share of its vertical speed that the ball keeps
+
+
+def shots_and_saves(state: State) -> tuple[Flags, Flags]:
+    """(matches, cars) each.
+
+    A shot is a touch after which the path enters the other goal. A save is a touch that takes the
+    ball off a path into one's own.
+    """
+    shots, saves = np.zeros((2, *state.touched.shape), bool)
+    hit = np.flatnonzero(state.touched.any(axis=1))
+    if len(hit):
+        both = Ball(np.stack([state.previous.data[hit], state.data[hit]]))
+        before, after = goal_ahead(both)[..., None] * state.attack
+        shots[hit], saves[hit] = after > 0, (before < 0) & (after >= 0)
+    return shots & state.touched, saves & state.touched
+
+
+def goal_ahead(ball: Ball) -> Floats:
+    """1 where the path enters the goal at +y, −1 for the one at −y, and 0 for neither."""
+    (x, y, z), (vx, vy, vz) = np.moveaxis(ball.position, -1, 0), np.moveaxis(ball.velocity, -1, 0)
+    side = np.sign(vy)
+    seconds = np.maximum(field.BACK_WALL_Y - y * side, 0) / np.maximum(abs(vy), 1)
+    inside = (
+        (seconds <= HORIZON_SECONDS)
+        & (abs(x + vx * seconds) < field.GOAL_HALF_WIDTH - field.BALL_RADIUS)
+        & (
+            _clearance(z - field.BALL_RADIUS, vz, seconds)
+            < field.GOAL_HEIGHT - 2 * field.BALL_RADIUS
+        )
+    )
+    return np.asarray(side * inside)
+
+
+def _clearance(gap: Floats, climb: Floats, seconds: Floats) -> Floats:
+    """The gap under the ball after `seconds`, from the gap and the vertical speed now."""
+    g = field.GRAVITY
+    impact = np.sqrt(climb**2 + 2 * g * np.maximum(gap, 1))
+    first = (climb + impact) / g
+    # Hops shorten geometrically, so the time left until the ball rolls tells which hop it is in.
+    hopping = 2 * impact * BOUNCE / (g * (1 - BOUNCE))
+    left = np.clip(1 - (seconds - first) / hopping, 1e-6, 1)
+    scale = BOUNCE ** np.floor(np.log(left) / np.log(BOUNCE))
+    t = (scale - left) * hopping
+    in_hop = (impact * BOUNCE * scale - g * t / 2) * t
+    return np.where(seconds < first, gap + (climb - g * seconds / 2) * seconds, in_hop)

@@ -1,0 +1,67 @@
+"""A picture of rating over steps."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from scrim.base.errors import UserError
+from scrim.base.files import write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Rows: TypeAlias = Sequence[Mapping[str, Any]]
+KINDS = ("png", "svg", "pdf")
+
+
+def draw_ratings(rows: Rows, path: Path) -> None:
+    """A panel for each mode. Members that have yet to play are left out."""
+    if (kind := path.suffix.lower()[1:]) not in KINDS:
+        raise UserError(f"--plot takes a file ending in .{', .'.join(KINDS)}, not {path}.")
+    try:
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise UserError(
+            '--plot needs matplotlib. In Scrim\'s folder, run: pip install ".[plot]"'
+        ) from error
+    played = [row for row in rows if row["games"]]
+    if not (modes := sorted({row["mode"] for row in played})):
+        raise UserError("There is nothing to draw: no rated game has finished yet.")
+    figure = Figure(figsize=(8, 1 + 3 * len(modes)), layout="constrained")
+    panels = figure.subplots(len(modes), sharex=True, squeeze=False)[:, 0]
+    learners = list(dict.fromkeys(row["learner"] for row in rows if row["learner"]))
+    for mode, axes in zip(modes, panels, strict=True):
+        _panel(axes, mode, learners, [row for row in played if row["mode"] == mode])
+    panels[-1].set_xlabel("steps")
+    figure.savefig(picture := io.BytesIO(), format=kind, dpi=130)
+    write_atomically(path, picture.getvalue())
+
+
+def _panel(axes: "Axes", mode: str, learners: list[str], rows: Rows) -> None:
+    from matplotlib.ticker import EngFormatter
+
+    for number, learner in enumerate(learners):
+        for greedy, style in ((False, "o-"), (True, "s--")):
+            own = [row for row in rows if (row["learner"], row["greedy"]) == (learner, greedy)]
+            if not own:
+                continue
+            points = sorted((row["steps"], row["rating"], row["uncertainty"]) for row in own)
+            steps, mu, sigma = np.array(points).T
+            colour = f"C{(2 * number + greedy) % 10}"
+            label = f"{learner}, {'greedy' if greedy else 'sampled'}"
+            axes.plot(steps, mu, style, color=colour, markersize=3, label=label)
+            axes.fill_between(steps, mu - 2 * sigma, mu + 2 * sigma, color=colour, alpha=0.15, lw=0)
+    for row in rows:
+        if not row["learner"]:
+            label = row["player"] + ", greedy" * row["greedy"]
+            axes.axhline(row["rating"], color="0.35", linestyle=":", linewidth=1.2)
+            axes.text(1.01, row["rating"], label, transform=axes.get_yaxis_transform(), va="center")
+    axes.set(title=mode, ylabel="rating, with ±2σ")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.2)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, loc="best")

@@ -1,0 +1,178 @@
+"""The league of a run. It lives with the learner, and keeps everything in the pool's folder."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import astuple
+
+import numpy as np
+
+from scrim.base.bundle import Bundle
+from scrim.base.tally import Tally
+from scrim.league import elo, matchmaking
+from scrim.league.briefing import Briefing, Fixture, News
+from scrim.league.form import Episode, Form
+from scrim.league.ladder import Entry
+from scrim.league.matchmaking import Steering
+from scrim.league.pool import Member, Pool, member_file
+from scrim.league.ratings import Ratings
+from scrim.league.settings import LeagueSettings
+
+DECK = 16
+FIXTURES = 8
+
+
+class League:
+    def __init__(
+        self,
+        pool: Pool,
+        settings: LeagueSettings,
+        teams: Mapping[str, list[int]],  # of each mode that has two sides
+        learners: Collection[str],
+        saved: Bundle | None,
+        seed: Sequence[int],
+    ) -> None:
+        self.pool = pool
+        self.ratings = Ratings(pool, saved)
+        self._settings = settings
+        self._teams = teams
+        self._learners = learners
+        self._rng = np.random.default_rng(seed)
+        self._forms = {mode: Form() for mode in teams}
+        self._steering = {(mode, name): Steering() for mode in teams for name in learners}
+        self._tallies = defaultdict[str, Tally](Tally)
+        self._copies: list[str] = []
+        self._named: dict[str, Member] = {}  # by spec: those that today's settings name
+        self._copy_places = np.zeros(0, np.int64)  # in a form
+        self._present = np.zeros(0, bool)  # for each entry of a ladder: whether it may be drawn
+        self._places = len(learners)
+        for form in self._forms.values():
+            for name in learners:
+                form.add(name)
+        members, known = list(pool.members.values()), saved.note["members"] if saved else 0
+        for member in members[:known]:
+            self._admit(member)
+        if saved:
+            self._restore(saved)
+        for member in members[known:]:
+            self._admit(member)
+
+    def join(self, member: Member) -> None:
+        """Takes in a member that has just been added to the pool."""
+        self.ratings.join(member)
+        self._admit(member)
+
+    def hear(self, news: News) -> None:
+        for result in news.results:
+            if result.mode in self._teams and self.ratings.knows(result):
+                self.ratings.record(result)
+        for episode in news.episodes:
+            form = self._forms.get(episode.mode)
+            if form and all(name in form.index for name in episode.lineup):
+                form.record(episode, self._teams[episode.mode])
+                self._count(episode)
+
+    def briefing(self) -> Briefing:
+        settings = self._settings
+        shares = {spec: share for spec, share in settings.opponents.items() if share}
+        opponents = {self._named[spec].name: share for spec, share in shares.items()}
+        decks = {
+            mode: {learner: self._deck(mode, learner) for learner in self._learners}
+            for mode in self._teams
+        }
+        fixtures, settled = self._fixtures()
+        rivals = [name for own in decks.values() for deck in own.values() for name in deck]
+        rivals += opponents
+        rated = [entry.name for fixture in fixtures for entry in (fixture.first, fixture.second)]
+        return Briefing(
+            members={name: self.pool.members[name] for name in [*rivals, *rated]},
+            opponents=opponents,
+            decks=decks,
+            elo={
+                mode: {name: round(form[name], 1) for name in [*self._learners, *rivals]}
+                for mode, form in self._forms.items()
+            },
+            fixtures=fixtures,
+            settled=settled,
+        )
+
+    def figures(self, learner: str) -> dict[str, float]:
+        """For a line of the learner's metrics."""
+        figures = self._tallies.pop(learner, Tally()).summary()
+        newest = self.pool.newest.get(learner)
+        for mode, form in self._forms.items():
+            if self._settings.rival_share:
+                figures[f"elo/{mode}"] = form[learner]
+            if newest and self._settings.evaluation_share:
+                row = self.ratings.ladder(mode).row(Entry(newest.name))
+                figures |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
+        return figures | ({"pool_size": len(self.pool.members)} if newest else {})
+
+    def save(self) -> None:
+        if not self.pool.members:
+            return
+        saved = self.ratings.bundle()
+        saved.note["learners"] = list(self._learners)
+        saved.note["steering"] = [[*key, *astuple(own)] for key, own in self._steering.items()]
+        saved.arrays |= {f"form/{mode}": form.points for mode, form in self._forms.items()}
+        saved.save(self.pool.standings, "standings")
+
+    def _restore(self, saved: Bundle) -> None:
+        then = [*saved.note["learners"], *self.pool.members]
+        for mode, points in saved.under("form").items():
+            if form := self._forms.get(mode):
+                for name, value in zip(then, points, strict=False):
+                    if name in form.index:
+                        form.points[form.index[name]] = value
+        for mode, learner, *counts in saved.note["steering"]:
+            if self._settings.win_loss:
+                self._steering[mode, learner] = Steering(*counts)
+
+    def _admit(self, member: Member) -> None:
+        for form in self._forms.values():
+            form.add(member.name, member.learner)
+        # Users do clear old copies out of a large pool. Their ratings stay.
+        on_disk = member_file(self.pool.folder, member.name).is_file()
+        if member.learner and on_disk:
+            self._copies.append(member.name)
+            self._copy_places = np.append(self._copy_places, self._places)
+        elif member.spec in self._settings.named:
+            self._named[member.spec] = member
+        self._places += 1
+        present = on_disk if member.learner else member.spec in self._named
+        self._present = np.append(self._present, [present] * (1 + member.sampled))
+
+    def _count(self, episode: Episode) -> None:
+        """Credits each learner that had one side to itself or to its team-mates."""
+        seats = list(zip(episode.lineup, self._teams[episode.mode], strict=True))
+        for learner in self._learners:
+            sides = {team for name, team in seats if name == learner}
+            if len(sides) != 1:
+                continue
+            (side,) = sides
+            result = elo.outcome(episode.score[side], episode.score[1 - side])
+            rivals = {name for name, team in seats if team != side} & self.pool.members.keys()
+            for rival in {"pool" if self.pool.members[n].learner else n for n in rivals}:
+                self._tallies[learner].add(f"versus/{rival}", result, 1)
+                if rival == "pool" and self._settings.win_loss:
+                    self._steering[episode.mode, learner].record(result, self._settings.win_loss)
+
+    def _deck(self, mode: str, learner: str) -> list[str]:
+        if not (self._copies and self._settings.pool_share):
+            return []
+        form, teams = self._forms[mode], self._teams[mode]
+        lead = form[learner] - form.points[self._copy_places]
+        weights = matchmaking.rival_weights(self._settings, lead, max(map(teams.count, (0, 1))))
+        allowed = self._steering[mode, learner].allowed(lead, self._settings.win_loss)
+        drawn = matchmaking.draw((weights + matchmaking.TINY) * allowed, DECK, self._rng)
+        return [self._copies[place] for place in drawn]
+
+    def _fixtures(self) -> tuple[list[Fixture], bool]:
+        if not (self._settings.evaluation_share and self._teams) or self._present.sum() < 2:
+            return [], False
+        target, modes, fixtures = self._settings.sigma_target, list(self._teams), []
+        ladders = [self.ratings.ladder(mode) for mode in modes]
+        doubts = np.array([matchmaking.doubt(own, self._present, target).sum() for own in ladders])
+        for place in matchmaking.draw(doubts + matchmaking.TINY, FIXTURES, self._rng):
+            pair = matchmaking.pick_pair(ladders[place], self._present, target, self._rng)
+            fixtures.append(Fixture(modes[place], *(ladders[place].entries[n] for n in pair)))
+        return fixtures, not doubts.any()

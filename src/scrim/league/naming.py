@@ -1,0 +1,78 @@
+"""Finds the player that a user names."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from scrim.base.errors import UserError, suggestion
+from scrim.base.folder import RunFolder
+from scrim.base.imports import REFERENCE
+from scrim.games.catalogue import GameSettings, open_game
+from scrim.games.protocol import Bot
+from scrim.league.entrants import Entrant
+from scrim.league.pool import Pool, member_file
+
+MOST_LISTED = 12
+
+
+def find_entrant(spec: str, beside: Path = Path()) -> Entrant:
+    """A relative path is looked for in `beside`, and then in the current folder."""
+    spec, bots = spec.strip(), open_game(GameSettings()).bots()
+    word, _, file = spec.partition(":")
+    bot = bots.get(name := word.lower())
+    if bot and (bot.read or not file):
+        return Entrant(spec, bot=name, weights=_weights(name, bot, file and _near(file, beside)))
+    if REFERENCE.fullmatch(spec) and not Path(spec).exists():
+        return Entrant(spec, own=True)
+    return Entrant.load(policy_file(_near(spec, beside), bots), spec)
+
+
+def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
+    """The file that a path, a run or `RUN@NAME` stands for. `others` are names to suggest."""
+    path = Path(spec).expanduser()
+    if path.is_file():
+        return path
+    if path.is_dir():
+        return _newest_policy(RunFolder(path))
+    run, at, name = str(path).rpartition("@")
+    if at and Path(run).is_dir():
+        return _named_in(RunFolder(Path(run)), name.strip().lower())
+    advice = f" {suggestion(str(spec), others)}" if others else ""
+    raise UserError(f"There is no run, policy file or player named {spec}.{advice}")
+
+
+def _near(spec: str, beside: Path) -> str:
+    there = any((beside / part).exists() for part in (spec, spec.rpartition("@")[0]) if part)
+    return str(beside / spec) if there else spec
+
+
+def _weights(name: str, bot: Bot[Any], file: str) -> dict[str, Any]:
+    if not (bot.read and bot.download):
+        return {}
+    if not file and not bot.download.is_cached():
+        raise UserError(f"{name} has not been downloaded. Run: scrim fetch {name}")
+    return bot.read(Path(file).expanduser() if file else bot.download.path)
+
+
+def _newest_policy(run: RunFolder) -> Path:
+    learners = run.learners()
+    if len(learners) > 1:
+        choices = " or ".join(f"{run.path}@{name}" for name in learners)
+        raise UserError(f"{run.path} has several learners. Name one: {choices}.")
+    if not run.learner(learners[0]).policy.is_file():
+        raise UserError(f"{run.path} is not a run folder: it has no policy.safetensors.")
+    return run.learner(learners[0]).policy
+
+
+def _named_in(run: RunFolder, name: str) -> Path:
+    if name in run.learners():
+        return run.learner(name).policy
+    members = Pool(run.pool).members
+    if name not in members:
+        names = [*run.learners(), *list(members)[-MOST_LISTED:]]
+        raise UserError(
+            f"{run.path} has no learner or member {name}. Some are: {', '.join(names)}."
+        )
+    if not members[name].sha256:
+        raise UserError(f"{run.path}@{name} is your own code. Name it as {members[name].spec}.")
+    return member_file(run.pool, name)

@@ -1,0 +1,99 @@
+"""A run's rated games, and the ladders that follow from them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from scrim.base.bundle import Bundle, Damaged
+from scrim.base.journal import Journal
+from scrim.league.ladder import Entry, Ladder
+from scrim.league.pool import Member, Pool
+
+
+@dataclass(frozen=True)
+class Result:
+    """A full game between two pool members."""
+
+    mode: str
+    players: tuple[str, str]
+    greedy: tuple[bool, bool]
+    score: tuple[int, int]
+
+    @property
+    def entries(self) -> tuple[Entry, Entry]:
+        return Entry(self.players[0], self.greedy[0]), Entry(self.players[1], self.greedy[1])
+
+
+class Ratings:
+    def __init__(self, pool: Pool, saved: Bundle | None) -> None:
+        """`saved` spares reading the results from the start. It gives the same ratings."""
+        self._pool = pool
+        self._journal = Journal(pool.folder / "results.jsonl", "results")
+        self._ladders: dict[str, Ladder] = {}
+        self._parents: dict[Entry, Entry | None] = {}
+        self._last: dict[str, str] = {}  # each learner's newest copy
+        for member in pool.members.values():
+            self.join(member)
+        read = 0
+        # Read while a run goes on, it may be ahead of the list of members.
+        if (
+            saved
+            and saved.note["members"] <= len(pool.members)
+            and saved.note["results_bytes"] <= self._journal.size
+        ):
+            read = saved.note["results_bytes"]
+            for mode, array in saved.under("ladder").items():
+                self.ladder(mode).restore(array)
+        for record in self._journal.read(read):
+            if self.knows(result := Result(**record)):
+                self.ladder(result.mode).rate(*result.entries, result.score)
+
+    def join(self, member: Member) -> None:
+        plain, last = Entry(member.name), self._last.get(member.learner or "")
+        entries = {plain: Entry(last) if last else None}
+        if member.sampled:
+            entries[Entry(member.name, True)] = Entry(last, True) if last else plain
+        if member.learner:
+            self._last[member.learner] = member.name
+        self._parents |= entries
+        for ladder in self._ladders.values():
+            for entry, parent in entries.items():
+                ladder.add(entry, parent)
+
+    def ladder(self, mode: str) -> Ladder:
+        if mode not in self._ladders:
+            self._ladders[mode] = ladder = Ladder()
+            for entry, parent in self._parents.items():
+                ladder.add(entry, parent)
+        return self._ladders[mode]
+
+    def knows(self, result: Result) -> bool:
+        a, b = result.entries
+        return a != b and a in self._parents and b in self._parents
+
+    def record(self, result: Result) -> None:
+        self._journal.write(asdict(result))
+        self.ladder(result.mode).rate(*result.entries, result.score)
+
+    def rows(self, modes: Iterable[str] = ()) -> list[dict[str, Any]]:
+        """Every entry, in these modes and any that has results."""
+        return [
+            {"player": entry.name, "mode": mode, "greedy": entry.greedy}
+            | self.ladder(mode).row(entry)
+            | {key: getattr(self._pool.members[entry.name], key) for key in ("learner", "steps")}
+            for mode in sorted({*modes, *self._ladders})
+            for entry in self._parents
+        ]
+
+    def bundle(self) -> Bundle:
+        note = {"results_bytes": self._journal.size, "members": len(self._pool.members)}
+        return Bundle(note, {f"ladder/{mode}": own.array() for mode, own in self._ladders.items()})
+
+
+def load_standings(pool: Pool, warn: Callable[[str], None]) -> Bundle | None:
+    """What the league last saved. All but the running Elo can be had again from the results."""
+    try:
+        return Bundle.load(pool.standings, "standings") if pool.standings.exists() else None
+    except Damaged as damage:
+        warn(f"{damage} The ratings are worked out again from the results.")
+        return None

@@ -1,0 +1,52 @@
+"""The pool members that a worker has at hand."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scrim.base.bundle import Damaged
+from scrim.base.errors import ScrimError
+from scrim.games.protocol import Game, Player
+from scrim.league.briefing import Briefing
+from scrim.league.entrants import Entrant
+from scrim.league.pool import Member
+
+CACHED = 8
+
+
+class Roster:
+    def __init__(
+        self,
+        game: Game[Any],
+        locate: Callable[[Member], Path],
+        own_bots: list[str],
+        rng: np.random.Generator,
+    ) -> None:
+        """`own_bots` are the references in this machine's settings. No other is ever imported."""
+        self.briefing = Briefing()
+        self._game = game
+        self._locate = locate
+        self._own_bots = own_bots
+        self._rng = rng
+        self._cache = OrderedDict[Member, Entrant]()
+
+    def player(self, name: str, greedy: bool = False) -> Player[Any]:
+        """A member of the current briefing. It stays in memory while it is seated."""
+        member = self.briefing.members[name]
+        self._cache[member] = entrant = self._cache.pop(member, None) or self._load(member)
+        if len(self._cache) > CACHED:
+            self._cache.popitem(last=False)
+        return entrant.player(self._game, float(not greedy), int(self._rng.integers(2**63)))
+
+    def _load(self, member: Member) -> Entrant:
+        if member.sha256:
+            try:
+                return Entrant.load(self._locate(member), member.name)
+            except Damaged as damage:
+                raise ScrimError(f"{damage} Restore it, or delete it and resume.") from damage
+        if member.spec not in self._own_bots:
+            raise ValueError(f"{member.spec} is not in this machine's settings")
+        return Entrant(member.spec, own=True)

@@ -1,0 +1,73 @@
+"""The `league` table."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from scrim.base.settings import Number, Settings, Share, Whole
+
+MAX_NAMED = 64
+
+
+class LeagueSettings(Settings):
+    pool_every: Whole = 100
+    """A learner is copied to the pool at the start and each time after this many updates.
+    0 for no pool."""
+    past_share: Share = 0.2
+    """The share of episodes that are played against the pool."""
+    evaluation_share: Annotated[Number, Field(ge=0, le=0.9)] = 0.05
+    """The share of the workers' time for rated games between pool members, which train nothing."""
+    matchmaking: Literal["uniform", "fair", "hard", "near"] = "fair"
+    """Which past selves to meet: "uniform", "fair" (even odds), "hard", or "near" in Elo."""
+    near_elo: Annotated[Number, Field(gt=0)] = 5.0
+    """With "near", members within this much Elo of the learner have full weight."""
+    win_loss: Annotated[list[Annotated[Whole, Field(ge=1, le=1000)]], Field(max_length=2)] = []
+    """A ratio of wins to losses against the pool to steer toward, such as [2, 1]; [] for none."""
+    full_teams: bool = False
+    """Whether a pool member or named opponent fills one whole side, and not any of the seats."""
+    sigma_target: Annotated[Number, Field(ge=1)] = 2.0
+    """Rated games go to the members whose uncertainty is above this."""
+    yardsticks: Annotated[list[str], Field(max_length=MAX_NAMED)] = []
+    """Players to rate beside the pool and never train against, such as ["chaser", "necto"]."""
+    opponents: Annotated[dict[str, Share], Field(max_length=MAX_NAMED)] = {}
+    """Players to train against, each with its share of the episodes, as in chaser = 0.1."""
+
+    @field_validator("yardsticks", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: object) -> object:
+        return value.strip("[]").split(",") if isinstance(value, str) else value
+
+    @field_validator("yardsticks")
+    @classmethod
+    def _no_stray_spaces(cls, specs: list[str]) -> list[str]:
+        return [spec.strip() for spec in specs if spec.strip()]
+
+    @field_validator("win_loss")
+    @classmethod
+    def _a_pair(cls, ratio: list[int]) -> list[int]:
+        if len(ratio) == 1:
+            raise ValueError("expected wins and losses, such as [2, 1]")
+        return ratio
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.rival_share > 1 + 1e-9:
+            raise ValueError(
+                f"past_share and the shares of the opponents add up to {self.rival_share:g}, "
+                "which is over 1"
+            )
+        return self
+
+    @property
+    def pool_share(self) -> float:
+        return self.past_share if self.pool_every else 0.0
+
+    @property
+    def rival_share(self) -> float:
+        """The share of episodes with a player that does not learn."""
+        return self.pool_share + sum(self.opponents.values())
+
+    @property
+    def named(self) -> list[str]:
+        opponents = [spec for spec, share in self.opponents.items() if share]
+        return list(dict.fromkeys([*opponents, *self.yardsticks]))

@@ -1,0 +1,41 @@
+"""Compares today's settings with those that something was saved under."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scrim.base.bundle import Bundle
+from scrim.base.errors import UserError
+from scrim.config.checking import check
+from scrim.config.model import Config, LearnerConfig
+from scrim.config.tables import Table, differences
+from scrim.config.writing import as_value
+
+
+def require_fit(own: LearnerConfig, saved: Bundle, where: str) -> None:
+    """Refuses settings that would change the shape of the saved networks, or what they mean."""
+    then = {
+        "game": type(own.game).model_validate(saved.note["game"]),
+        "policy": type(own.policy).model_validate(saved.note["policy"]),
+    }
+    keys: dict[str, Any] = {"game": set(own.game.NETWORK_KEYS), "policy": None}
+    old = {part: then[part].model_dump(mode="json", include=keys[part]) for part in keys}
+    new = {part: getattr(own, part).model_dump(mode="json", include=keys[part]) for part in keys}
+    changed = differences(old, new)
+    if saved.note["kind"] == "policy":
+        changed.pop("policy.critic", None)
+    if changed:
+        lines = [
+            f"\n  {key} is {as_value(now)}, but it was trained with {as_value(was)}"
+            for key, (was, now) in changed.items()
+            if was is not None and now is not None
+        ]
+        raise UserError(
+            f"The settings do not fit the network in {where}:{''.join(lines)}\n"
+            "Put them back, or train a new network in another --out."
+        )
+
+
+def tell_changes(saved: Table, config: Config, say: Callable[[str], None]) -> None:
+    old = check(saved, "The checkpoint's settings").model_dump(mode="json")
+    for key, (was, now) in differences(old, config.model_dump(mode="json")).items():
+        say(f"Changed {key}: {as_value(was)} -> {as_value(now)}")

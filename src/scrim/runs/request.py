@@ -1,0 +1,74 @@
+"""What the user asked for, and the settings that follow from it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scrim.base.bundle import Bundle
+from scrim.base.folder import RunFolder
+from scrim.base.imports import REFERENCE
+from scrim.config import reading
+from scrim.config.checking import check
+from scrim.config.model import Config
+from scrim.config.tables import Table, tidy
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str | Path | Mapping[str, Any] | None = None  # a preset, a file or a table
+    out: str | Path | None = None
+    assignments: Sequence[tuple[str, Any]] = ()
+    start_from: str | Path | None = None
+    reset_steps: bool = False
+
+    @property
+    def folder(self) -> RunFolder:
+        if self.out is not None:
+            return RunFolder(Path(self.out).expanduser())
+        named = isinstance(self.source, str | Path) and reading.find(self.source).stem
+        return RunFolder(Path("runs", named or reading.DEFAULT_PRESET))
+
+    @property
+    def beside(self) -> Path | None:
+        """The folder of the user's settings file, where the files that it names may be."""
+        if not isinstance(self.source, str | Path):
+            return None
+        path = reading.find(self.source)
+        return None if path in reading.PRESETS.values() else path.resolve().parent
+
+    def settle(
+        self, saved: Bundle | None, source: Bundle | None, say: Callable[[str], None]
+    ) -> Config:
+        """`saved` is the run's own checkpoint, and `source` what `--from` names."""
+        name = "Settings"
+        if isinstance(self.source, Mapping):
+            table = reading.extended(tidy(self.source), Path(name))
+        elif self.source is not None:
+            table, name = reading.read(self.source), str(self.source)
+        elif self.folder.config.is_file():
+            table, name = reading.read(self.folder.config), str(self.folder.config)
+        elif saved:
+            table = saved.note["config"]
+        elif source:
+            table = _settings_of(source, say)
+        else:
+            table = reading.read(reading.DEFAULT_PRESET)
+        name += " with --set" if self.assignments and name != "Settings" else ""
+        return check(reading.assigned(table, self.assignments), name)
+
+
+def _settings_of(source: Bundle, say: Callable[[str], None]) -> Table:
+    if source.note["kind"] != "checkpoint":
+        return reading.read(reading.DEFAULT_PRESET) | {
+            k: source.note[k] for k in ("game", "policy")
+        }
+    config = check(source.note["config"], "The checkpoint's settings")
+    table = config.model_dump(mode="json", exclude_none=True)
+    league = table["league"]
+    # A checkpoint may be a stranger's, and must not choose what is imported.
+    for spec in filter(REFERENCE.fullmatch, config.league.named):
+        say(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
+        league["opponents"].pop(spec, None)
+        league["yardsticks"] = [other for other in league["yardsticks"] if other != spec]
+    return table
