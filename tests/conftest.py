@@ -1,7 +1,14 @@
+import contextlib
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 import torch
+
+from scrim.cli import main
+from tests.running import Launched
 
 torch.set_num_threads(1)  # the suite runs a process a core
 
@@ -18,6 +25,52 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the folder of third-party files, ../shared")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """Each test has its own current folder, cache and modules."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SCRIM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop("my_bots", None)
+
+
+@pytest.fixture
+def run(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and checks its exit code."""
+
+    def call(*arguments, code=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert stop.value.code == code, err
+        return SimpleNamespace(out=out, err=err)
+
+    return call
+
+
+@pytest.fixture
+def launch(tmp_path):
+    launched = []
+
+    def start(*arguments, **options):
+        launched.append(Launched(tmp_path / f"{len(launched)}.log", *arguments, **options))
+        return launched[-1]
+
+    yield start
+    for process in launched:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+        process.wait()
+        print(process.output)
 
 
 def pytest_runtest_setup(item):

@@ -70,7 +70,7 @@ def pick_pair(
         # The logistic curve at 1.7 times the slope is within 0.01 of the normal one.
         spread = np.sqrt(2 * BETA**2 + ladder.sigma**2 + ladder.sigma[first] ** 2)
         p = (1 + np.tanh(0.85 * (ladder.mu[first] - ladder.mu) / spread)) / 2
-        # A game against another unknown says little about where either stands among the rest.
-        weights = p * (1 - p) / ladder.sigma**2 + TINY
+        # A lopsided game says little, and so does one against another unknown.
+        weights = (p * (1 - p)) ** 4 / ladder.sigma + TINY
     weights[first] = 0
     return first, draw(weights * present, 1, rng)[0]

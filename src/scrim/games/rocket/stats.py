@@ -29,22 +29,25 @@ class Statistics:
 
     def __init__(self, state: State) -> None:
         self._shots, self._saves = np.zeros((2, len(state), len(state.teams)), np.int64)
+        self._shooting = np.zeros_like(self._shots, bool)
 
     def review(self, tally: Tally, state: State, seats: Flags, verdict: Verdict | None) -> None:
         _per_step(tally, state, seats)
+        shots = np.zeros_like(self._shooting)
         if (touches := state.touched & seats).any():
             heights = state.ball.position[touches.nonzero()[0], 2]
             aerial = heights[heights >= AERIAL_Z]
             tally.add("game/touch_height", heights.sum(), len(heights))
             tally.add("game/aerial_touch_height", aerial.sum(), len(aerial))
             shots, saves = shots_and_saves(state)
-            self._shots += shots
+            self._shots += shots & ~self._shooting  # one touch can last into the next step
             self._saves += saves
+        self._shooting = shots
         if verdict is not None and verdict.over.any():
             self._per_episode(tally, state, seats & verdict.over[:, None])
 
     def restart(self, which: Flags) -> None:
-        self._shots[which] = self._saves[which] = 0
+        self._shots[which] = self._saves[which] = self._shooting[which] = 0
 
     def _per_episode(self, tally: Tally, state: State, seats: Flags) -> None:
         ended = seats.any(axis=1)

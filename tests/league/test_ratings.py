@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+import trueskill
+from pytest import approx
+
+from benchmarks.ratings import MOST_GAMES, games_needed
+from scrim.base.bundle import Bundle
+from scrim.league.form import Episode, Form
+from scrim.league.ladder import FULL_SIGMA, Entry, Ladder
+from scrim.league.pool import Pool
+from scrim.league.ratings import Ratings, Result
+
+A, B, C, D = map(Entry, "abcd")
+
+
+def ladder_of(*entries, **options):
+    ladder = Ladder(**options)
+    for entry in entries:
+        ladder.add(entry)
+    return ladder
+
+
+def test_the_update_is_trueskills():
+    ladder, reference = ladder_of(A, B, C), trueskill.TrueSkill(mu=0, tau=0)
+    b, c = reference.create_rating(), reference.create_rating()
+    for score in [(3, 1), (2, 2), (0, 1), (1, 0)]:
+        ladder.rate(B, C, score)
+        (b,), (c,) = reference.rate([(b,), (c,)], ranks=[-goals for goals in score])
+        assert [*ladder.mu[1:], *ladder.sigma[1:]] == approx(
+            [b.mu, c.mu, b.sigma, c.sigma], abs=0.01
+        )
+
+
+@pytest.mark.parametrize(
+    ("k", "score", "gain"), [(16, (1, 0), 8), (32, (0, 4), -16), (32, (1, 1), 0)]
+)
+def test_elo(k, score, gain):
+    ladder = ladder_of(A, B, C, k=k)
+    ladder.rate(B, C, score)
+    assert ladder.elo.tolist() == [1000, 1000 + gain, 1000 - gain]
+
+
+def test_the_first_is_held_at_zero_and_sigma_has_a_floor():
+    ladder = ladder_of(A, B)
+    for game in range(400):
+        ladder.rate(A, B, (game % 4 == 0, game % 4 != 0))
+    assert (ladder.mu[0], ladder.sigma[1]) == (0, 1)
+    assert ladder.mu[1] == approx(4, abs=1)  # the lead that wins three games in four
+
+
+def test_a_member_starts_at_its_parents_rating_with_full_sigma():
+    ladder = ladder_of(A, B)
+    ladder.add(C, parent=B)
+    ladder.rate(B, A, (1, 0))
+    ladder.add(D, parent=C)
+    assert ladder.mu[1] > 0
+    assert ladder.mu[2:].tolist() == [ladder.mu[1]] * 2
+    assert ladder.sigma[2:].tolist() == [FULL_SIGMA] * 2
+
+
+def test_a_player_in_several_seats_gets_one_update():
+    form = Form()
+    for name in "abc":
+        form.add(name)
+    form.record(Episode("3v3", "aaabbb", (1, 0)), [0, 0, 0, 1, 1, 1])
+    assert form.points.tolist() == approx([1008, 992, 1000])
+    form.record(Episode("2v2", "cacb", (0, 1)), [0, 0, 1, 1])
+    assert form["c"] == 1000  # it was on both sides
+
+
+def test_ratings_follow_from_the_results_alone(tmp_path):
+    rng, pool = np.random.default_rng(0), Pool(tmp_path)
+    pool.add_copy("bot", Bundle({"steps": 0}, {}))
+    live = Ratings(pool, None)
+    for game in range(60):
+        if game % 7 == 0:
+            live.join(pool.add_copy("bot", Bundle({"steps": game}, {})))
+        if game == 40:
+            saved = live.bundle()
+        players = tuple(rng.choice(list(pool.members), 2, replace=False).tolist())
+        greedy, score = rng.random(2) < 0.5, rng.integers(3, size=2)
+        live.record(Result(f"{game % 2 + 1}v1", players, tuple(greedy.tolist()), score.tolist()))
+    with (tmp_path / "results.jsonl").open("a") as file:
+        file.write('{"mode": "1v')  # a crash
+    assert Ratings(Pool(tmp_path), None).rows() == live.rows()
+    resumed = Ratings(Pool(tmp_path), saved)
+    assert resumed.rows() == live.rows()
+    resumed.record(Result("3v3", ("bot-1", "bot-1"), (True, False), (1, 0)))
+    rows = [row for row in Ratings(Pool(tmp_path), saved).rows() if row["mode"] == "3v3"]
+    assert [(row["greedy"], row["rating"] > 0) for row in rows if row["games"]] == [
+        (False, False),
+        (True, True),
+    ]
+
+
+def test_thirty_players_are_ranked_in_fewer_games_than_by_random_pairs():
+    chosen, random = ([games_needed(seed, way) for seed in range(20)] for way in (False, True))
+    assert max(chosen) < MOST_GAMES
+    assert sum(chosen) < sum(random)

@@ -1,0 +1,91 @@
+"""Small runs, in this process or as a user would start them."""
+
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+
+import scrim
+from scrim.base.bundle import Bundle
+
+SCRIM = [sys.executable, "-m", "scrim"]
+UPDATE = 128  # steps
+SMALL = {
+    "policy.actor": [16],
+    "policy.critic": [16],
+    "ppo.iteration_steps": UPDATE,
+    "ppo.device": "cpu",
+    "workers.count": 0,
+    "workers.seats": 16,
+    "workers.segment_steps": 8,
+    "game.endings.time_limit_seconds": 1,
+    "league.evaluation_share": 0,
+}
+
+
+def flags(settings=None):
+    pairs = (SMALL | (settings or {})).items()
+    return [word for key, value in pairs for word in ("--set", f"{key}={json.dumps(value)}")]
+
+
+def train(out, updates=2, settings=None, config="starter", **options):
+    return scrim.train(
+        config, out, steps=updates * UPDATE, settings=SMALL | (settings or {}), **options
+    )
+
+
+def metrics(folder):
+    path = folder / "metrics.jsonl"
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+def checkpoints(folder):
+    return sorted((folder / "checkpoints").glob("*.safetensors"))
+
+
+def newest(folder):
+    return Bundle.load(checkpoints(folder)[-1], "checkpoint")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return found
+
+
+def wait_for_updates(folder, more=2):
+    count = len(metrics(folder))
+    wait_for(lambda: len(metrics(folder)) >= count + more)
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+class Launched(psutil.Popen):
+    """A command in its own process, with its output in a file."""
+
+    def __init__(self, log, *arguments, **options):
+        self.log = log
+        with log.open("w") as file:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": subprocess.STDOUT}
+            super().__init__([*SCRIM, *map(str, arguments)], **streams | options)
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def workers(self):
+        return [child for child in self.children() if "spawn_main" in " ".join(child.cmdline())]
