@@ -9,7 +9,7 @@ train: .venv/installed
 	$(BIN)/scrim train starter --minutes $(MINUTES)
 	$(BIN)/scrim match runs/starter chaser
 
-test: .venv/installed-dev lint
+test: .venv/installed-dev .venv/servers lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	cargo fmt --manifest-path native/Cargo.toml --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --manifest-path native/Cargo.toml --locked -- -D warnings
+
+.venv/servers: | $(BIN)/python
+	.ci/servers $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,12 +6,11 @@ A seat sees [episode's serial number, steps into it, seat, cue] / 100.
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from scrim.games.protocol import Verdict
 from scrim.learning.learner import Learner
 from scrim.learning.settings import PPOSettings
-from scrim.policies.networks import make_actor, make_critic
+from scrim.policies.networks import Blueprint
 from scrim.policies.settings import PolicySettings
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.recorder import Pupil
@@ -96,12 +95,8 @@ class Rota:
 
 def toy_learner(gamma=0.9, normalise=False, **ppo):
     settings = PolicySettings(actor=[16], critic=[16], normalise_observations=normalise)
-    actor, critic = make_actor(settings, 4, 2), make_critic(settings, 4)
-    generator = torch.Generator().manual_seed(0)
-    actor.initialise(generator)
-    critic.initialise(generator)
     ppo = PPOSettings(**{"device": "cpu", "threads": 1} | ppo)
-    return Learner(actor, critic, ppo, gamma, seed=0)
+    return Learner(Blueprint.of(settings, Toy(None)), ppo, gamma, seed=0)
 
 
 def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16):

@@ -6,6 +6,7 @@ from typing import Any
 
 from scrim.base.errors import UserError
 from scrim.base.settings import whole_number
+from scrim.exchange.remote.server import Server
 from scrim.league.match import Venue, play_match
 from scrim.league.naming import find_entrant, policy_file
 from scrim.policies.policy import Policy
@@ -23,13 +24,15 @@ def train(
     settings: Mapping[str, Any] | None = None,
     start_from: str | Path | None = None,
     reset_steps: bool = False,
+    redis: str | None = None,
 ) -> dict[str, Any]:
     """Trains as `scrim train` does, and gives what `scrim status --json` prints.
 
     `config` is a preset, a TOML file, or the same tables as a dict. `settings` is laid over it by
     dotted key, like `--set`. In a script, call this under `if __name__ == "__main__":`.
     """
-    request = Request(config, out, list((settings or {}).items()), start_from, reset_steps)
+    server = None if redis is None else Server.parse(redis)
+    request = Request(config, out, list((settings or {}).items()), start_from, reset_steps, server)
     return loop.train(request, Limits(None if steps is None else _count("steps", steps), minutes))
 
 

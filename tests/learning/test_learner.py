@@ -10,8 +10,8 @@ from torch.nn.utils import parameters_to_vector
 from scrim.base.bundle import Bundle, prefixed
 from scrim.base.errors import UserError
 from scrim.learning import learner as learner_module
-from scrim.learning.batch import make_batch
-from scrim.learning.gradient import Objective, gradient
+from scrim.learning.batch import decouple, make_batch
+from scrim.learning.gradient import Objective, Terms, slopes
 from scrim.policies.networks import load_weights, weights_of
 from tests.toy import Toy, mixed_endings, toy_collector, toy_learner
 
@@ -23,7 +23,7 @@ def train(learner, game, ending, updates):
     actor = copy.deepcopy(learner.actor).cpu()
     collector = toy_collector(game, ending, actor)
     for _ in range(updates):
-        segment = collector.collect(0)["bot"]
+        segment = replace(collector.collect(0)["bot"], version=learner.updates)
         figures = learner.update([segment], 0)
         load_weights(actor, weights_of(learner.actor))
     return segment, figures
@@ -64,11 +64,10 @@ def gradient_with(**settings):
     learner = toy_learner(**settings)
     device = learner.device
     data = make_batch([some_segment()], learner.critic, device, reward_scale=1, gamma=0.9, lam=0.9)
-    weights = [*learner.actor.parameters(), *learner.critic.parameters()]
-    objective = Objective(learner.actor, learner.critic, clip=0.2, entropy_weight=0.01)
+    terms = Terms.of(data.advantages, clip=0.2, entropy_weight=0.01, frozen=False)
     rows = torch.arange(len(data), device=device.torch)
-    slopes, figures = gradient(objective, weights, data, rows, device)
-    return torch.cat([slope.ravel() for slope in [*slopes, figures]]).cpu()
+    found = slopes(Objective(learner.actor, learner.critic), terms, data, rows, device)
+    return parameters_to_vector(found).cpu()
 
 
 @pytest.mark.parametrize(
@@ -91,11 +90,11 @@ def batches(monkeypatch):
     """The rows of each gradient step."""
     seen = []
 
-    def watched(objective, weights, data, rows, device):
+    def watched(objective, terms, data, rows, device):
         seen.append(rows.tolist())
-        return gradient(objective, weights, data, rows, device)
+        return slopes(objective, terms, data, rows, device)
 
-    monkeypatch.setattr(learner_module, "gradient", watched)
+    monkeypatch.setattr(learner_module, "slopes", watched)
     return seen
 
 
@@ -109,6 +108,21 @@ def test_an_epoch_sees_every_step_once(batches):
 def test_reuse_trains_on_the_last_few_iterations_too(batches):
     train(toy_learner(reuse=2), FOLLOW_THE_CUE, mixed_endings, updates=4)
     assert list(map(len, batches)) == [256, 512, 768, 768]
+
+
+@pytest.mark.parametrize(("lag", "clipped"), [(1, 1), (2, 0)])
+def test_stale_steps_are_clipped_from_the_policy_as_it_is_now(lag, clipped):
+    segment = some_segment()
+    stale = replace(segment, version=-lag, log_probs=segment.log_probs - 0.4)
+    assert toy_learner().update([stale], 0)["clip_share"] == clipped
+
+
+def test_stale_steps_are_weighed_by_a_bounded_ratio():
+    learner, segment = toy_learner(), some_segment()
+    data = make_batch([segment], learner.critic, learner.device, reward_scale=1, gamma=0, lam=0)
+    data.log_probs[:3] -= torch.tensor([0.5, 1.5, 9]).log()
+    decouple(data, learner.actor, learner.device)
+    assert data.importance[:4].tolist() == approx([0.5, 1.5, 2, 1])
 
 
 def test_a_frozen_policy_waits_while_the_critic_learns():
@@ -130,8 +144,8 @@ def test_each_network_moves_at_its_own_scheduled_rate():
 def test_gradients_are_clipped():
     learner = toy_learner(max_gradient_norm=0.001)
     learner.update([some_segment()], 0)
-    slopes = parameters_to_vector(weight.grad for weight in learner.critic.parameters())
-    assert slopes.norm() == approx(0.001, rel=0.01)
+    gradient = parameters_to_vector(weight.grad for weight in learner.critic.parameters())
+    assert gradient.norm() == approx(0.001, rel=0.01)
 
 
 def test_rewards_are_scaled_by_the_deviation_of_returns():

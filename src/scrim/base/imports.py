@@ -1,9 +1,11 @@
 """The user's own Python, named as `module:name`."""
 
+import hashlib
 import importlib
 import re
 import sys
 import traceback
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,6 +41,14 @@ def load(reference: str) -> object:
         names = [other for other in vars(module) if not other.startswith("_")]
         raise UserError(f"{reference}: {module_name} has no {name}. {suggestion(name, names)}")
     return getattr(module, name)
+
+
+def fingerprint(reference: str) -> str:
+    """A hash of the module's source, whatever its line ends."""
+    load(reference)
+    module = sys.modules[reference.partition(":")[0].removesuffix(".py")]
+    source = Path(module.__file__).read_bytes() if module.__file__ else b""
+    return hashlib.sha256(b"\n".join(source.removeprefix(BOM_UTF8).splitlines())).hexdigest()
 
 
 @contextmanager

@@ -8,14 +8,17 @@ from typing import Annotated
 import typer
 
 from scrim.base.errors import ScrimError, UserError
+from scrim.cli.ban import ban
 from scrim.cli.common import warn
 from scrim.cli.fetch import fetch
 from scrim.cli.init import init
 from scrim.cli.match import match
 from scrim.cli.ratings import ratings
+from scrim.cli.redis_config import redis_config
 from scrim.cli.status import status
 from scrim.cli.tournament import tournament
 from scrim.cli.train import train
+from scrim.cli.worker import worker
 
 app = typer.Typer(
     add_completion=False,
@@ -23,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, init, status, match, ratings, tournament, fetch):
+for command in (train, init, status, match, ratings, tournament, fetch, worker, ban, redis_config):
     app.command()(command)
 
 

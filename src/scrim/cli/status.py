@@ -16,6 +16,7 @@ def status(
 ) -> None:
     """Show how far a run has come."""
     from scrim.runs.display import duration
+    from scrim.runs.headlines import describe_worker
     from scrim.runs.status import read_status
 
     found = read_status(RunFolder(run.expanduser()), warn)
@@ -32,6 +33,11 @@ def status(
     if len(found["learners"]) > 1:
         rows |= {f"learner {n}": f"{own['steps']:,} steps" for n, own in found["learners"].items()}
     rows |= {f"from {name}": f"{steps:,} steps" for name, steps in found["contributors"].items()}
+    for name, row in found["workers"].items():
+        refusal = f" ({row['last_refusal']})" * bool(row["refused"])
+        rows[f"worker {name}"] = (
+            f"{describe_worker(row)}{refusal}, {row['bytes_per_step']:.0f} bytes a step"
+        )
     width = max(map(len, rows))
     for label, value in rows.items():
         print(printable(f"{label:{width}}  {value}"))

@@ -29,7 +29,11 @@ def train(
     minutes: Annotated[float | None, Option(metavar="M", help="Stop after this long.")] = None,
     seed: Annotated[str | None, Option(metavar="N", help="Sets seed.")] = None,
     workers: Annotated[
-        str | None, Option(metavar="N", help="Sets workers.count; 0 keeps to one process.")
+        str | None,
+        Option(metavar="N", help="Sets workers.count. 0 is one process, or volunteers alone."),
+    ] = None,
+    redis: Annotated[
+        str | None, Option(metavar="URL", help="Take volunteers' steps through this server too.")
     ] = None,
     start_from: Annotated[
         str | None,
@@ -41,6 +45,7 @@ def train(
 ) -> None:
     """Train a bot. Run the same command again to resume."""
     from scrim.config.reading import assignment
+    from scrim.exchange.remote.server import Server
     from scrim.runs import loop
     from scrim.runs.progress import Limits
     from scrim.runs.request import Request
@@ -48,4 +53,6 @@ def train(
     changes: list[tuple[str, Any]] = [assignment(text) for text in assignments or ()]
     flags = {"seed": seed, "workers.count": workers}
     changes += [assignment(f"{key}={value}") for key, value in flags.items() if value is not None]
-    loop.train(Request(config, out, changes, start_from, reset_steps), Limits(steps, minutes))
+    server = None if redis is None else Server.parse(redis)
+    request = Request(config, out, changes, start_from, reset_steps, server)
+    loop.train(request, Limits(steps, minutes))

@@ -8,7 +8,7 @@ from scrim.base.folder import ONLY_LEARNER
 from scrim.base.settings import AutoCount, BadKey, Number, Settings, Whole, whole_number
 from scrim.config.learners import LearnerSettings, require_sound_learners
 from scrim.config.tables import Table, merged
-from scrim.games.catalogue import GameSettings, modes_of
+from scrim.games.catalogue import GameSettings, is_code, modes_of
 from scrim.league.roles import claims
 from scrim.league.settings import LeagueSettings
 from scrim.learning.settings import PPOSettings
@@ -38,6 +38,13 @@ class WorkerSettings(Settings):
     """A worker that makes no progress for this long is restarted."""
 
 
+class RemoteSettings(Settings):
+    max_lag: Annotated[Whole, Field(ge=1, le=256)] = 32
+    """How many updates old a volunteer's experience may be. The loss corrects for it."""
+    queue_mb: Annotated[Whole, Field(ge=4, le=65_536)] = 128
+    """The most that this run keeps on the server: once for uploads, and once for pool players."""
+
+
 class CheckpointSettings(Settings):
     every_seconds: Annotated[Number, Field(ge=0)] = 60.0
     """Training time between checkpoints."""
@@ -62,6 +69,7 @@ class Config(Settings):
     policy: PolicySettings = PolicySettings()
     ppo: PPOSettings = PPOSettings()
     workers: WorkerSettings = WorkerSettings()
+    remote: RemoteSettings = RemoteSettings()
     checkpoints: CheckpointSettings = CheckpointSettings()
     league: LeagueSettings = LeagueSettings()
     learners: dict[str, LearnerSettings] = {}
@@ -99,6 +107,21 @@ class Config(Settings):
     def contested_modes(self) -> dict[str, list[int]]:
         """The side of each seat, in the modes that have two."""
         return {mode: teams for mode, teams in modes_of(self.game).items() if len(set(teams)) == 2}
+
+    @property
+    def code(self) -> list[str]:
+        """Every `module:name` that these settings would import."""
+        return [spec for spec in self.league.named if is_code(spec)]
+
+    def for_volunteers(self) -> Table:
+        """The settings without this machine's paths. The players in them travel by hash."""
+        table = self.model_dump(mode="json", exclude_none=True)
+        shares = enumerate(self.league.opponents.items())
+        table["league"]["opponents"] = {
+            s if is_code(s) else str(n): share for n, (s, share) in shares
+        }
+        table["league"]["yardsticks"] = list(filter(is_code, self.league.yardsticks))
+        return table
 
     def tables_of(self, learner: str) -> Table:
         """The shared tables with one learner's changes, not yet checked."""

@@ -1,4 +1,4 @@
-"""The workers on the learner's own machine."""
+"""The workers on this machine."""
 
 import os
 import threading
@@ -6,40 +6,42 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from scrim.base.errors import ScrimError
-from scrim.exchange.desk import Desk, Iteration
+from scrim.exchange.desk import Desk
 from scrim.exchange.mailbox import PeerFailed
-from scrim.exchange.messages import Report
+from scrim.exchange.messages import Order, Report
 from scrim.exchange.process import POLL_SECONDS, WorkerProcess
 from scrim.exchange.sizing import Sizes
-from scrim.exchange.worker import Post, Worker
+from scrim.exchange.worker import Post
 
 MAX_FAILURES = 3
 FORGIVEN_AFTER = 20  # reports in a row that wipe a worker's failures
 
 
-class Workers(Protocol):
-    def take(self, timeout: float) -> Iteration | None:
-        """The next iteration, or None if it is not there after a short while."""
+class Employer(Protocol):
+    """Where worker processes get their orders. It is called from several threads."""
 
-    def close(self) -> None: ...
+    def order(self, timeout: float) -> Order | None: ...
+
+    def deliver(self, order: Order, report: bytes | None) -> None:
+        """Answers each order; with None if the worker failed."""
+
+    def fail(self, failure: Exception) -> None: ...
 
 
-class InProcess:
-    """One worker in the learner's own process and thread."""
+class AtTheDesk:
+    """The learner in this process, as an employer."""
 
-    def __init__(self, desk: Desk, worker: Worker) -> None:
+    def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._worker = worker
 
-    def take(self, timeout: float) -> Iteration | None:
-        if iteration := self._desk.take(0):
-            return iteration
-        if order := self._desk.order(0):
-            self._desk.deliver(order, self._worker.fill(order))
-        return None
+    def order(self, timeout: float) -> Order | None:
+        return self._desk.order(timeout)
 
-    def close(self) -> None:
-        pass
+    def deliver(self, order: Order, report: bytes | None) -> None:
+        self._desk.deliver(order, Report.decode(report) if report else Report())
+
+    def fail(self, failure: Exception) -> None:
+        self._desk.fail(failure)
 
 
 class Processes:
@@ -47,7 +49,7 @@ class Processes:
 
     def __init__(
         self,
-        desk: Desk,
+        employer: Employer,
         post: Post,
         sizes: Sizes,
         seed: Sequence[int],
@@ -55,7 +57,7 @@ class Processes:
     ) -> None:
         # A worker is one core's work; inherited before NumPy starts its threads there.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        self._desk = desk
+        self._employer = employer
         self._warn = warn
         self._start: Callable[[int, int], WorkerProcess] = lambda *launch: WorkerProcess(
             post, [*seed, *launch], sizes.report_bytes
@@ -68,9 +70,6 @@ class Processes:
         ]
         for thread in self._threads:
             thread.start()
-
-    def take(self, timeout: float) -> Iteration | None:
-        return self._desk.take(timeout)
 
     def close(self) -> None:
         self._closing.set()
@@ -94,7 +93,7 @@ class Processes:
                     raise ScrimError(f"Worker {index} failed {failures} times in a row. {failure}")
                 self._warn(f"Worker {index} failed and is being restarted. {failure}")
         except Exception as error:
-            self._desk.fail(error)
+            self._employer.fail(error)
 
     def _run(self, index: int, launch: int) -> tuple[int, str]:
         """Runs one process until it fails. Gives the reports that it made, and the failure."""
@@ -103,12 +102,12 @@ class Processes:
         try:
             process.wait_until_ready()
             while not self._closing.is_set():
-                if order := self._desk.order(POLL_SECONDS):
-                    report = Report()
+                if order := self._employer.order(POLL_SECONDS):
+                    report = None
                     try:
                         report = process.fill(order)
                     finally:
-                        self._desk.deliver(order, report)
+                        self._employer.deliver(order, report)
                     reports += 1
         except PeerFailed as failure:
             return reports, str(failure)

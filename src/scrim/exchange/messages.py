@@ -49,16 +49,23 @@ class Order:
 
 @dataclass
 class Report:
+    mode: str = ""
     segments: dict[str, Segment] = field(default_factory=dict)  # by learner
     news: News = field(default_factory=News)
 
-    def encode(self) -> bytes:
+    @property
+    def steps(self) -> int:
+        return sum(segment.steps for segment in self.segments.values())
+
+    def bundle(self) -> Bundle:
         notes: dict[str, Any] = {}
         arrays: dict[str, Array] = {}
         for name, segment in self.segments.items():
             notes[name] = {"version": segment.version, "tally": asdict(segment.tally)}
             arrays |= prefixed(name, segment.arrays())
-        return Bundle({"segments": notes, "news": NEWS.dump_python(self.news)}, arrays).encode()
+        return Bundle(
+            {"mode": self.mode, "segments": notes, "news": NEWS.dump_python(self.news)}, arrays
+        )
 
     @classmethod
     def decode(cls, data: bytes) -> "Report":
@@ -67,4 +74,4 @@ class Report:
             name: Segment(note["version"], tally=Tally(**note["tally"]), **bundle.under(name))
             for name, note in bundle.note["segments"].items()
         }
-        return cls(segments, NEWS.validate_python(bundle.note["news"]))
+        return cls(bundle.note["mode"], segments, NEWS.validate_python(bundle.note["news"]))

@@ -13,7 +13,8 @@ from multiprocessing import resource_tracker
 
 from scrim.base.errors import ScrimError
 from scrim.exchange.mailbox import Mailbox, PeerFailed
-from scrim.exchange.messages import Order, Report
+from scrim.exchange.messages import Order
+from scrim.exchange.remote.packing import pack
 from scrim.exchange.worker import Post, Worker
 from scrim.policies.threads import one_thread
 
@@ -44,12 +45,12 @@ class WorkerProcess:
         except (EOFError, OSError) as error:
             raise PeerFailed(f"{self._death()} It had not yet started. {NO_MAIN_GUARD}") from error
 
-    def fill(self, order: Order) -> Report:
+    def fill(self, order: Order) -> bytes:
         """Raises PeerFailed if the worker fails, dies or hangs."""
         try:
             self._mailbox.send(order.encode(self._versions))
             self._versions = {name: weights.version for name, weights in order.weights.items()}
-            return Report.decode(self._receive(self._timeout))
+            return self._receive(self._timeout)
         except (EOFError, OSError) as error:
             raise PeerFailed(self._death()) from error
 
@@ -104,7 +105,8 @@ def _serve(post: Post, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_ui
             worker = Worker(post, seed, heartbeat)
             mailbox.send(b"")
             while True:
-                mailbox.send(worker.fill(Order.decode(mailbox.receive())).encode())
+                report = worker.fill(Order.decode(mailbox.receive()))
+                mailbox.send(pack(report) if post.remote else report.bundle().encode())
     except Exception as error:
         account = str(error) if isinstance(error, ScrimError) else traceback.format_exc()
         with contextlib.suppress(OSError):  # the learner may be what has gone

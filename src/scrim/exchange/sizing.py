@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from scrim.base import machine
 from scrim.base.errors import UserError
@@ -21,16 +22,19 @@ class Sizes:
     report_bytes: int
 
 
-def choose_sizes(config: Config, learner_on_gpu: bool) -> Sizes:
+def spare_workers(cores_in_use: int) -> int:
+    return max(min(machine.cores() - cores_in_use, machine.memory() // (2 * WORKER_BYTES)), 1)
+
+
+def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Sizes:
+    """`learning` is where this machine trains, if it does."""
     settings, learners = config.workers, config.each_learner().values()
     iteration = min(learner.ppo.iteration_steps for learner in learners) * len(learners)
     iteration_seats = iteration / settings.segment_steps
     workers = settings.count
     if workers == "auto":
         # On a CPU, one for every core: a worker that is ahead sleeps and leaves it to the learner.
-        spare_cores = machine.cores() - learner_on_gpu
-        room = machine.memory() // (2 * WORKER_BYTES)
-        workers = max(min(spare_cores, room, int(iteration_seats // FEWEST_SEATS)), 1)
+        workers = min(spare_workers(learning == "cuda"), int(iteration_seats // FEWEST_SEATS) or 1)
     seats = settings.seats
     if seats == "auto":
         # So that a whole number of reports from each worker fills an iteration.
@@ -39,7 +43,7 @@ def choose_sizes(config: Config, learner_on_gpu: bool) -> Sizes:
     step_bytes = sum(4 * open_game(learner.game).observation_size + 32 for learner in learners)
     report_steps = seats * settings.segment_steps
     kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
-    needed = step_bytes * (kept * iteration + 3 * report_steps * max(workers, 1))
+    needed = step_bytes * (kept * iteration * bool(learning) + 3 * report_steps * max(workers, 1))
     if needed > machine.memory():
         raise UserError(
             f"These settings hold {needed >> 30} GB of experience, and this machine has "

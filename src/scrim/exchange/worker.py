@@ -16,7 +16,7 @@ from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
 from scrim.league.pool import Member, member_file
 from scrim.league.roster import Roster
-from scrim.policies.networks import load_weights, make_actor
+from scrim.policies.networks import Blueprint
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.rollouts.recorder import Pupil
@@ -32,9 +32,21 @@ class Post:
     config: Config
     seats: int
     pool: Path  # the folder with the members' files
+    remote: bool = False  # on a volunteer's machine, where those go by their hashes
+    send_states: bool = False
 
     def locate(self, member: Member) -> Path:
-        return member_file(self.pool, member.name)
+        return member_file(self.pool, str(member.sha256) if self.remote else member.name)
+
+
+def make_pupils(config: Config, keep_states: bool = False) -> dict[str, Pupil]:
+    pupils = {}
+    for name, learner in config.each_learner().items():
+        game = open_game(learner.game)
+        gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
+        actor = Blueprint.of(learner.policy, game).actor()
+        pupils[name] = Pupil(game, actor, gamma, keeps_states=keep_states)
+    return pupils
 
 
 class Worker:
@@ -49,23 +61,16 @@ class Worker:
         self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes)
-        self._roster = Roster(self._game, post.locate, config.league.named, rng)
+        self._roster = Roster(self._game, post.locate, config.code, rng)
         clock = time.perf_counter if heartbeat else lambda: self._work
         share = config.league.evaluation_share
         self._evaluation = Evaluation(self._game, self._roster, share, clock, rng)
         self._tables: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
-        self._pupils: dict[str, Pupil] = {}
-        for name, learner in config.each_learner().items():
-            game = open_game(learner.game)
-            actor = make_actor(learner.policy, game.observation_size, game.action_count)
-            gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
-            self._pupils[name] = Pupil(game, actor, gamma)
+        self._pupils = make_pupils(config, post.send_states)
 
     def fill(self, order: Order) -> Report:
         for name, weights in order.weights.items():
-            if self._pupils[name].version != weights.version:
-                load_weights(self._pupils[name].actor, weights.arrays)
-                self._pupils[name].version = weights.version
+            self._pupils[name].take_up(weights.version, weights.arrays)
         self._roster.briefing = order.briefing
         # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
         mode = self._mix.next(order.steps)
@@ -80,7 +85,7 @@ class Worker:
             self._mix.played(mode, segment.steps, order.steps)
             segment.tally.count(f"mode_steps/{mode}", segment.steps)
             segment.tally.count("worker_seconds/evaluation", time.perf_counter() - started)
-        return Report(segments, news)
+        return Report(mode, segments, news)
 
     def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng

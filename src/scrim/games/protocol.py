@@ -94,6 +94,7 @@ class Game(Protocol[M]):
     ticks_per_second: float
     observation_size: int
     action_count: int
+    why_not_states: str | None  # what keeps observations from being rebuilt from `states`
 
     @property
     def modes(self) -> Mapping[str, Points]:
@@ -116,6 +117,14 @@ class Game(Protocol[M]):
 
     def observe(self, matches: M, which: Flags | None = None) -> Floats:
         """(seats, observation_size) for every seat of the chosen matches. Not to be written to."""
+
+    def state_size(self, mode: str) -> int: ...
+
+    def states(self, matches: M) -> Floats:
+        """(count, state_size): all that observations are made from. Not to be written to."""
+
+    def observe_states(self, mode: str, states: Floats) -> Floats:
+        """What `observe` gave for the matches that were in these states."""
 
     def control(self, matches: M, seats: Ints, actions: Ints) -> None:
         """Sets the action of each of these flat seats."""

@@ -84,7 +84,7 @@ class League:
         rivals += opponents
         rated = [entry.name for fixture in fixtures for entry in (fixture.first, fixture.second)]
         return Briefing(
-            members={name: self.pool.members[name] for name in [*rivals, *rated]},
+            members={name: self.pool.members[name].without_path() for name in [*rivals, *rated]},
             opponents=opponents,
             decks=decks,
             elo={

@@ -6,8 +6,7 @@ from typing import Any
 
 from scrim.base.errors import UserError, suggestion
 from scrim.base.folder import RunFolder
-from scrim.base.imports import REFERENCE
-from scrim.games.catalogue import GameSettings, open_game
+from scrim.games.catalogue import GameSettings, is_code, open_game
 from scrim.games.protocol import Bot
 from scrim.league.entrants import Entrant
 from scrim.league.pool import Pool, member_file
@@ -22,7 +21,7 @@ def find_entrant(spec: str, beside: Path = Path()) -> Entrant:
     bot = bots.get(name := word.lower())
     if bot and (bot.read or not file):
         return Entrant(spec, bot=name, weights=_weights(name, bot, file and _near(file, beside)))
-    if REFERENCE.fullmatch(spec) and not Path(spec).exists():
+    if is_code(spec):
         return Entrant(spec, own=True)
     return Entrant.load(policy_file(_near(spec, beside), bots), spec)
 

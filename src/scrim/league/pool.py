@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from scrim.base.bundle import Bundle
@@ -20,6 +20,10 @@ class Member:
     learner: str | None = None  # whose copy it is
     steps: int | None = None  # of that learner
     spec: str | None = None  # otherwise, how the settings name it
+
+    def without_path(self) -> "Member":
+        """As other machines may see it."""
+        return replace(self, spec=None) if self.sha256 and self.spec else self
 
 
 class Pool:

@@ -6,17 +6,19 @@ from typing import Any
 
 from scrim.base.errors import ScrimError
 from scrim.exchange.desk import Desk, Iteration
-from scrim.exchange.local import InProcess, Processes, Workers
-from scrim.exchange.worker import Post, Worker
+from scrim.exchange.remote.server import Server
+from scrim.learning.ranks import joined
 from scrim.policies.threads import one_thread
 from scrim.runs.controls import Controls, listening
 from scrim.runs.display import Display
+from scrim.runs.headlines import Headlines
 from scrim.runs.metrics import MetricsFile
 from scrim.runs.opening import Run, open_run
 from scrim.runs.progress import Limits, Progress
 from scrim.runs.request import Request
 from scrim.runs.status import publish_status, summarise
 from scrim.runs.trainee import Trainee
+from scrim.runs.workforce import Workforce
 
 POLL_SECONDS = 0.2
 STATUS_SECONDS = 1.0
@@ -24,9 +26,15 @@ STATUS_SECONDS = 1.0
 
 def train(request: Request, limits: Limits) -> dict[str, Any]:
     """Trains until a limit or the user says stop, saves, and gives the run's status."""
-    display = Display()
-    with listening() as controls, one_thread(), open_run(request, display.say) as run:
-        return Training(run, limits, controls, display).run()
+    with one_thread(), joined() as ranks:
+        if ranks and ranks.rank:
+            ranks.follow()
+            return {}
+        display = Display(keys="p pause · s save · q save and quit")
+        with listening() as controls, open_run(request, display.say) as run:
+            for trainee in run.trainees.values():
+                trainee.learner.ranks = ranks
+            return Training(run, limits, controls, display).run(request.server)
 
 
 class Training:
@@ -39,27 +47,28 @@ class Training:
         self._metrics = {t.name: MetricsFile(t.folder.metrics, t.steps) for t in trainees}
         sizes = {name: own.ppo.iteration_steps for name, own in run.config.each_learner().items()}
         self._desk = Desk(sizes, run.sizes.report_steps, run.config.workers.max_lag)
-        self._desk.brief(run.league.briefing())
-        for trainee in trainees:
-            self._desk.publish(trainee.name, trainee.weights(), run.steps)
+        self._desk.publish(
+            {t.name: t.weights() for t in trainees}, run.steps, run.league.briefing()
+        )
+        self._headlines = Headlines(self._progress, self._desk.ledger, len(trainees) > 1)
         self._saved_at = self._idle_since = self._progress.seconds
         self._updated_at = dict.fromkeys(run.trainees, self._progress.seconds)
         self._save_seconds = 0.0
         self._status_at = -STATUS_SECONDS
 
-    def run(self) -> dict[str, Any]:
-        self._introduce()
+    def run(self, server: Server | None) -> dict[str, Any]:
+        workforce = Workforce(self._run, self._desk, server, self._display.say)
         if self._progress.seconds_left != 0:
-            with contextlib.closing(self._start_workers()) as workers, self._display.running():
+            with workforce.working(), self._display.running():
                 while not self._controls.quit and self._progress.seconds_left != 0:
-                    self._turn(workers)
+                    self._turn(workforce)
                 self._save()
-            self._display.log(self._progress)
+            self._display.log(self._headlines.rows())
         self._display.say(f"Saved {self._run.folder.path} at {self._run.steps:,} steps.")
         publish_status(self._run.folder, status := self._status())
-        return status | {"running": False}
+        return status | {"running": False, "workers": {}}
 
-    def _turn(self, workers: Workers) -> None:
+    def _turn(self, workers: Workforce) -> None:
         controls, progress = self._controls, self._progress
         self._report()
         if controls.paused:  # the workers stop by themselves once the desk is full
@@ -75,7 +84,7 @@ class Training:
             controls.save = False
             self._display.say(f"Saved at {self._run.steps:,} steps.")
 
-    def _take(self, workers: Workers) -> Iteration | None:
+    def _take(self, workers: Workforce) -> Iteration | None:
         try:
             return workers.take(POLL_SECONDS)
         except Exception:
@@ -88,8 +97,7 @@ class Training:
         progress.tick()
         waited = progress.seconds - self._idle_since - self._save_seconds
         figures = trainee.train(iteration, self._run.steps)
-        figures |= self._tend_league(trainee)
-        self._desk.publish(trainee.name, trainee.weights(), self._run.steps)
+        figures |= self._tend_league_and_publish(trainee)
         progress.reach(self._run.steps)
         took = max(progress.seconds - self._updated_at[trainee.name], 1e-9)
         counters = {
@@ -100,7 +108,7 @@ class Training:
         }
         figures |= {"seconds/waiting": max(waited, 0), "seconds/saving": self._save_seconds}
         self._metrics[trainee.name].write(counters | figures)
-        self._display.note(trainee.name, figures)
+        self._headlines.note(trainee.name, figures)
         if figures["skipped_batches"]:
             self._display.say(
                 f"Skipped {figures['skipped_batches']} batches: the loss was not finite."
@@ -108,13 +116,13 @@ class Training:
         self._updated_at[trainee.name] = self._idle_since = progress.seconds
         self._save_seconds = 0.0
 
-    def _tend_league(self, trainee: Trainee) -> dict[str, float]:
+    def _tend_league_and_publish(self, trainee: Trainee) -> dict[str, float]:
         league, every = self._run.league, self._run.config.league.pool_every
         started = time.perf_counter()
         league.hear(self._desk.news())
         if every and trainee.learner.updates % every == 0:
             league.join(league.pool.add_copy(trainee.name, trainee.policy().bundle()))
-        self._desk.brief(league.briefing())
+        self._desk.publish({trainee.name: trainee.weights()}, self._run.steps, league.briefing())
         return league.figures(trainee.name) | {"seconds/league": time.perf_counter() - started}
 
     def _save(self) -> None:
@@ -127,32 +135,12 @@ class Training:
         self._save_seconds += time.monotonic() - started
 
     def _report(self) -> None:
-        self._display.show(str(self._run.folder.path), self._progress, self._controls)
+        self._display.show(str(self._run.folder.path), self._headlines.rows(), self._controls)
         if time.monotonic() - self._status_at >= STATUS_SECONDS:
             self._status_at = time.monotonic()
             publish_status(self._run.folder, self._status())
 
     def _status(self) -> dict[str, Any]:
         seconds = self._progress.seconds
-        return summarise({n: t.counters(seconds) for n, t in self._run.trainees.items()})
-
-    def _start_workers(self) -> Workers:
-        config, sizes = self._run.config, self._run.sizes
-        seed = [config.seed, self._run.steps]  # a resumed run must not replay its first episodes
-        post = Post(config, sizes.seats, self._run.folder.pool)
-        if sizes.workers == 0:
-            return InProcess(self._desk, Worker(post, seed))
-        return Processes(self._desk, post, sizes, seed, self._display.say)
-
-    def _introduce(self) -> None:
-        first, sizes = next(iter(self._run.trainees.values())), self._run.sizes
-        workers = (
-            f"{sizes.workers} worker{'s' * (sizes.workers > 1)}"
-            if sizes.workers
-            else "This process"
-        )
-        self._display.say(first.game.describe())
-        self._display.say(
-            f"{workers} playing {sizes.seats} seats{' each' * (sizes.workers > 1)}; "
-            f"learning on {first.learner.device}."
-        )
+        status = summarise({n: t.counters(seconds) for n, t in self._run.trainees.items()})
+        return status | {"workers": self._desk.ledger.connected()}

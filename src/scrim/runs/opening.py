@@ -15,6 +15,8 @@ from scrim.base.folder import RunFolder
 from scrim.base.imports import look_in
 from scrim.config.model import Config
 from scrim.config.writing import as_toml
+from scrim.exchange.remote.bans import read_bans
+from scrim.exchange.remote.host import claim
 from scrim.exchange.sizing import Sizes, choose_sizes
 from scrim.league.league import League
 from scrim.league.naming import policy_file
@@ -57,7 +59,11 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
         look_in(beside or Path())
         pool = Pool(folder.pool)
         newcomers = find_newcomers(config, pool, beside or Path())
-        sizes = choose_sizes(config, all(t.learner.device.cuda for t in trainees.values()))
+        on_gpu = all(trainee.learner.device.cuda for trainee in trainees.values())
+        sizes = choose_sizes(config, "cuda" if on_gpu else "cpu")
+        if request.server:
+            read_bans(folder.bans)
+            claim(request.server, folder)
         if saved:
             say(f"Resuming {folder.path} at {sum(t.steps for t in trainees.values()):,} steps.")
             tell_changes(saved.note["config"], config, say)

@@ -7,11 +7,11 @@ from typing import Any
 
 from scrim.base.bundle import Bundle
 from scrim.base.folder import RunFolder
-from scrim.base.imports import REFERENCE
 from scrim.config import reading
 from scrim.config.checking import check
 from scrim.config.model import Config
 from scrim.config.tables import Table, tidy
+from scrim.exchange.remote.server import Server
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Request:
     assignments: Sequence[tuple[str, Any]] = ()
     start_from: str | Path | None = None
     reset_steps: bool = False
+    server: Server | None = None
 
     @property
     def folder(self) -> RunFolder:
@@ -67,7 +68,7 @@ def _settings_of(source: Bundle, say: Callable[[str], None]) -> Table:
     table = config.model_dump(mode="json", exclude_none=True)
     league = table["league"]
     # A checkpoint may be a stranger's, and must not choose what is imported.
-    for spec in filter(REFERENCE.fullmatch, config.league.named):
+    for spec in config.code:
         say(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
         league["opponents"].pop(spec, None)
         league["yardsticks"] = [other for other in league["yardsticks"] if other != spec]

@@ -23,6 +23,7 @@ def summarise(learners: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
         "seconds": round(max(note["seconds"] for note in notes), 1),
         "engine": notes[0]["engine"],
         "contributors": dict(sum((Counter(note["contributors"]) for note in notes), Counter())),
+        "workers": {},
         "learners": {
             name: {key: note[key] for key in ("steps", "updates")}
             for name, note in learners.items()

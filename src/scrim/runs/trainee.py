@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-import torch
-
 from scrim.base.bundle import Bundle
 from scrim.base.folder import LearnerFolder
 from scrim.base.tally import Tally
@@ -13,11 +11,11 @@ from scrim.exchange.desk import Iteration
 from scrim.exchange.messages import Weights
 from scrim.games.catalogue import open_game
 from scrim.learning.learner import Learner
-from scrim.policies.networks import make_actor, make_critic, weights_of
+from scrim.policies.networks import Blueprint, weights_of
 from scrim.policies.policy import Policy
 from scrim.runs.checkpoints import Checkpoints
 
-LOCAL = "local"  # the contributor that this machine's workers count as
+MAX_CONTRIBUTORS = 5000  # a checkpoint holds their names
 
 
 class Trainee:
@@ -34,14 +32,9 @@ class Trainee:
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
         self.game = game = open_game(own.game)
-        actor = make_actor(own.policy, game.observation_size, game.action_count)
-        critic = make_critic(own.policy, game.observation_size)
         seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
-        generator = torch.Generator().manual_seed(seed)
-        actor.initialise(generator)
-        critic.initialise(generator)
         gamma = own.ppo.discount(game.ticks_per_second / game.tick_skip)
-        self.learner = Learner(actor, critic, own.ppo, gamma, seed)
+        self.learner = Learner(Blueprint.of(own.policy, game), own.ppo, gamma, seed)
 
     def resume(self, saved: Bundle) -> None:
         self.learner.restore(saved)
@@ -69,7 +62,9 @@ class Trainee:
     def train(self, iteration: Iteration, run_steps: int) -> dict[str, float]:
         figures = self.learner.update(iteration.segments, run_steps)
         self.steps += iteration.steps
-        self.contributors[LOCAL] += iteration.steps
+        for worker, steps in iteration.credits.items():
+            crowded = worker not in self.contributors and len(self.contributors) >= MAX_CONTRIBUTORS
+            self.contributors["others" if crowded else worker] += steps
         tally = Tally()
         for segment in iteration.segments:
             tally.merge(segment.tally)

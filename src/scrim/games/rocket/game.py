@@ -12,6 +12,7 @@ from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.state import State
 
 
 class RocketLeague:
@@ -25,6 +26,7 @@ class RocketLeague:
         self.tick_skip = settings.tick_skip
         self.observation_size = settings.observation.size
         self.action_count = len(self._table)
+        self.why_not_states: str | None = None
 
     def describe(self) -> str:
         line = f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."
@@ -53,6 +55,16 @@ class RocketLeague:
         if which is None:
             return matches.observe(observation).reshape(-1, self.observation_size)
         return observation.build(matches.state.take(which)).reshape(-1, self.observation_size)
+
+    def state_size(self, mode: str) -> int:
+        return int(State.blank(1, teams_of(mode)).data.size)
+
+    def states(self, matches: RocketMatches) -> Floats:
+        return matches.state.data
+
+    def observe_states(self, mode: str, states: Floats) -> Floats:
+        state = State(states, teams_of(mode))
+        return self._settings.observation.build(state).reshape(-1, self.observation_size)
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Ints) -> None:
         matches.control(seats, self._table[actions])

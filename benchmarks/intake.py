@@ -1,0 +1,107 @@
+"""200 synthetic volunteers replay real segments, and the learner takes them in without training."""
+
+import argparse
+import contextlib
+import multiprocessing
+import tempfile
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from servers import OwnServer
+
+from scrim.exchange.desk import Desk
+from scrim.exchange.messages import Order, Report
+from scrim.exchange.remote.intake import Intake
+from scrim.exchange.remote.packing import pack
+from scrim.exchange.remote.parcels import PARCEL_BYTES, split
+from scrim.exchange.remote.server import Server
+from scrim.exchange.sizing import choose_sizes
+from scrim.exchange.worker import Post, Worker
+from scrim.runs.opening import open_run
+from scrim.runs.request import Request
+
+VOLUNTEERS = 200
+LAUNCH = b"replayed"
+
+
+def replay(url: str, uploads: list[bytes], length: int) -> None:
+    server, waiting = Server.parse(url), iter(uploads)
+    client = server.connect()
+
+    def volunteer(name: str) -> None:
+        while True:
+            if taken := client.blpop([server.tickets], timeout=1):
+                if not (data := next(waiting, None)):
+                    return
+                sending = client.pipeline(transaction=False)
+                for parcel in split(LAUNCH, taken[1], data):
+                    sending.xadd(server.uploads, {"name": name, "parcel": parcel}, maxlen=length)
+                sending.execute()
+
+    for number in range(VOLUNTEERS):
+        threading.Thread(target=volunteer, args=(f"friend {number}",), daemon=True).start()
+    time.sleep(600)
+
+
+def distinct(report: Report, number: int) -> Report:
+    """The same steps, changed just enough not to be a duplicate."""
+    ((name, segment),) = report.segments.items()
+    return replace(
+        report,
+        segments={name: replace(segment, rewards=segment.rewards + np.float32(number / 1e4))},
+    )
+
+
+def measure(preset: str, states: bool, folder: Path, count: int) -> None:
+    with open_run(Request(preset, folder / "run"), lambda _: None) as run:
+        weights = {name: trainee.weights() for name, trainee in run.trainees.items()}
+        config, order = run.config, Order(0, weights, run.league.briefing())
+    sizes = choose_sizes(config, "cpu")
+    worker = Worker(Post(config, sizes.seats, run.folder.pool, send_states=states), [0])
+    reports = [worker.fill(order) for _ in range(10)][2:]
+    uploads = [pack(distinct(reports[n % len(reports)], n)) for n in range(count)]
+    desk = Desk({"bot": config.ppo.iteration_steps}, sizes.report_steps, 1)
+    desk.publish(order.weights, 0, order.briefing)
+    with contextlib.closing(OwnServer(folder)) as own:
+        server, bound = Server.parse(own.url), config.remote.queue_mb << 20
+        client, intake = server.connect(), Intake(server, desk, config, sizes, LAUNCH)
+        intake.inspector.sent(order)
+        arguments = (own.url, uploads, bound // PARCEL_BYTES)
+        crowd = multiprocessing.get_context("spawn").Process(
+            target=replay, args=arguments, daemon=True
+        )
+        crowd.start()
+        while client.info("clients")["blocked_clients"] < VOLUNTEERS // 2:
+            time.sleep(0.1)
+        steps, started, before = 0, time.process_time(), client.info("cpu")
+        while steps < 0.9 * count * reports[0].steps:
+            intake.step(client)
+            while iteration := desk.take(0):
+                steps += iteration.steps
+        seconds, after = time.process_time() - started, client.info("cpu")
+        serving = sum(after[key] - before[key] for key in ("used_cpu_sys", "used_cpu_user"))
+        print(
+            f"{preset}, {'states' if states else 'observations':12}: {steps / seconds:,.0f} steps a "
+            f"second a core from {len(desk.ledger.connected())} volunteers; "
+            f"{len(uploads[0]) / reports[0].steps:.0f} bytes a step; the server took "
+            f"{serving / steps * 1e6:.2f} µs a step and at most "
+            f"{client.info('memory')['used_memory_peak'] >> 20} MB of {bound >> 20}",
+            flush=True,
+        )
+        crowd.kill()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--presets", nargs="+", default=["reference", "starter"])
+    parser.add_argument("--uploads", type=int, default=300)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    for preset in options.presets:
+        for states in (True, False):
+            with tempfile.TemporaryDirectory() as scratch:
+                measure(preset, states, Path(scratch), options.uploads)

@@ -1,0 +1,1 @@
+"""The exchange through Redis or Valkey. The learner hosts, and volunteers join."""

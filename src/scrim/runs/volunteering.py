@@ -1,0 +1,105 @@
+"""`scrim worker`: plays for whichever learner is on the server, until it is stopped."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from scrim.base.errors import UserError
+from scrim.config.model import Config
+from scrim.exchange.remote.offer import Copy, Offer
+from scrim.exchange.remote.server import Server
+from scrim.exchange.remote.shift import Shift
+from scrim.exchange.remote.threads import Errands
+from scrim.exchange.sizing import Sizes, choose_sizes, spare_workers
+from scrim.games.catalogue import open_game
+from scrim.runs.controls import Controls, listening
+from scrim.runs.display import Display
+
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Volunteer:
+    server: Server
+    name: str
+    workers: int | None
+    copy: Copy | None
+    send: str  # auto, states or observations
+
+    def serve(self) -> None:
+        display = Display(keys="q quit")
+        with listening() as controls, display.running():
+            while offer := self._wait_for_an_offer(controls, display):
+                config = offer.accept(self.copy)
+                sizes, states = self._sizes(config, offer), self._sends_states(config)
+                display.say(open_game(config.game).describe())
+                display.say(
+                    f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
+                    f", and sending {'states' if states else 'observations'}."
+                )
+                shift = Shift(self.server, self.name, offer, config, sizes, states, display.say)
+                with contextlib.closing(shift):
+                    while not (shift.over or _quits(controls)):
+                        if shift.failure:
+                            raise shift.failure
+                        display.show(self.name, _rows(shift), replace(controls, paused=False))
+                display.log(_rows(shift))
+
+    def _wait_for_an_offer(self, controls: Controls, display: Display) -> Offer | None:
+        if controls.quit:
+            return None
+        outcome: list[bytes | Exception] = []
+        told = threading.Event()
+
+        def ask() -> None:
+            if data := client.get(self.server.down("offer")):
+                outcome.append(data)
+            elif not told.is_set():
+                display.say(f"Waiting for a learner on {self.server.label}.")
+                told.set()
+            errands.closing.wait(1)
+
+        with (
+            self.server.connect() as client,
+            contextlib.closing(Errands(self.server, outcome.append)) as errands,
+        ):
+            errands.repeat(ask, display.say)
+            while not outcome:
+                if _quits(controls):
+                    return None
+        if isinstance(outcome[0], Exception):
+            raise outcome[0]
+        return Offer.decode(outcome[0])
+
+    def _sizes(self, config: Config, offer: Offer) -> Sizes:
+        own = {"count": self.workers or spare_workers(0), "seats": offer.seats}
+        workers = type(config.workers).model_validate(config.workers.model_dump() | own)
+        return choose_sizes(config.model_copy(update={"workers": workers}), learning=None)
+
+    def _sends_states(self, config: Config) -> bool:
+        games = [open_game(own.game) for own in config.each_learner().values()]
+        obstacle = next((game.why_not_states for game in games if game.why_not_states), None)
+        if obstacle and self.send == "states":
+            raise UserError(f"This run cannot be sent states: {obstacle}. Use --send observations.")
+        return not obstacle and self.send != "observations"
+
+
+def _quits(controls: Controls) -> bool:
+    time.sleep(POLL_SECONDS)
+    controls.poll()
+    return controls.quit
+
+
+def _rows(shift: Shift) -> Iterator[tuple[str, str]]:
+    if not (own := shift.standing):
+        yield "state", "waiting for the learner"
+        return
+    yield "speed", f"{own['steps_per_second']:,} steps/s"
+    yield "contributed", f"{own['credit']:,} steps"
+    yield "lag", f"{own['lag']} updates"
+    yield "dropped", f"{own['dropped_share']:.1%}"
+    yield "upload", f"{own['bytes_per_step']:.0f} bytes a step"
+    if own["refused"]:
+        yield "refused", f"{own['refused']:,} uploads, the last for: {own['last_refusal']}"
