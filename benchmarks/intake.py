@@ -30,9 +30,9 @@ LAUNCH = b"replayed"
 
 def replay(url: str, uploads: list[bytes], length: int) -> None:
     server, waiting = Server.parse(url), iter(uploads)
-    client = server.connect()
 
     def volunteer(name: str) -> None:
+        client = server.connect()
         while True:
             if taken := client.blpop([server.tickets], timeout=1):
                 if not (data := next(waiting, None)):
@@ -85,8 +85,8 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
         seconds, after = time.process_time() - started, client.info("cpu")
         serving = sum(after[key] - before[key] for key in ("used_cpu_sys", "used_cpu_user"))
         print(
-            f"{preset}, {'states' if states else 'observations':12}: {steps / seconds:,.0f} steps a "
-            f"second a core from {len(desk.ledger.connected())} volunteers; "
+            f"{preset}, {'states' if states else 'observations':12}: {steps / seconds:,.0f} steps "
+            f"a second a core from {len(desk.ledger.connected())} volunteers; "
             f"{len(uploads[0]) / reports[0].steps:.0f} bytes a step; the server took "
             f"{serving / steps * 1e6:.2f} µs a step and at most "
             f"{client.info('memory')['used_memory_peak'] >> 20} MB of {bound >> 20}",

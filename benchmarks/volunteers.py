@@ -88,9 +88,8 @@ def loopback() -> None:
 
 def lossy() -> None:
     clean = remote_speed("reference", "1", loss=0)
-    print(
-        f"100 ms, 1% loss: {remote_speed('reference', '1.3', round_trip=0.1, loss=0.01) / clean:.0%}"
-    )
+    speed = remote_speed("reference", "1.3", round_trip=0.1, loss=0.01)
+    print(f"100 ms, 1% loss: {speed / clean:.0%} of the clean link")
 
 
 def thin() -> None:

@@ -17,6 +17,7 @@ from scrim.base.errors import UserError
 
 PASSWORD_VARIABLE = "SCRIM_REDIS_PASSWORD"
 TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+MOST_CONNECTIONS = 64
 CONNECT_SECONDS = 5
 SILENCE_SECONDS = 15
 LONGEST_WAIT = 4.0
@@ -66,6 +67,7 @@ class Server:
         return redis.Redis(
             **self.options,
             protocol=2,
+            max_connections=MOST_CONNECTIONS,
             socket_connect_timeout=CONNECT_SECONDS,
             socket_timeout=SILENCE_SECONDS,
             retry=Retry(NoBackoff(), 0),

@@ -1,11 +1,12 @@
-"""Writes a Necto of width 8 with random weights, as TorchScript and as safetensors.
+"""Writes a Necto of width 8 with random weights, as TorchScript and as safetensors."""
 
-It needs a PyTorch that still has `torch.jit.trace`. The files here came from 2.11.
-"""
+import io
+from zipfile import ZipFile
 
 import torch
 from safetensors.torch import save_file
 from torch import nn
+from torch.jit._trace import trace
 
 
 class Parts(nn.Module):
@@ -29,5 +30,9 @@ blocks = nn.ModuleList(
 )
 earl = Parts(query_preprocess=mlp(32), key_value_preprocess=mlp(24), blocks=blocks)
 model = Parts(net=Parts(earl=earl, output=Parts(linear=nn.Linear(8, 12))))
-torch.jit.trace(model, torch.zeros(1, 32)).save("tiny-necto.pt")
+traced = io.BytesIO(trace(model, torch.zeros(1, 32)).save_to_buffer())
+with ZipFile(traced) as whole, ZipFile("tiny-necto.pt", "w") as kept:
+    for entry in whole.infolist():
+        if not entry.filename.endswith("debug_pkl"):  # those name this machine's folders
+            kept.writestr(entry, whole.read(entry))
 save_file(model.state_dict(), "tiny-necto.safetensors")
