@@ -1,6 +1,7 @@
 """What a user's own Rocket League code needs. These names are public."""
 
-from scrim.games.rocket.state import State
-from scrim.games.rocket.vectors import dot, norm, unit
+from scrim.games.rocket.starts.files import save_states
+from scrim.games.rocket.state import PerCar, State
+from scrim.games.rocket.vectors import attitude, dot, norm, unit
 
-__all__ = ["State", "dot", "norm", "unit"]
+__all__ = ["PerCar", "State", "attitude", "dot", "norm", "save_states", "unit"]

@@ -1,12 +1,38 @@
-"""Action tables: each row is throttle, steer, pitch, yaw, roll, jump, boost and handbrake."""
+"""What a policy chooses among. Controls are throttle, steer, pitch, yaw, roll, jump, boost and
+handbrake."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 from rlgym.rocket_league.action_parsers import LookupTableAction
 
-from scrim.base.arrays import Floats
+from scrim.base.arrays import Array, Flags, Floats
+from scrim.base.parts import Part, find
+from scrim.base.spaces import MAX_CHOICES, Actions
+from scrim.games.rocket.state import State
+
+THREE = (-1, 0, 1)
+STALL = (0, 1, 0, 0, -1, 1, 0, 0)
+
+
+@dataclass(frozen=True)
+class Controller:
+    space: Actions
+    controls: Callable[[Array], Floats]  # (seats, ...) actions to (seats, 8)
+    presses: Flags | None  # (3, logits): which jump, which boost, and which only tilt
+
+    def mask(self, state: State) -> Flags:
+        """(matches, cars, logits): false for a choice that can add nothing to another."""
+        assert self.presses is not None
+        cars = state.cars
+        on_its_back = (cars.up[..., 2] < 0.7) & (cars.position[..., 2] < 100)  # a jump rights it
+        can_jump = (cars.on_ground + cars.is_jumping > 0) | cars.has_flip | on_its_back
+        useless = np.stack([~can_jump, cars.boost <= 0, cars.on_ground > 0], axis=-1)
+        allowed = useless.astype(np.float32) @ self.presses.astype(np.float32) == 0
+        return np.asarray(allowed | ~allowed.any(axis=-1, keepdims=True))
 
 
 @cache
@@ -15,4 +41,66 @@ def table_90() -> Floats:
     return np.array(LookupTableAction.make_lookup_table(), np.float32)
 
 
-TABLES: dict[str, Callable[[], Floats]] = {"table90": table_90}
+def table_373() -> Floats:
+    tilts = (-1, -0.75, -0.5, 0, 0.5, 0.75, 1)
+    rows = table_on_levels((-1, 0, 0.5, 1), (-1, -0.5, 0, 0.5, 1), tilts)
+    return np.concatenate([rows, [STALL]], dtype=np.float32)
+
+
+def table_on_levels(
+    throttles: Sequence[float], steers: Sequence[float], tilts: Sequence[float]
+) -> Floats:
+    """Rows for the ground and then for the air, without those that repeat another."""
+    ground = [
+        (throttle, steer, 0, steer, 0, 0, boost, slide)
+        for throttle, steer, boost, slide in product(throttles, steers, (0, 1), (0, 1))
+        if throttle == 1 or not boost
+    ]
+    air = [
+        (boost, yaw, pitch, yaw, roll, jump, boost, jump and any((pitch, roll)))
+        for pitch, yaw, roll, jump, boost in product(tilts, tilts, THREE, (0, 1), (0, 1))
+        if (not yaw if jump else any((pitch, roll)))
+    ]
+    return np.array([*ground, *air], np.float32)
+
+
+def keyboard(actions: Array) -> Floats:
+    """Forward or back, left or right, and three buttons. The handbrake turns yaw into roll."""
+    ahead, steer, jump, boost, slide = (actions - [1, 1, 0, 0, 0]).T
+    controls = [ahead, steer, ahead, steer * (1 - slide), steer * slide, jump, boost, slide]
+    return np.stack(controls, axis=1, dtype=np.float32)
+
+
+def _multi_discrete(actions: Array) -> Floats:
+    return np.asarray(actions - [1, 1, 1, 1, 1, 0, 0, 0], np.float32)
+
+
+def _continuous(actions: Array) -> Floats:
+    """A button is down above 0."""
+    return np.concatenate([actions[:, :5].clip(-1, 1), actions[:, 5:] > 0], 1, dtype=np.float32)
+
+
+def _with_buttons(axes: int, controls: Callable[[Array], Floats]) -> Controller:
+    space = Actions(choices=(3,) * axes + (2, 2, 2))
+    jump, boost = 3 * axes + 1, 3 * axes + 3
+    return Controller(space, controls, np.arange(space.outputs) == [[jump], [boost], [-1]])
+
+
+TABLES = {"table90": table_90, "table373": table_373}
+OTHERS = {
+    "multi_discrete": _with_buttons(5, _multi_discrete),
+    "keyboard": _with_buttons(2, keyboard),
+    "continuous": Controller(Actions(floats=8), _continuous, None),
+}
+
+
+def controller(name: str) -> Controller:
+    if name in OTHERS:
+        return OTHERS[name]
+    part = Part("action table", name, find(name, TABLES), {})
+    table = part.checked(part(), np.zeros(0))
+    if table.shape[1:] != (8,) or not 2 <= len(table) <= MAX_CHOICES or abs(table).max() > 1:
+        raise part.fault(f"gave shape {table.shape}, where rows of 8 from −1 to 1 were due")
+    jumps, boosts = table[:, 5] > 0.5, table[:, 6] > 0.5
+    tilts = table[:, [2, 4]].any(axis=1) & ~jumps
+    return Controller(Actions.of(len(table)), table.__getitem__, np.stack([jumps, boosts, tilts]))

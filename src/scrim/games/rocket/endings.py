@@ -1,10 +1,19 @@
 """When a training episode stops."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from scrim.base.arrays import Flags
-from scrim.games.rocket.field import TICKS_PER_SECOND
-from scrim.games.rocket.settings import Endings
+from scrim.games.rocket.state import State
+
+
+def touch(state: State) -> Flags:
+    """Any car has touched the ball."""
+    return np.asarray(state.touched.any(axis=1))
+
+
+ENDINGS: dict[str, Callable[[State], Flags]] = {"touch": touch}
 
 
 class Stopwatch:
@@ -20,9 +29,3 @@ class Stopwatch:
 
     def reset(self, which: Flags) -> None:
         self.played[which] = self.untouched[which] = 0
-
-
-def cut_off(endings: Endings, watch: Stopwatch) -> Flags:
-    """Which matches have reached a limit."""
-    no_touch = watch.untouched / TICKS_PER_SECOND >= (endings.no_touch_seconds or np.inf)
-    return no_touch | (watch.played / TICKS_PER_SECOND >= (endings.time_limit_seconds or np.inf))

@@ -2,35 +2,57 @@
 
 from collections.abc import Mapping
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.base.arrays import Array, Flags, Floats, Ints
 from scrim.base.errors import UserError
+from scrim.base.imports import load
 from scrim.games.protocol import Bot, Coach, Player
-from scrim.games.rocket.actions import TABLES
+from scrim.games.rocket.actions import controller
 from scrim.games.rocket.coach import RocketCoach
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
 from scrim.games.rocket.modes import teams_of
+from scrim.games.rocket.observations.observer import Observer
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
+from scrim.games.rocket.stock.adapters import is_stock
 
 
 class RocketLeague:
     ticks_per_second = float(TICKS_PER_SECOND)
+    seats_vary = False
+    most_seats = 256
 
     def __init__(self, settings: RocketSettings) -> None:
         self._settings = settings
-        self._table = TABLES[settings.actions]()
+        self._controller = controller(settings.actions)
+        self._observer = Observer(settings, self._controller)
+        # Players that see the same way share the work. A memory also depends on the clock.
+        keys = {"observation", "observation_extras", "action_masks", "actions"}
+        self._sight = settings.model_dump_json(include=keys)
+        self._sight += str(settings.tick_skip) * self._observer.remembers
         self.engine = choose_engine(settings.engine)
         self.modes = settings.modes
         self.tick_skip = settings.tick_skip
-        self.observation_size = settings.observation.size
-        self.action_count = len(self._table)
-        self.why_not_states: str | None = None
+        self.actions = self._controller.space
+        for mode in self.modes:
+            self.layout = self._observer.try_out(teams_of(mode))
+        self.why_not_states = (
+            f"its observation, {settings.observation.name}, has a memory, so it is not a pure "
+            "function of the state"
+            if self._observer.remembers
+            else None
+        )
 
     def describe(self) -> str:
-        line = f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."
-        return line if choose_engine("auto") == "native" else f"{line} {HOW_TO_GET_NATIVE}"
+        lines = [f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."]
+        lines += [HOW_TO_GET_NATIVE] * (choose_engine("auto") != "native")
+        if stock := [name for name in self._settings.code if is_stock(load(name))]:
+            lines.append(
+                f"Stock RLGym parts run match by match, and each can cost more than the physics: "
+                f"{', '.join(stock)}. `scrim check` shows how much."
+            )
+        return "\n".join(lines)
 
     def teams(self, mode: str) -> Ints:
         try:
@@ -43,6 +65,7 @@ class RocketLeague:
             self._settings.require_mode(mode)
         except ValueError as error:
             raise UserError(str(error)) from error
+        self._observer.try_out(teams_of(mode))
 
     def episodes(self, mode: str, count: int, seed: int, steps: int) -> RocketMatches:
         return Episodes(self._settings, mode, count, seed, steps)
@@ -51,10 +74,11 @@ class RocketLeague:
         return FullGames(self._settings, mode, count, seed)
 
     def observe(self, matches: RocketMatches, which: Flags | None = None) -> Floats:
-        observation = self._settings.observation
         if which is None:
-            return matches.observe(observation).reshape(-1, self.observation_size)
-        return observation.build(matches.state.take(which)).reshape(-1, self.observation_size)
+            seen = matches.observe(self._sight, self._new_observer)
+        else:
+            seen = matches.observer(self._sight, self._new_observer).peek(matches.state, which)
+        return seen.reshape(-1, seen.shape[-1])
 
     def state_size(self, mode: str) -> int:
         return int(State.blank(1, teams_of(mode)).data.size)
@@ -63,11 +87,10 @@ class RocketLeague:
         return matches.state.data
 
     def observe_states(self, mode: str, states: Floats) -> Floats:
-        state = State(states, teams_of(mode))
-        return self._settings.observation.build(state).reshape(-1, self.observation_size)
+        return self._observer.build(State(states, teams_of(mode))).reshape(-1, self.layout.size)
 
-    def control(self, matches: RocketMatches, seats: Ints, actions: Ints) -> None:
-        matches.control(seats, self._table[actions])
+    def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
+        matches.control(seats, self._controller.controls(actions))
 
     def coach(self, matches: RocketMatches) -> Coach:
         return RocketCoach(self._settings, matches.state)
@@ -81,3 +104,8 @@ class RocketLeague:
         from scrim.games.rocket.bots.own import own_bot
 
         return own_bot(reference)
+
+    def _new_observer(self) -> Observer:
+        observer = Observer(self._settings, self._controller)
+        observer.layout = self.layout
+        return observer

@@ -1,28 +1,33 @@
 """Batches of matches: training episodes, and full games by the clock."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
 from scrim.base.arrays import Flags, Floats, Ints
+from scrim.base.parts import Part
 from scrim.games.protocol import Verdict
-from scrim.games.rocket.clock import Clock
-from scrim.games.rocket.endings import Stopwatch, cut_off
+from scrim.games.rocket.clock import abandoned, run_clock
+from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
 from scrim.games.rocket.engines.native import NativeEngine
 from scrim.games.rocket.engines.python import PythonEngine
-from scrim.games.rocket.field import GOAL_LINE_Y
-from scrim.games.rocket.modes import team_sizes, teams_of
-from scrim.games.rocket.observations import Observation
+from scrim.games.rocket.field import GOAL_LINE_Y, TICKS_PER_SECOND
+from scrim.games.rocket.modes import teams_of
+from scrim.games.rocket.observations.observer import Observer
+from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.dealer import Dealer
-from scrim.games.rocket.state import State
+from scrim.games.rocket.state import SCOREBOARD, State
 
 KICKOFF_JITTER = 3.0  # uu; without it two players that never vary would play only five games
 
 
 class RocketMatches(ABC):
-    """What episodes and full games share: the state, its engine and the score."""
+    """What episodes and full games share: the state, its engine and those who observe it."""
+
+    present = None
 
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         self.count = count
@@ -36,22 +41,28 @@ class RocketMatches(ABC):
             else PythonEngine(self.state, settings.hitbox)
         )
         self._playing = np.ones(count, bool)
-        self._score = np.zeros((count, 2), np.int64)
         self._watch = Stopwatch(count)
         self._goal = np.zeros(count, np.float32)  # held back until the next verdict
-        self._contacts = np.zeros(count, np.float32)  # at the last verdict
-        self._ticks = 0  # since the last verdict
-        self._observed: dict[Observation, Floats] = {}
+        self._judged = self.state.copy()  # at the last verdict
+        self._ticks = 0  # since then
+        self._observers: dict[str, Observer] = {}
+        self._observed: dict[str, Floats] = {}
 
     @property
     def age(self) -> Ints:
         return self.state.tick.astype(np.int64)
 
-    def observe(self, observation: Observation) -> Floats:
+    def observer(self, key: str, make: Callable[[], Observer]) -> Observer:
+        if key not in self._observers:
+            self._observers[key] = make()
+            self._observers[key].reset(self.state, np.ones(self.count, bool))
+        return self._observers[key]
+
+    def observe(self, key: str, make: Callable[[], Observer]) -> Floats:
         """Built once for each state, however many players see it the same way."""
-        if observation not in self._observed:
-            self._observed[observation] = observation.build(self.state)
-        return self._observed[observation]
+        if key not in self._observed:
+            self._observed[key] = self.observer(key, make).build(self.state)
+        return self._observed[key]
 
     def control(self, seats: Ints, controls: Floats) -> None:
         self.state.cars.controls[np.divmod(seats, len(self.teams))] = controls
@@ -71,59 +82,80 @@ class RocketMatches(ABC):
         self.state.data[which] = rows
         self._engine.load(which)
         self._observed.clear()
-        self._contacts[which] = self.state.cars.contacts[which].sum(axis=1)
+        self._judged.data[which] = self.state.data[which]
+        for observer in self._observers.values():
+            observer.reset(self.state, which)
 
     def reset(self, which: Flags, steps: int) -> None:
-        self._score[which] = 0
         self._watch.reset(which)
         self._playing |= which
         self.load(which, self._starts(np.count_nonzero(which), steps))
 
     def judge(self) -> Verdict:
-        broken = ~np.isfinite(self.state.data).all(axis=1)
+        state = self.state.since(self._judged)
+        broken = ~np.isfinite(state.data).all(axis=1)
         if broken.any():  # whoever reads the state before the reset must not meet a NaN
-            self.state.data[broken] = State.blank(1, self.teams).data
-        self.state.goal = np.where(broken, 0, self._goal)
+            state.data[broken] = self._judged.data[broken]
+            state.data[broken] = np.nan_to_num(state.data[broken], posinf=0, neginf=0)
+        state.goal = np.where(broken, 0, self._goal)
         self._goal[:] = 0
-        self._score += self.state.goal[:, None] == [1, -1]
-        contacts = self.state.cars.contacts.sum(axis=1)
+        state.score += state.goal[:, None] == [1, -1]
         ticks, self._ticks = self._ticks, 0
-        self._watch.run(ticks, contacts > self._contacts)
-        self._contacts = contacts
-        return self._verdict(ticks, broken)
+        self._watch.run(ticks, np.asarray(state.touched.any(axis=1)))
+        verdict = self._verdict(state, ticks, broken)
+        self._judged.data[:] = state.data
+        return verdict
 
     @abstractmethod
     def _starts(self, count: int, steps: int) -> Floats: ...
 
     @abstractmethod
-    def _verdict(self, ticks: int, broken: Flags) -> Verdict: ...
+    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict: ...
 
 
 class Episodes(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int, steps: int):
         super().__init__(settings, mode, count, seed)
-        self._dealer = Dealer(settings.starts, self.teams, self._rng)
+        self._dealer = Dealer(settings.starts, self.teams, self._rng, settings.mid_game)
+        self._ends, self._cuts = (
+            [make_part("ending", name, ENDINGS, {}) for name in names]
+            for names in (settings.endings.ends, settings.endings.cuts)
+        )
         self.reset(self._playing, steps)
+
+    def load(self, which: Flags, rows: Floats) -> None:
+        super().load(which, rows)
+        for part in [*self._ends, *self._cuts]:
+            part.reset(self.state.read_only(), which)
 
     def _starts(self, count: int, steps: int) -> Floats:
         return self._dealer.deal(count, steps)
 
-    def _verdict(self, ticks: int, broken: Flags) -> Verdict:
-        terminated = self.state.goal != 0
-        truncated = cut_off(self._settings.endings, self._watch) & ~terminated & ~broken
-        return Verdict(terminated, truncated, broken, self._score.copy())
+    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict:
+        won, _ = run_clock(state, ticks)
+        ended = (state.goal != 0) | (won & self._settings.mid_game) | _any(self._ends, state)
+        limits, watch = self._settings.endings, self._watch
+        cut_off = (
+            (watch.untouched / TICKS_PER_SECOND >= (limits.no_touch_seconds or np.inf))
+            | (watch.played / TICKS_PER_SECOND >= (limits.time_limit_seconds or np.inf))
+            | _any(self._cuts, state)
+        )
+        score = (state.goal[:, None] == [1, -1]).astype(np.int64)  # of this episode alone
+        return Verdict(ended & ~broken, cut_off & ~ended & ~broken, broken, score)
+
+
+def _any(endings: list[Part], state: State) -> Flags:
+    flags = np.zeros(len(state), bool)
+    for part in endings:
+        flags |= per_car(part, state, per_match_too=True).any(axis=1)
+    return flags
 
 
 class FullGames(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         super().__init__(settings, mode, count, seed)
         self._kickoffs = Dealer({"kickoff": 1.0}, self.teams, self._rng)
-        self.clock = Clock(count, max(team_sizes(mode)))
         self.reset(self._playing, 0)
-
-    def reset(self, which: Flags, steps: int) -> None:
-        self.clock.reset(which)
-        super().reset(which, steps)
 
     def _starts(self, count: int, steps: int) -> Floats:
         state = State(self._kickoffs.deal(count, steps), self.teams)
@@ -131,11 +163,14 @@ class FullGames(RocketMatches):
         spots += self._rng.uniform(-KICKOFF_JITTER, KICKOFF_JITTER, spots.shape)
         return state.data
 
-    def _verdict(self, ticks: int, broken: Flags) -> Verdict:
-        over, kickoff = self.clock.run(ticks, self.state, self._score, self._watch.untouched)
-        self._playing &= ~over
-        kickoff = (kickoff | broken) & self._playing  # a failed play is simply taken again
+    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict:
+        won, overtime = run_clock(state, ticks)
+        self._playing &= ~(won | abandoned(state, self._watch.untouched))
+        # A failed play is simply taken again.
+        kickoff = ((state.goal != 0) | overtime | broken) & self._playing
         if kickoff.any():
-            self.load(kickoff, self._starts(np.count_nonzero(kickoff), 0))
+            rows = self._starts(np.count_nonzero(kickoff), 0)
+            rows[:, SCOREBOARD] = state.data[kickoff, SCOREBOARD]
+            self.load(kickoff, rows)
         never = np.zeros(self.count, bool)
-        return Verdict(~self._playing, never, never, self._score.copy())
+        return Verdict(~self._playing, never, never, state.score.astype(np.int64))

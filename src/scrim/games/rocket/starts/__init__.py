@@ -2,12 +2,24 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
+from scrim.games.rocket.starts import drills, recovery, scattered
 from scrim.games.rocket.starts.kickoff import kickoff
-from scrim.games.rocket.starts.scattered import near_ball, random
-from scrim.games.rocket.state import State
 
-STARTS: dict[str, Callable[[State, np.random.Generator], None]] = {
-    start.__name__: start for start in (kickoff, random, near_ball)
+STARTS: dict[str, Callable[..., None]] = {
+    start.__name__: start
+    for start in (
+        kickoff,
+        scattered.random,
+        scattered.near_ball,
+        drills.shot,
+        drills.goalie,
+        drills.wall,
+        drills.aerial,
+        recovery.half_flip,
+        recovery.curve_dash,
+        recovery.tumbling,
+        recovery.chain_dash,
+        recovery.wavedash,
+        recovery.anywhere,
+    )
 }

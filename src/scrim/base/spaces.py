@@ -1,0 +1,99 @@
+"""What a policy sees and what it chooses."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from scrim.base.arrays import Array, Floats
+
+Values = TypeVar("Values", bound=Any)  # a NumPy array or a tensor
+
+PLAIN = "observation"  # the name of an observation that is one array
+MASK = "action_mask"
+MAX_SIZE = 1 << 20
+MAX_CHOICES = 30_000
+
+
+class Layout(BaseModel, frozen=True):
+    """An observation's named arrays. They travel end to end as one vector, any mask last."""
+
+    shapes: dict[str, tuple[int, ...]]
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Array], lead: int) -> "Layout":
+        """From arrays whose first `lead` axes are matches or seats."""
+        names = sorted(arrays, key=lambda name: name == MASK)
+        layout = cls(shapes={name: arrays[name].shape[lead:] or (1,) for name in names})
+        if not 0 < layout.size <= MAX_SIZE:
+            raise ValueError(f"an observation has 1 to {MAX_SIZE:,} numbers, not {layout.size:,}")
+        return layout
+
+    @property
+    def size(self) -> int:
+        return sum(map(math.prod, self.shapes.values()))
+
+    @property
+    def inputs(self) -> "Layout":
+        """All but the mask."""
+        return Layout(shapes={name: shape for name, shape in self.shapes.items() if name != MASK})
+
+    def join(self, arrays: Mapping[str, Array], lead: int) -> Floats:
+        if (found := Layout.of(arrays, lead)) != self:
+            raise ValueError(f"the observation's shape varies: {self.shapes}, then {found.shapes}")
+        parts = [arrays[name] for name in self.shapes]
+        flat = [part.reshape(*part.shape[:lead], -1) for part in parts]
+        if len(flat) == 1:
+            return flat[0].astype(np.float32, copy=False)
+        return np.concatenate(flat, axis=-1, dtype=np.float32)
+
+    def split(self, vectors: Values) -> dict[str, Values]:
+        parts, at = {}, 0
+        for name, shape in self.shapes.items():
+            size = math.prod(shape)
+            parts[name] = vectors[..., at : at + size].reshape(*vectors.shape[:-1], *shape)
+            at += size
+        return parts
+
+
+def named(observation: Any) -> dict[str, Array]:
+    """One array, or several in a dict or a tuple, as named arrays."""
+    if isinstance(observation, tuple) and isinstance(observation[0], np.ndarray):
+        observation = dict(enumerate(observation))
+    parts = observation if isinstance(observation, Mapping) else {PLAIN: observation}
+    return {str(name): np.asarray(part, np.float32) for name, part in parts.items()}
+
+
+class Actions(BaseModel, frozen=True, extra="forbid"):
+    """One choice among `choices[0]`, one on each of several axes, or `floats` from −1 to 1."""
+
+    choices: tuple[Annotated[int, Field(ge=1, le=MAX_CHOICES)], ...] = Field((), max_length=256)
+    floats: int = Field(0, ge=0, le=4096)
+
+    @classmethod
+    def of(cls, value: Any) -> "Actions":
+        """From 5, [3, 3, 2] or {"floats": 2}."""
+        table = value if isinstance(value, Mapping) else {"choices": np.ravel(value).tolist()}
+        actions = cls(**table)
+        if bool(actions.choices) == bool(actions.floats):
+            raise ValueError("actions are a count, a list of counts, or { floats = N }")
+        return actions
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one seat's action."""
+        return () if len(self.choices) == 1 else (self.floats or len(self.choices),)
+
+    @property
+    def dtype(self) -> type[np.float32] | type[np.int16]:
+        return np.float32 if self.floats else np.int16
+
+    @property
+    def outputs(self) -> int:
+        """Of an actor: a logit for each choice, or a mean and a deviation for each float."""
+        return sum(self.choices) + 2 * self.floats
+
+    def allows(self, actions: Array) -> bool:
+        return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())

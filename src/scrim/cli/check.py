@@ -1,0 +1,54 @@
+"""`scrim check`"""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scrim.base.errors import UserError, printable
+from scrim.cli.common import Assignments, print_table
+
+
+def check(
+    config: Annotated[str, Argument(metavar="PRESET|FILE")],
+    assignments: Assignments = None,
+    seconds: Annotated[float, Option(help="How long to play.")] = 3.0,
+) -> None:
+    """Play for a few seconds, and print each part's range and cost. It writes nothing."""
+    from scrim.base.imports import look_in
+    from scrim.config.reading import assignment
+    from scrim.games.catalogue import open_game
+    from scrim.league.pool import Pool
+    from scrim.policies.threads import one_thread
+    from scrim.runs.recruiting import find_newcomers
+    from scrim.runs.rehearsal import rehearse
+    from scrim.runs.request import Request
+
+    if not 0 <= seconds <= 3600:
+        raise UserError(f"--seconds must be from 0 to 3600, not {seconds}.")
+    request = Request(config, assignments=[*map(assignment, assignments or ())])
+    settings = request.settle(None, None, print)
+    look_in(beside := request.beside or Path())
+    with one_thread():
+        played = rehearse(settings, seats=256, length=32, seconds=seconds)
+        find_newcomers(settings, Pool(request.folder.path / "no pool"), beside)
+    print(printable(open_game(settings.game).describe()))
+    print(f"{played.steps:,} steps by an untrained policy. Rewards are before their weights.\n")
+
+    def cost(seconds: float) -> str:
+        return f"{seconds / played.steps * 1e6:.2f}"
+
+    rows = [
+        {"part": label}
+        | {
+            name: f"{value:.4g}" if math.isfinite(own.low) else ""
+            for name, value in (("lowest", own.low), ("mean", own.total / max(own.count, 1)), ("highest", own.high))
+        }
+        | {"µs a step": cost(own.seconds)}
+        for label, own in sorted(played.parts.items())
+    ]
+    print_table(rows, text_columns=1)
+    print()
+    stages = {k.partition("/")[2]: v for k, v in played.figures.items() if "worker_seconds/" in k}
+    print_table([{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1)

@@ -1,0 +1,39 @@
+"""`scrim import`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scrim.base.errors import UserError, printable
+from scrim.cli.common import Assignments
+
+
+def import_checkpoint(
+    folder: Annotated[Path, Argument(help="A checkpoint's folder, or one above for the newest.")],
+    config: Annotated[str, Option(metavar="PRESET|FILE", help="The game that it was trained on.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The new run's folder.")],
+    assignments: Assignments = None,
+) -> None:
+    """Make a run of a checkpoint of rlgym-ppo, rlgym-learn or rocket-learn."""
+    from scrim.base.imports import look_in
+    from scrim.config.reading import assignment
+    from scrim.interop.converting import as_checkpoint, policy_settings
+    from scrim.interop.trainers import read_newest
+    from scrim.runs.opening import open_run
+    from scrim.runs.request import Request
+
+    def say(message: str) -> None:
+        print(printable(message))
+
+    source, found = read_newest(folder.expanduser())
+    changes = [*map(assignment, assignments or ()), *policy_settings(found).items()]
+    request = Request(config, out, changes, start_from=source)
+    if request.folder.config.exists():
+        raise UserError(f"{out} already holds a run. Choose another --out.")
+    look_in(request.beside or Path())
+    own = next(iter(request.settle(None, None, say).each_learner().values()))
+    with open_run(replace(request, imported=as_checkpoint(found, own, say)), say) as run:
+        say(f"Imported from {found.trainer} at {run.steps:,} steps, with {own.policy.activation}.")
+    say(f"To train on: scrim train --out {out}")

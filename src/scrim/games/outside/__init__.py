@@ -1,0 +1,1 @@
+"""Games from outside Scrim: RLGym and PettingZoo environments, and users' batched games."""

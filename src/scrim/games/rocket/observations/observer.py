@@ -1,0 +1,73 @@
+"""Builds a policy's whole observation: the chosen one, its extras and the action mask."""
+
+import copy
+
+import numpy as np
+
+from scrim.base.arrays import Array, Flags, Floats, Ints
+from scrim.base.parts import Part
+from scrim.base.spaces import MASK, Layout, named
+from scrim.games.rocket.actions import Controller
+from scrim.games.rocket.observations import OwnObservation
+from scrim.games.rocket.observations.extras import EXTRAS
+from scrim.games.rocket.parts import make_part
+from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.starts.kickoff import kickoff
+from scrim.games.rocket.state import State
+
+
+class Observer:
+    """One that remembers serves a single batch."""
+
+    def __init__(self, settings: RocketSettings, controller: Controller) -> None:
+        self._extras = {name: EXTRAS[name] for name in settings.observation_extras}
+        if settings.action_masks:
+            self._extras[MASK] = lambda state: controller.mask(state).astype(np.float32)
+        own = settings.observation
+        self._part = (
+            make_part("observation", own.name, {}, own.model_extra or {})
+            if isinstance(own, OwnObservation)
+            else Part("observation", own.name, own.build, {})
+        )
+        self.remembers = self._part.remembers
+        self.layout: Layout | None = None
+
+    def reset(self, state: State, which: Flags) -> None:
+        self._part.reset(state.read_only(), which)
+
+    def build(self, state: State) -> Floats:
+        """(matches, cars, size)"""
+        arrays = self._arrays(state)
+        try:
+            self.layout = self.layout or Layout.of(arrays, 2)
+            return self.layout.join(arrays, 2)
+        except ValueError as error:
+            raise self._part.fault(f"cannot be used: {error}. Pad it to the largest mode") from error
+
+    def peek(self, state: State, which: Flags) -> Floats:
+        """For the chosen matches, and without a mark on its memory."""
+        if not self.remembers:
+            return self.build(state.take(which))
+        twin = copy.copy(self)
+        twin._part = copy.deepcopy(self._part)
+        return twin.build(state)[which]
+
+    def try_out(self, teams: Ints) -> Layout:
+        """Settles the layout, or refuses a mode in which it is another."""
+        kickoff(state := State.blank(3, teams), np.random.default_rng(0))
+        self.reset(state, np.ones(3, bool))
+        self.build(state)
+        assert self.layout
+        return self.layout
+
+    def _arrays(self, state: State) -> dict[str, Array]:
+        part, lead = self._part, (len(state), len(state.teams))
+        result = part(state.read_only() if part.own else state)
+        try:
+            arrays = {k: part.checked(a, state.data) for k, a in named(result).items()}
+        except (TypeError, ValueError) as error:
+            raise part.fault(f"gave no arrays of numbers: {error}") from error
+        for array in arrays.values():
+            if array.shape[:2] != lead:
+                raise part.fault(f"gave shape {array.shape}, where (matches, cars, ...) was due")
+        return arrays | {name: extra(state) for name, extra in self._extras.items()}

@@ -1,0 +1,23 @@
+"""Makes a batch's parts, whether they are built in, the user's own, or stock RLGym."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from scrim.base.arrays import Array
+from scrim.base.parts import Part, find
+from scrim.games.rocket.state import State
+from scrim.games.rocket.stock.adapters import adapted
+
+
+def make_part(kind: str, name: str, built_in: Mapping[str, Any], options: Mapping[str, Any]) -> Part:
+    return Part(kind, name, *adapted(find(name, built_in), options))
+
+
+def per_car(part: Part, state: State, per_match_too: bool = False) -> Array:
+    """(matches, cars) from a part, which cannot change the state that it is shown."""
+    shape = (len(state), len(state.teams))
+    result = part(state.read_only() if part.own else state)
+    values = part.checked(result, state.data, shape, *[shape[:1]] * per_match_too)
+    return np.broadcast_to(values[:, None], shape) if values.ndim == 1 else values

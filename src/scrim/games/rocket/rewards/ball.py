@@ -1,0 +1,54 @@
+"""Rewards for reaching the ball and moving it."""
+
+import numpy as np
+
+from scrim.games.rocket.field import BALL_MAX_SPEED, CAR_MAX_SPEED, CEILING_Z, ORANGE_GOAL
+from scrim.games.rocket.state import PerCar, State
+from scrim.games.rocket.vectors import dot, norm, unit
+
+
+def touch(state: State) -> PerCar:
+    """1 for a step in which the car touched the ball."""
+    return state.touched.astype(np.float32)
+
+
+def touch_strength(state: State) -> PerCar:
+    """The change that the car's touch made to the ball's velocity, as a share of top car speed."""
+    change = norm(state.ball.velocity - state.previous.ball.velocity)
+    return np.where(state.touched, np.minimum(change / CAR_MAX_SPEED, 1)[:, None], 0)
+
+
+def aerial_touch(state: State, min_height: float = 175) -> PerCar:
+    """For a touch from the air, the ball's height as a share of the ceiling's."""
+    height = state.ball.position[:, 2:]
+    aerial = state.touched & (state.cars.on_ground == 0) & (height >= min_height)
+    return np.where(aerial, height / CEILING_Z, 0)
+
+
+def speed_toward_ball(state: State) -> PerCar:
+    """The car's speed along the line to the ball, as a share of top speed."""
+    return dot(unit(state.to_ball), state.cars.velocity) / CAR_MAX_SPEED
+
+
+def face_ball(state: State) -> PerCar:
+    """The cosine of the angle between the car's nose and the ball."""
+    return dot(unit(state.to_ball), state.cars.forward)
+
+
+def alignment(state: State, attack: float = 0.5, defence: float = 0.5) -> PerCar:
+    """The cosines of lining the ball up with the other goal, and of standing before one's own."""
+    goal, position, toward = ORANGE_GOAL * state.team_frame, state.cars.position, unit(state.to_ball)
+    own_goal = goal * np.float32([1, -1, 1])
+    behind, between = dot(toward, unit(goal - position)), dot(toward, unit(position - own_goal))
+    return attack * behind + defence * between
+
+
+def ball_toward_goal(state: State) -> PerCar:
+    """The ball's speed toward the goal that the car attacks, as a share of its top speed."""
+    toward = unit(ORANGE_GOAL * state.team_frame - state.ball.position[:, None])
+    return dot(toward, state.ball.velocity[:, None]) / BALL_MAX_SPEED
+
+
+def near_ball_at_end(state: State) -> PerCar:
+    """On an episode's last step, exp(−distance to the ball / 2300)."""
+    return np.where(state.over[:, None], np.exp(-norm(state.to_ball) / CAR_MAX_SPEED), 0)

@@ -1,0 +1,96 @@
+"""Starts from a file: Scrim's own states, or the frames that `rlgym-tools` makes from replays."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scrim.base.arrays import Array, Floats, Ints
+from scrim.base.errors import UserError, suggestion
+from scrim.base.files import write_atomically
+from scrim.base.formats import FORMATS, require_known_format
+from scrim.base.imports import find_file
+from scrim.games.rocket.starts import replays
+from scrim.games.rocket.state import Ball, Cars, State
+
+SUFFIXES = (".npz", ".npy", ".safetensors")  # the last is a volunteer's copy, which goes by hash
+MAX_BYTES = 8 << 30
+COUNTERS = ("contacts", "demolitions")
+FIELDS = [
+    *(f"ball.{name}" for name in Ball.fields()),
+    *(f"cars.{name}" for name in Cars.fields() if name not in COUNTERS),
+    "pads",
+]
+
+
+def is_file(start: str) -> bool:
+    return start.lower().endswith(SUFFIXES)
+
+
+def save_states(path: str | Path, state: State) -> None:
+    """Writes matches to an `.npz` that `game.starts` can name."""
+    arrays: dict[str, Any] = {name: _field(state, name) for name in FIELDS}
+    np.savez_compressed(data := io.BytesIO(), format=FORMATS["states"], teams=state.teams, **arrays)
+    write_atomically(Path(path), data.getvalue())
+
+
+class FileStart:
+    def __init__(self, name: str, teams: Ints) -> None:
+        path, self._weights = find_file(name), None
+        try:
+            arrays = _open(path)
+            if "replay_frames" in arrays:
+                self._frames = arrays["replay_frames"]
+                self._rows = replays.rows_with(self._frames, teams)
+                self._states = None
+                if "probabilities" in arrays:
+                    self._weights = arrays["probabilities"][self._rows].astype(float)
+                    self._weights /= self._weights.sum()
+            else:
+                self._states = _read_states(path, arrays)
+                same = np.array_equal(self._states.teams, teams)
+                self._rows = np.arange(len(self._states) * same)
+        except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise UserError(f"{path} cannot be read as start states: {error}") from error
+        if not len(self._rows):
+            raise UserError(f"{path} has no states of {'v'.join(map(str, np.bincount(teams, minlength=2)))}.")
+
+    def __call__(self, state: State, rng: np.random.Generator) -> None:
+        drawn = rng.choice(self._rows, len(state), p=self._weights)
+        if self._states is None:
+            replays.read_frames(self._frames[drawn], state)
+        else:
+            state.data[:] = self._states.data[drawn]
+
+
+def _open(path: Path) -> Mapping[str, Array]:
+    if not zipfile.is_zipfile(path):
+        return {"replay_frames": np.load(path, mmap_mode="r", allow_pickle=False)}
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+            raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB. Save it as .npy")
+    with np.load(path, allow_pickle=False) as archive:
+        return dict(archive)
+
+
+def _read_states(path: Path, arrays: Mapping[str, Array]) -> State:
+    require_known_format(path, "states", int(arrays.get("format", 1)))
+    if not {"teams", "cars.position"} <= arrays.keys():
+        raise ValueError("it needs teams and cars.position, or replay_frames")
+    state = State.blank(len(arrays["cars.position"]), arrays["teams"].astype(np.int64))
+    for name in arrays.keys() - {"format", "teams"}:
+        if name not in FIELDS:
+            raise ValueError(f"there is no field {name}. {suggestion(name, FIELDS)}")
+        _field(state, name)[:] = arrays[name]
+    if not np.isfinite(state.data).all():
+        raise ValueError("it holds NaN or infinity")
+    return state
+
+
+def _field(state: State, name: str) -> Floats:
+    owner, _, field = name.rpartition(".")
+    values: Floats = getattr(getattr(state, owner) if owner else state, field)
+    return values

@@ -1,0 +1,1 @@
+"""Stock RLGym parts inside the batched game."""
