@@ -7,6 +7,7 @@ import psutil
 import pytest
 import torch
 
+from scrim.base import imports
 from scrim.cli import main
 from tests.running import Launched
 
@@ -33,8 +34,11 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SCRIM_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(imports, "_loaded", set())
     yield
-    sys.modules.pop("my_bots", None)
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @pytest.fixture

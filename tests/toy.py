@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scrim.base.spaces import Actions, Layout
 from scrim.games.protocol import Verdict
 from scrim.learning.learner import Learner
 from scrim.learning.settings import PPOSettings
@@ -18,6 +19,7 @@ from scrim.rollouts.recorder import Pupil
 
 class ToyMatches:
     teams = np.array([0, 1])
+    present = None
 
     def __init__(self, count, ending):
         self.count, self.ending = count, ending
@@ -44,8 +46,8 @@ class Toy:
     reward: object  # a function of the matches
     sight: tuple = (0.01, 0.01, 0.01, 0.01)
     tick_skip: int = 1
-    observation_size = 4
-    action_count = 2
+    layout = Layout(shapes={"observation": (4,)})
+    actions = Actions.of(2)
 
     def observe(self, matches, which=None):
         parts = matches.serial[:, None], matches.age[:, None], matches.teams, matches.cues

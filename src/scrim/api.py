@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from scrim.base.bundle import Bundle
 from scrim.base.errors import UserError
 from scrim.base.settings import whole_number
 from scrim.exchange.remote.server import Server
@@ -29,7 +30,8 @@ def train(
     """Trains as `scrim train` does, and gives what `scrim status --json` prints.
 
     `config` is a preset, a TOML file, or the same tables as a dict. `settings` is laid over it by
-    dotted key, like `--set`. In a script, call this under `if __name__ == "__main__":`.
+    dotted key, like `--set`. A function or a class may stand for its `module:name`. In a script,
+    call this under `if __name__ == "__main__":`.
     """
     server = None if redis is None else Server.parse(redis)
     request = Request(config, out, list((settings or {}).items()), start_from, reset_steps, server)
@@ -54,7 +56,8 @@ def match(
 
 def load_policy(player: str | Path) -> Policy:
     """The policy of a run folder, `RUN@NAME`, a policy file or a checkpoint."""
-    return Policy.load(policy_file(player))
+    path = policy_file(player)
+    return Policy.from_bundle(Bundle.load(path, "policy", "checkpoint"), path)
 
 
 def _count(name: str, value: float) -> int:

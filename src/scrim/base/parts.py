@@ -31,7 +31,7 @@ Weighted: TypeAlias = Annotated[Points | dict[str, Any], BeforeValidator(_weight
 
 
 def weight_of(entry: Weighted) -> Points:
-    return entry["weight"] if isinstance(entry, dict) else entry  # type: ignore[no-any-return]
+    return entry["weight"] if isinstance(entry, dict) else entry
 
 
 def options_of(entry: Weighted) -> dict[str, Any]:
@@ -62,7 +62,8 @@ _READINGS: ContextVar[dict[str, Reading] | None] = ContextVar("readings", defaul
 @contextmanager
 def measuring() -> Iterator[dict[str, Reading]]:
     """The cost and the range of each part that is called inside, by its label."""
-    token = _READINGS.set(readings := {})
+    readings: dict[str, Reading] = {}
+    token = _READINGS.set(readings)
     try:
         yield readings
     finally:

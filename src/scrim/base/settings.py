@@ -78,7 +78,7 @@ def _auto_or_count(value: object) -> object:
     return whole_number(value)
 
 
-def _schedule(value: object) -> object:
+def schedule(value: object) -> object:
     if not isinstance(value, list | tuple):
         return number(value)
     if not value or any(not isinstance(p, list | tuple) or len(p) != 2 for p in value):
@@ -90,19 +90,27 @@ def _schedule(value: object) -> object:
 
 
 def _schedule_from_zero(value: object) -> object:
-    schedule: Any = _schedule(value)
-    if min(levels(schedule)) < 0:
+    points: Any = schedule(value)
+    if min(levels(points)) < 0:
         raise ValueError("cannot be negative")
-    return schedule
+    return points
 
 
+def _words(value: object) -> object:
+    """A shell eats the quotes of `--set key=["a", "b"]`, and people leave the brackets off one."""
+    words = value.strip("[] ").split(",") if isinstance(value, str) else value
+    if isinstance(words, list | tuple) and all(isinstance(word, str) for word in words):
+        return [word.strip() for word in words if word.strip()]
+    return words
+
+
+Words: TypeAlias = Annotated[list[str], BeforeValidator(_words), Field(max_length=64)]
 Number: TypeAlias = Annotated[float, BeforeValidator(number)]
 Share: TypeAlias = Annotated[Number, Field(ge=0, le=1)]
 Whole: TypeAlias = Annotated[int, BeforeValidator(whole_number), Field(ge=0, le=2**63 - 1)]
 AutoCount: TypeAlias = Annotated[int | Literal["auto"], BeforeValidator(_auto_or_count)]
 # A number, or [step, value] points joined by straight lines and level beyond the ends.
 Points: TypeAlias = float | list[tuple[int, float]]
-SignedSchedule: TypeAlias = Annotated[Points, BeforeValidator(_schedule)]
 Schedule: TypeAlias = Annotated[Points, BeforeValidator(_schedule_from_zero)]
 
 
@@ -126,6 +134,8 @@ def in_use(schedule: Points) -> bool:
 def require_a_weight(schedules: Iterable[Points]) -> None:
     """Refuses weights to draw by that are all zero at some step."""
     schedules = list(schedules)
+    if any(min(levels(points)) < 0 for points in schedules):
+        raise ValueError("a share cannot be negative")
     corners = {step for s in schedules if isinstance(s, list) for step, _ in s}
     for step in sorted({0, *corners}):
         if not any(value_at(schedule, step) > 0 for schedule in schedules):

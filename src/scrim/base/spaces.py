@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scrim.base.arrays import Array, Floats
+from scrim.base.arrays import Array
 
 Values = TypeVar("Values", bound=Any)  # a NumPy array or a tensor
 
@@ -21,12 +21,16 @@ class Layout(BaseModel, frozen=True):
     """An observation's named arrays. They travel end to end as one vector, any mask last."""
 
     shapes: dict[str, tuple[int, ...]]
+    pixels: bool = False  # all are bytes, and stay so until a network reads 255 as 1
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array], lead: int) -> "Layout":
         """From arrays whose first `lead` axes are matches or seats."""
         names = sorted(arrays, key=lambda name: name == MASK)
-        layout = cls(shapes={name: arrays[name].shape[lead:] or (1,) for name in names})
+        layout = cls(
+            shapes={name: arrays[name].shape[lead:] or (1,) for name in names},
+            pixels=all(array.dtype == np.uint8 for array in arrays.values()),
+        )
         if not 0 < layout.size <= MAX_SIZE:
             raise ValueError(f"an observation has 1 to {MAX_SIZE:,} numbers, not {layout.size:,}")
         return layout
@@ -36,18 +40,23 @@ class Layout(BaseModel, frozen=True):
         return sum(map(math.prod, self.shapes.values()))
 
     @property
+    def dtype(self) -> type[np.uint8] | type[np.float32]:
+        return np.uint8 if self.pixels else np.float32
+
+    @property
     def inputs(self) -> "Layout":
         """All but the mask."""
-        return Layout(shapes={name: shape for name, shape in self.shapes.items() if name != MASK})
+        shapes = {name: shape for name, shape in self.shapes.items() if name != MASK}
+        return Layout(shapes=shapes, pixels=self.pixels)
 
-    def join(self, arrays: Mapping[str, Array], lead: int) -> Floats:
-        if (found := Layout.of(arrays, lead)) != self:
+    def join(self, arrays: Mapping[str, Array], lead: int) -> Array:
+        if (found := Layout.of(arrays, lead)).shapes != self.shapes:
             raise ValueError(f"the observation's shape varies: {self.shapes}, then {found.shapes}")
         parts = [arrays[name] for name in self.shapes]
         flat = [part.reshape(*part.shape[:lead], -1) for part in parts]
         if len(flat) == 1:
-            return flat[0].astype(np.float32, copy=False)
-        return np.concatenate(flat, axis=-1, dtype=np.float32)
+            return flat[0].astype(self.dtype, copy=False)
+        return np.concatenate(flat, axis=-1, dtype=self.dtype, casting="unsafe")
 
     def split(self, vectors: Values) -> dict[str, Values]:
         parts, at = {}, 0
@@ -59,11 +68,21 @@ class Layout(BaseModel, frozen=True):
 
 
 def named(observation: Any) -> dict[str, Array]:
-    """One array, or several in a dict or a tuple, as named arrays."""
+    """One array, or several in a dict or a tuple, as named arrays of floats.
+
+    Images of bytes stay as they are where nothing else comes with them.
+    """
     if isinstance(observation, tuple) and isinstance(observation[0], np.ndarray):
         observation = dict(enumerate(observation))
     parts = observation if isinstance(observation, Mapping) else {PLAIN: observation}
-    return {str(name): np.asarray(part, np.float32) for name, part in parts.items()}
+    arrays = {str(name): np.asarray(part) for name, part in parts.items()}
+    images = {name for name, a in arrays.items() if a.dtype == np.uint8 and a.ndim >= 3} - {MASK}
+    if images == arrays.keys():
+        return arrays
+    return {
+        name: array / np.float32(255) if name in images else np.asarray(array, np.float32)
+        for name, array in arrays.items()
+    }
 
 
 class Actions(BaseModel, frozen=True, extra="forbid"):

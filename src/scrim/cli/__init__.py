@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import importlib.util
 import io
 import sys
 from importlib import metadata
@@ -9,8 +10,10 @@ import typer
 
 from scrim.base.errors import ScrimError, UserError
 from scrim.cli.ban import ban
+from scrim.cli.check import check
 from scrim.cli.common import warn
 from scrim.cli.fetch import fetch
+from scrim.cli.importing import import_checkpoint
 from scrim.cli.init import init
 from scrim.cli.match import match
 from scrim.cli.ratings import ratings
@@ -28,6 +31,11 @@ app = typer.Typer(
 )
 for command in (train, init, status, match, ratings, tournament, fetch, worker, ban, redis_config):
     app.command()(command)
+app.command()(check)
+app.command("import")(import_checkpoint)
+for name in ("watch", "play", "record", "dashboard", "export", "population"):
+    if importlib.util.find_spec(f"scrim.cli.{name}"):
+        app.command()(getattr(importlib.import_module(f"scrim.cli.{name}"), name))
 
 
 def _print_version(asked: bool) -> None:

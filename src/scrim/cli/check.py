@@ -1,7 +1,6 @@
 """`scrim check`"""
 
 import math
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -16,7 +15,6 @@ def check(
     seconds: Annotated[float, Option(help="How long to play.")] = 3.0,
 ) -> None:
     """Play for a few seconds, and print each part's range and cost. It writes nothing."""
-    from scrim.base.imports import look_in
     from scrim.config.reading import assignment
     from scrim.games.catalogue import open_game
     from scrim.league.pool import Pool
@@ -29,10 +27,9 @@ def check(
         raise UserError(f"--seconds must be from 0 to 3600, not {seconds}.")
     request = Request(config, assignments=[*map(assignment, assignments or ())])
     settings = request.settle(None, None, print)
-    look_in(beside := request.beside or Path())
     with one_thread():
         played = rehearse(settings, seats=256, length=32, seconds=seconds)
-        find_newcomers(settings, Pool(request.folder.path / "no pool"), beside)
+        find_newcomers(settings, Pool(request.folder.path / "no pool"), request.beside)
     print(printable(open_game(settings.game).describe()))
     print(f"{played.steps:,} steps by an untrained policy. Rewards are before their weights.\n")
 
@@ -43,7 +40,11 @@ def check(
         {"part": label}
         | {
             name: f"{value:.4g}" if math.isfinite(own.low) else ""
-            for name, value in (("lowest", own.low), ("mean", own.total / max(own.count, 1)), ("highest", own.high))
+            for name, value in (
+                ("lowest", own.low),
+                ("mean", own.total / max(own.count, 1)),
+                ("highest", own.high),
+            )
         }
         | {"µs a step": cost(own.seconds)}
         for label, own in sorted(played.parts.items())
@@ -51,4 +52,6 @@ def check(
     print_table(rows, text_columns=1)
     print()
     stages = {k.partition("/")[2]: v for k, v in played.figures.items() if "worker_seconds/" in k}
-    print_table([{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1)
+    print_table(
+        [{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1
+    )

@@ -24,6 +24,10 @@ def count(text: str) -> int:
 
 PLAYER = "A run folder, a policy file, RUN@NAME, idle, random, chaser, necto, nexto or module:name."
 
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in ppo.epochs=2."),
+]
 Games = Annotated[int, typer.Option(parser=count, metavar="N", help="Games for each pair.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Mode = Annotated[

@@ -15,9 +15,9 @@ def fetch(
     ] = None,
 ) -> None:
     """Download a pretrained player to this user's cache."""
-    from scrim.games.catalogue import GameSettings, open_game
+    from scrim.games.catalogue import every_bot
 
-    bots = open_game(GameSettings()).bots()
+    bots = every_bot()
     downloads = {known: bot.download for known, bot in bots.items() if bot.download}
     if not (download := downloads.get(name.strip().lower())):
         raise UserError(f"There is no {name} to fetch. {suggestion(name, downloads)}")

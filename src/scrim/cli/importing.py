@@ -17,7 +17,6 @@ def import_checkpoint(
     assignments: Assignments = None,
 ) -> None:
     """Make a run of a checkpoint of rlgym-ppo, rlgym-learn or rocket-learn."""
-    from scrim.base.imports import look_in
     from scrim.config.reading import assignment
     from scrim.interop.converting import as_checkpoint, policy_settings
     from scrim.interop.trainers import read_newest
@@ -32,7 +31,6 @@ def import_checkpoint(
     request = Request(config, out, changes, start_from=source)
     if request.folder.config.exists():
         raise UserError(f"{out} already holds a run. Choose another --out.")
-    look_in(request.beside or Path())
     own = next(iter(request.settle(None, None, say).each_learner().values()))
     with open_run(replace(request, imported=as_checkpoint(found, own, say)), say) as run:
         say(f"Imported from {found.trainer} at {run.steps:,} steps, with {own.policy.activation}.")

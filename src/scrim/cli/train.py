@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scrim.cli.common import count
+from scrim.cli.common import Assignments, count
 
 
 def train(
@@ -19,10 +19,7 @@ def train(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder. By default, runs/NAME.")
     ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Change a setting, as in ppo.epochs=2."),
-    ] = None,
+    assignments: Assignments = None,
     steps: Annotated[
         int | None, Option(parser=count, metavar="N", help="Stop when the run has this many steps.")
     ] = None,

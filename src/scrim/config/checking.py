@@ -51,7 +51,7 @@ def _follow(path: list[str]) -> tuple[str, list[type[Settings]]]:
     for index, part in enumerate(path):
         last = index == len(path) - 1
         named = [t for t in tables if len(tables) > 1 and t.model_fields["name"].default == part]
-        if named and not last:  # pydantic puts the chosen kind of part in the path
+        if named:  # pydantic puts the chosen kind of part in the path
             tables = named
             continue
         parts.append(part)

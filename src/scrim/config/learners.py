@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import field_validator
-
 from scrim.base.errors import suggestion
 from scrim.base.folder import ONLY_LEARNER
 from scrim.base.settings import BadKey
@@ -18,19 +16,18 @@ NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z][a-z0-9_]{0,31}")  # 
 
 class LearnerSettings(Role):
     game: dict[str, Any] = {}
-    """Changes to game: tick_skip, observation, actions, rewards, team_spirit or zero_sum."""
+    """Changes to game: what this learner sees, chooses among and is rewarded for, and how often."""
     policy: dict[str, Any] = {}
     """Changes to the policy table."""
     ppo: dict[str, Any] = {}
     """Changes to the ppo table."""
 
-    @field_validator("game")
-    @classmethod
-    def _only_its_own(cls, changes: dict[str, Any]) -> dict[str, Any]:
-        for key in changes:
-            if key in GameSettings.model_fields and key not in GameSettings.LEARNER_KEYS:
-                raise BadKey(key, f"learners share their matches, so set this as game.{key}")
-        return changes
+
+def require_shared_matches(learners: Mapping[str, LearnerSettings], game: GameSettings) -> None:
+    for name, own in learners.items():
+        for key in (own.game.keys() & {"env", *type(game).model_fields}) - set(game.LEARNER_KEYS):
+            problem = f"learners share their matches, so set this as game.{key}"
+            raise BadKey(f"learners.{name}.game.{key}", problem)
 
 
 def require_sound_learners(learners: Mapping[str, Role]) -> None:

@@ -5,11 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scrim.base.folder import ONLY_LEARNER
-from scrim.base.settings import AutoCount, BadKey, Number, Settings, Whole, whole_number
-from scrim.config.learners import LearnerSettings, require_sound_learners
+from scrim.base.settings import AutoCount, Number, Settings, Whole, whole_number
+from scrim.config.learners import LearnerSettings, require_shared_matches, require_sound_learners
 from scrim.config.tables import Table, merged
-from scrim.games.catalogue import GameSettings, is_code, modes_of
-from scrim.league.roles import claims
+from scrim.games.catalogue import DEFAULT_GAME, GameSettings, is_code
 from scrim.league.settings import LeagueSettings
 from scrim.learning.settings import PPOSettings
 from scrim.policies.settings import PolicySettings
@@ -65,7 +64,7 @@ class LearnerConfig(Settings):
 class Config(Settings):
     seed: Whole = 0
     """Seeds the first weights, the starts and the sampling of actions."""
-    game: GameSettings = GameSettings()
+    game: GameSettings = DEFAULT_GAME
     policy: PolicySettings = PolicySettings()
     ppo: PPOSettings = PPOSettings()
     workers: WorkerSettings = WorkerSettings()
@@ -82,21 +81,8 @@ class Config(Settings):
         return learners
 
     @model_validator(mode="after")
-    def _every_seat_is_filled(self) -> Self:
-        seated: set[str] = set()
-        for mode, teams in modes_of(self.game).items():
-            own = claims(self.roles, teams)
-            seated |= own.keys()
-            sides = {side for name in own if not self.roles[name].exploits for side in own[name]}
-            if not sides or (sides != set(teams) and self.league.rival_share < 1 - 1e-9):
-                side = ("blue", "orange")[min(set(teams) - sides)]
-                raise BadKey(
-                    "learners",
-                    f"none plays {side} in {mode}. Give one that side, or have league.past_share "
-                    "and league.opponents add up to 1",
-                )
-        for name in self.roles.keys() - seated:
-            raise BadKey(f"learners.{name}", "its side leaves it no seat in any mode")
+    def _one_game(self) -> Self:
+        require_shared_matches(self.learners, self.game)
         return self
 
     @property
@@ -104,17 +90,13 @@ class Config(Settings):
         return self.learners or {ONLY_LEARNER: LearnerSettings()}
 
     @property
-    def contested_modes(self) -> dict[str, list[int]]:
-        """The side of each seat, in the modes that have two."""
-        return {mode: teams for mode, teams in modes_of(self.game).items() if len(set(teams)) == 2}
-
-    @property
     def code(self) -> list[str]:
         """Every `module:name` that these settings would import."""
-        return [spec for spec in self.league.named if is_code(spec)]
+        parts = [r for own in self.each_learner().values() for r in own.game.code + own.policy.code]
+        return list(dict.fromkeys([*self.game.code, *parts, *filter(is_code, self.league.named)]))
 
     def for_volunteers(self) -> Table:
-        """The settings without this machine's paths. The players in them travel by hash."""
+        """The settings without the paths of their players, which travel by hash."""
         table = self.model_dump(mode="json", exclude_none=True)
         shares = enumerate(self.league.opponents.items())
         table["league"]["opponents"] = {

@@ -9,7 +9,7 @@ from typing import Any
 from scrim.base.errors import UserError, suggestion
 from scrim.base.files import read_text
 from scrim.base.formats import require_known_format
-from scrim.config.tables import Table, merged, tidy, tidy_key
+from scrim.config.tables import Table, merged, tidy, tidy_key, tidy_value
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
 DEFAULT_PRESET = "starter"
@@ -89,7 +89,7 @@ def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
     for key, value in assignments:
         path = _key_path(key)
         clear: Any = None
-        change: Any = tidy(value, path) if isinstance(value, dict) else value
+        change: Any = tidy_value(value, path)
         for part in reversed(path):
             clear, change = {part: clear}, {part: change}
         table = merged(merged(table, clear) if isinstance(value, dict) else table, change)

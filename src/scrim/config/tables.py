@@ -1,9 +1,12 @@
 """Settings as plain nested tables, before they are checked."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from scrim.base.errors import UserError
+from scrim.base.imports import reference_to
+from scrim.games.catalogue import DEFAULT_GAME
 
 Table: TypeAlias = dict[str, Any]
 
@@ -17,17 +20,30 @@ def tidy(table: Mapping[str, Any], path: tuple[str, ...] = ()) -> Table:
         raise UserError(f"{'.'.join(path)}: tables nest deeper than the limit of {MAX_DEPTH}.")
     result: Table = {}
     for key, value in table.items():
-        name = tidy_key(str(key), path)
-        value = tidy(value, (*path, name)) if isinstance(value, Mapping) else value
+        name = tidy_key(reference_to(key) if callable(key) else str(key), path)
+        value = tidy_value(value, (*path, name))
         if name in result:
             raise UserError(f"{'.'.join((*path, name))} is given twice, in different spellings.")
         result[name] = value
     return result
 
 
+def tidy_value(value: Any, path: tuple[str, ...]) -> Any:
+    """From Python, a value may be a part itself, or a path."""
+    if isinstance(value, Mapping):
+        return tidy(value, path)
+    if isinstance(value, list | tuple) and len(path) <= MAX_DEPTH:
+        return [tidy_value(item, (*path, "item")) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return reference_to(value) if callable(value) else value
+
+
 def tidy_key(key: str, path: tuple[str, ...]) -> str:
-    if path == ("league", "opponents"):
-        return key.strip()  # it may be a file's name
+    """A file's name, a `module:name` and the options of the user's own code keep their spelling."""
+    theirs = "options" in path or (":" in "".join(path) and key.strip().lower() != "weight")
+    if theirs or ":" in key or "." in key or path == ("league", "opponents"):
+        return key.strip()
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
@@ -36,11 +52,23 @@ def merged(base: Table, changes: Table) -> Table:
     renamed = "name" in changes and "name" in base and not _same(changes["name"], base["name"])
     if renamed:  # another kind of part, with other keys
         base = {}
+    if _another_game(base.get("game"), changes.get("game")):
+        base = base | {"game": {}}
+        if isinstance(league := base.get("league"), dict):  # its players go with it
+            base["league"] = {k: league[k] for k in league.keys() - {"yardsticks", "opponents"}}
     result = {key: value for key, value in base.items() if EITHER_OR.get(key) not in changes}
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
         result[key] = merged(result[key], value) if both_tables else value
     return result
+
+
+def _another_game(base: object, changes: object) -> bool:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return False
+    if "env" in changes or "env" in base:
+        return "env" in changes and "env" not in base
+    return "name" in changes and not _same(changes["name"], base.get("name", DEFAULT_GAME.name))
 
 
 def _same(a: object, b: object) -> bool:

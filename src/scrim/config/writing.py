@@ -18,6 +18,7 @@ def as_toml(config: Settings, left_open: Collection[str] = ()) -> str:
 
 def _table(settings: Settings, prefix: str, left_open: Collection[str]) -> Iterator[str]:
     fields = type(settings).model_fields
+    yield from (_line(*option) for option in (settings.model_extra or {}).items())
     for name in sorted(
         fields, key=lambda name: isinstance(getattr(settings, name), Settings | dict)
     ):

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from scrim.base import machine
 from scrim.base.errors import UserError
 from scrim.config.model import Config
 from scrim.games.catalogue import open_game
+from scrim.games.protocol import Game
 
 FEWEST_SEATS = 32  # below this, Python's overhead costs more than the play
-MOST_SEATS = 256  # above this, batching gains nothing
 WORKER_BYTES = 1 << 30  # generous: PyTorch takes much of this on Windows
 
 
@@ -26,12 +26,24 @@ def spare_workers(cores_in_use: int) -> int:
     return max(min(machine.cores() - cores_in_use, machine.memory() // (2 * WORKER_BYTES)), 1)
 
 
+def _step_bytes(game: Game[Any]) -> int:
+    layout = game.layout
+    return layout.size * (1 if layout.pixels else 4) + 4 * math.prod(game.actions.shape) + 28
+
+
 def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Sizes:
     """`learning` is where this machine trains, if it does."""
     settings, learners = config.workers, config.each_learner().values()
     iteration = min(learner.ppo.iteration_steps for learner in learners) * len(learners)
     iteration_seats = iteration / settings.segment_steps
-    workers = settings.count
+    workers, games = settings.count, [open_game(learner.game) for learner in learners]
+    if unnamed := [reference for reference in config.code if reference.startswith("__main__:")]:
+        if workers not in ("auto", 0):
+            raise UserError(
+                f"Workers cannot find {unnamed[0]}, which is in no file. Move it to one, or set "
+                "workers.count to 0."
+            )
+        workers = 0
     if workers == "auto":
         # On a CPU, one for every core: a worker that is ahead sleeps and leaves it to the learner.
         workers = min(spare_workers(learning == "cuda"), int(iteration_seats // FEWEST_SEATS) or 1)
@@ -39,8 +51,8 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
     if seats == "auto":
         # So that a whole number of reports from each worker fills an iteration.
         each = iteration_seats / max(workers, 1)
-        seats = math.ceil(each / math.ceil(each / MOST_SEATS))
-    step_bytes = sum(4 * open_game(learner.game).observation_size + 32 for learner in learners)
+        seats = math.ceil(each / math.ceil(each / games[0].most_seats))
+    step_bytes = sum(map(_step_bytes, games))
     report_steps = seats * settings.segment_steps
     kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
     needed = step_bytes * (kept * iteration * bool(learning) + 3 * report_steps * max(workers, 1))

@@ -2,12 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from scrim.base.data import use_copies
+from scrim.base.errors import UserError
+from scrim.base.imports import require_not_installed
 from scrim.config.model import Config
 from scrim.exchange.messages import Order, Report
 from scrim.games.catalogue import open_game
@@ -16,7 +19,7 @@ from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
 from scrim.league.pool import Member, member_file
 from scrim.league.roster import Roster
-from scrim.policies.networks import Blueprint
+from scrim.policies.networks import Actor, Blueprint
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.rollouts.recorder import Pupil
@@ -34,9 +37,18 @@ class Post:
     pool: Path  # the folder with the members' files
     remote: bool = False  # on a volunteer's machine, where those go by their hashes
     send_states: bool = False
+    files: Mapping[str, Path] | None = None  # a volunteer's copies of those that the settings name
 
     def locate(self, member: Member) -> Path:
         return member_file(self.pool, str(member.sha256) if self.remote else member.name)
+
+    def vet(self, reference: str) -> None:
+        """Refuses code that a pool member names, unless this machine's user has chosen it."""
+        if reference in self.config.code:
+            return
+        if self.remote:
+            raise UserError(f"A player needs {reference}, which this machine's settings lack.")
+        require_not_installed(reference)
 
 
 def make_pupils(config: Config, keep_states: bool = False) -> dict[str, Pupil]:
@@ -44,7 +56,7 @@ def make_pupils(config: Config, keep_states: bool = False) -> dict[str, Pupil]:
     for name, learner in config.each_learner().items():
         game = open_game(learner.game)
         gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
-        actor = Blueprint.of(learner.policy, game).actor()
+        actor = Actor(Blueprint.of(learner.policy, game))
         pupils[name] = Pupil(game, actor, gamma, keeps_states=keep_states)
     return pupils
 
@@ -54,6 +66,7 @@ class Worker:
         self, post: Post, seed: Sequence[int], heartbeat: Callable[[], None] | None = None
     ) -> None:
         """With no `heartbeat` it is in the learner's process, where a seed decides everything."""
+        use_copies(post.files)
         self._config = config = post.config
         self._seats = post.seats
         self._heartbeat = heartbeat
@@ -61,7 +74,7 @@ class Worker:
         self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes)
-        self._roster = Roster(self._game, post.locate, config.code, rng)
+        self._roster = Roster(self._game, post.locate, post.vet, rng)
         clock = time.perf_counter if heartbeat else lambda: self._work
         share = config.league.evaluation_share
         self._evaluation = Evaluation(self._game, self._roster, share, clock, rng)
@@ -91,7 +104,10 @@ class Worker:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
         count = math.ceil(self._seats / len(teams))
         matches = self._game.episodes(mode, count, int(rng.integers(2**63)), steps)
-        lineups = ModeLineups(mode, teams, config.league, config.roles, self._roster, rng)
+        league = config.league
+        if self._game.seats_vary:  # or the learner's seats might all be empty ones
+            league = league.model_copy(update={"full_teams": True})
+        lineups = ModeLineups(mode, teams, league, config.roles, self._roster, rng)
         length = config.workers.segment_steps
         collector = Collector(
             matches, self._pupils, lineups, length, rng, lambda: self._beat(self._seats)

@@ -12,6 +12,7 @@ from typing import Generic, Protocol, TypeVar
 from scrim.base.arrays import Array, Flags, Floats, Ints
 from scrim.base.downloads import Download
 from scrim.base.settings import Points
+from scrim.base.spaces import Actions, Layout
 from scrim.base.tally import Tally
 
 
@@ -23,6 +24,8 @@ class Verdict:
     truncated: Flags  # (count,) cut off: play could have gone on
     broken: Flags  # (count,) the simulation failed, and its numbers mean nothing
     score: Ints  # (count, 2) each side's points so far
+    # (count, seats) ended and cut off, in a game whose seats can stop before their match does.
+    by_seat: tuple[Flags, Flags] | None = None
 
     @property
     def over(self) -> Flags:
@@ -34,6 +37,10 @@ class Matches(Protocol):
 
     count: int
     teams: Ints  # (seats,) the side of each seat: 0 for blue, 1 for orange
+
+    @property
+    def present(self) -> Flags | None:
+        """(count, seats) that are now filled, in a game whose agents come and go."""
 
     @property
     def age(self) -> Ints:
@@ -92,8 +99,11 @@ class Game(Protocol[M]):
     engine: str
     tick_skip: int
     ticks_per_second: float
-    observation_size: int
-    action_count: int
+    layout: Layout
+    actions: Actions
+    seats_vary: bool  # whether `Matches.present` can leave seats empty
+    duel: str  # the mode of a match where no mode to train in has even sides
+    most_seats: int  # for a worker to play at once; more would gain nothing
     why_not_states: str | None  # what keeps observations from being rebuilt from `states`
 
     @property
@@ -115,18 +125,18 @@ class Game(Protocol[M]):
     def full_games(self, mode: str, count: int, seed: int) -> M:
         """Matches by the game's real rules. One that is over stays so."""
 
-    def observe(self, matches: M, which: Flags | None = None) -> Floats:
-        """(seats, observation_size) for every seat of the chosen matches. Not to be written to."""
+    def observe(self, matches: M, which: Flags | None = None) -> Array:
+        """(seats, layout.size) for every seat of the chosen matches. Not to be written to."""
 
     def state_size(self, mode: str) -> int: ...
 
     def states(self, matches: M) -> Floats:
         """(count, state_size): all that observations are made from. Not to be written to."""
 
-    def observe_states(self, mode: str, states: Floats) -> Floats:
+    def observe_states(self, mode: str, states: Floats) -> Array:
         """What `observe` gave for the matches that were in these states."""
 
-    def control(self, matches: M, seats: Ints, actions: Ints) -> None:
+    def control(self, matches: M, seats: Ints, actions: Array) -> None:
         """Sets the action of each of these flat seats."""
 
     def coach(self, matches: M) -> Coach: ...

@@ -33,7 +33,9 @@ def stack_of(name: str, weights: Mapping[str, Any] | None) -> list[Tensor]:
         plain = plain and width in (None, weight.shape[1])
         width = len(bias) if plain else None
     if not plain:
-        raise UserError(f"The {name} is not a plain stack of linear layers: {', '.join(keys)[:400]}.")
+        raise UserError(
+            f"The {name} is not a plain stack of linear layers: {', '.join(keys)[:400]}."
+        )
     if not all(tensor.isfinite().all() for tensor in tensors):
         raise UserError(f"The {name}'s weights hold NaN or infinity. Import an earlier checkpoint.")
     return tensors
@@ -54,7 +56,9 @@ def policy_settings(found: Foreign) -> dict[str, Any]:
 
 def as_checkpoint(found: Foreign, own: LearnerConfig, say: Callable[[str], None]) -> Bundle:
     game = open_game(own.game)
-    learner = Learner(Blueprint.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 0, 0)
+    learner = Learner(
+        Blueprint.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 0, 0
+    )
     stacks = {name: stack_of(name, getattr(found, name)) for name in ("actor", "critic")}
     due = {"actor": game.actions.outputs, "critic": 1}
     arrays = learner.bundle().arrays
@@ -104,7 +108,9 @@ def _statistics(saved: Mapping[str, Any], shape: tuple[int, ...]) -> dict[str, A
     try:
         count, mean, squares = (float(np.ravel(saved[key])[0]) for key in ("count", "mean", "var"))
     except (LookupError, TypeError, ValueError) as error:
-        raise UserError(f"The checkpoint's running statistics cannot be read: {error!r}.") from error
+        raise UserError(
+            f"The checkpoint's running statistics cannot be read: {error!r}."
+        ) from error
     variance = squares / (count - 1) if squares > 0 and count > 1 else 1.0
     figures = {"mean": np.full(shape, mean), "variance": np.full(shape, variance)}
     return figures | {"count": np.array(count)}
@@ -113,7 +119,10 @@ def _statistics(saved: Mapping[str, Any], shape: tuple[int, ...]) -> dict[str, A
 def _moments(saved: Any, stack: list[Tensor], name: str) -> dict[str, Array]:
     """Adam's state for a network, found by its shapes among those of every optimiser saved."""
     states = list(_states(saved))
-    shapes, wanted = [getattr(s.get("exp_avg"), "shape", None) for s in states], [t.shape for t in stack]
+    shapes, wanted = (
+        [getattr(s.get("exp_avg"), "shape", None) for s in states],
+        [t.shape for t in stack],
+    )
     for first in range(len(states)):
         if shapes[first : first + len(stack)] == wanted:
             return {

@@ -77,7 +77,9 @@ def _rlgym_learn(folder: Path) -> Foreign:
         found = Foreign("rlgym-learn", actor, critic, steps)
         found.optimisers = dict.fromkeys(("actor", "critic"), _tensors(own / "optimizers.pt"))
     else:
-        found = Foreign("rlgym-learn", _tensors(own / "actor.pt"), _tensors(own / "critic.pt"), steps)
+        found = Foreign(
+            "rlgym-learn", _tensors(own / "actor.pt"), _tensors(own / "critic.pt"), steps
+        )
         found.optimisers = {n: _tensors(own / f"{n}_optimizer.pt") for n in ("actor", "critic")}
     statistics = _json(folder / "experience_buffer" / "trajectory_processor.json")
     found.returns = statistics.get("return_running_stats")

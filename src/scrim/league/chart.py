@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from scrim.base.errors import UserError
+from scrim.base.extras import require
 from scrim.base.files import write_atomically
 
 if TYPE_CHECKING:
@@ -21,16 +22,11 @@ def draw_ratings(rows: Rows, path: Path) -> None:
     """A panel for each mode. Members that have yet to play are left out."""
     if (kind := path.suffix.lower()[1:]) not in KINDS:
         raise UserError(f"--plot takes a file ending in .{', .'.join(KINDS)}, not {path}.")
-    try:
-        from matplotlib.figure import Figure
-    except ImportError as error:
-        raise UserError(
-            '--plot needs matplotlib. In Scrim\'s folder, run: pip install ".[plot]"'
-        ) from error
+    figures = require("matplotlib.figure", "plot")
     played = [row for row in rows if row["games"]]
     if not (modes := sorted({row["mode"] for row in played})):
         raise UserError("There is nothing to draw: no rated game has finished yet.")
-    figure = Figure(figsize=(8, 1 + 3 * len(modes)), layout="constrained")
+    figure = figures.Figure(figsize=(8, 1 + 3 * len(modes)), layout="constrained")
     panels = figure.subplots(len(modes), sharex=True, squeeze=False)[:, 0]
     learners = list(dict.fromkeys(row["learner"] for row in rows if row["learner"]))
     for mode, axes in zip(modes, panels, strict=True):

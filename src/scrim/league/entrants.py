@@ -1,6 +1,6 @@
 """A player of any kind, loaded and ready to be seated."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 
 from scrim.base.arrays import Array
 from scrim.base.bundle import Bundle
-from scrim.base.errors import UserError
-from scrim.games.catalogue import open_game
+from scrim.base.errors import UserError, suggestion
+from scrim.base.imports import require_not_installed
+from scrim.games.catalogue import GameSettings, open_game
 from scrim.games.protocol import Game, Player
 from scrim.policies.policy import Policy
 from scrim.rollouts.players import PolicyPlayer
@@ -25,12 +26,14 @@ class Entrant:
     own: bool = False  # the user's scripted bot, whose `module:name` is `spec`
 
     @classmethod
-    def load(cls, path: Path, spec: str) -> "Entrant":
-        """Reads a policy file, a checkpoint or a pool member."""
+    def load(
+        cls, path: Path, spec: str, vet: Callable[[str], None] = require_not_installed
+    ) -> "Entrant":
+        """Reads a policy file, a checkpoint or a pool member. `vet` sees the code that it names."""
         bundle = Bundle.load(path, "policy", "checkpoint", "bot")
         if bundle.note["kind"] == "bot":
             return cls(spec, bot=bundle.note["bot"], weights=bundle.arrays)
-        return cls(spec, Policy.from_bundle(bundle, path))
+        return cls(spec, Policy.from_bundle(bundle, path, vet))
 
     def content(self) -> tuple[Bundle | None, str]:
         """What a pool stores of it, and the kind of that file."""
@@ -45,13 +48,20 @@ class Entrant:
             game.bots()[self.bot].make(self.weights, seed) if self.bot else game.own_bot(self.spec)
         )
 
-    def try_out(self, game: Game[Any], mode: str) -> None:
+    def try_out(self, settings: GameSettings, mode: str) -> None:
         """Refuses a player that cannot make a first move in a mode."""
+        game = open_game(settings)
+        if self.policy and self.policy.game.rules != settings.rules:
+            raise UserError(f"{self.spec} plays {self.policy.game.rules}, not {settings.rules}.")
+        if self.bot and self.bot not in game.bots():
+            raise UserError(
+                f"{settings.rules} has no player {self.bot}. {suggestion(self.bot, game.bots())}"
+            )
         try:
             if self.policy:
                 open_game(self.policy.game).require_mode(mode)
         except UserError as error:
-            raise UserError(f"{self.spec} cannot play {mode}: its {error}.") from error
+            raise UserError(f"{self.spec} cannot play {mode}: {str(error).rstrip('.')}.") from error
         games = game.full_games(mode, 3, seed=0)
         try:
             self.player(game, 0.0, seed=0).act(games, np.arange(3 * len(games.teams)))

@@ -10,7 +10,7 @@ import numpy as np
 from scrim.base.arrays import Ints
 from scrim.base.errors import UserError
 from scrim.base.settings import choice
-from scrim.games.catalogue import ENGINES, GameSettings, open_game
+from scrim.games.catalogue import DEFAULT_GAME, ENGINES, open_game
 from scrim.games.protocol import Game
 from scrim.league.entrants import Entrant
 from scrim.policies.threads import one_thread
@@ -48,14 +48,14 @@ class Venue:
             engine = choice(engine, ENGINES)
         except ValueError as error:
             raise UserError(f"Engine: {error}") from error
-        settings = next((e.policy.game for e in entrants if e.policy), GameSettings())
-        game = open_game(settings.model_copy(update={"engine": engine}))
+        settings = next((e.policy.game for e in entrants if e.policy), DEFAULT_GAME)
+        game = open_game(settings := settings.on_engine(engine))
         even = (m for m in game.modes if game.teams(m).mean() == 0.5)
-        mode = next(even, "1v1") if mode is None else mode.strip().lower()
+        mode = next(even, game.duel) if mode is None else mode.strip().lower()
         if len(set(game.teams(mode))) < 2:
             raise UserError(f"A match needs two sides, and {mode} has one.")
         for entrant in entrants:
-            entrant.try_out(game, mode)
+            entrant.try_out(settings, mode)
         return cls(game, mode, games, temperature)
 
     def play(self, a: Entrant, b: Entrant, seed: int, advance: Callable[[int], None]) -> Ints:

@@ -6,7 +6,8 @@ from typing import Any
 
 from scrim.base.errors import UserError, suggestion
 from scrim.base.folder import RunFolder
-from scrim.games.catalogue import GameSettings, is_code, open_game
+from scrim.base.imports import look_in
+from scrim.games.catalogue import every_bot, is_code
 from scrim.games.protocol import Bot
 from scrim.league.entrants import Entrant
 from scrim.league.pool import Pool, member_file
@@ -16,7 +17,7 @@ MOST_LISTED = 12
 
 def find_entrant(spec: str, beside: Path = Path()) -> Entrant:
     """A relative path is looked for in `beside`, and then in the current folder."""
-    spec, bots = spec.strip(), open_game(GameSettings()).bots()
+    spec, bots = spec.strip(), every_bot()
     word, _, file = spec.partition(":")
     bot = bots.get(name := word.lower())
     if bot and (bot.read or not file):
@@ -32,12 +33,18 @@ def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
     if path.is_file():
         return path
     if path.is_dir():
-        return _newest_policy(RunFolder(path))
+        return _newest_policy(_with_its_modules(path))
     run, at, name = str(path).rpartition("@")
     if at and Path(run).is_dir():
-        return _named_in(RunFolder(Path(run)), name.strip().lower())
+        return _named_in(_with_its_modules(Path(run)), name.strip().lower())
     advice = f" {suggestion(str(spec), others)}" if others else ""
     raise UserError(f"There is no run, policy file or player named {spec}.{advice}")
+
+
+def _with_its_modules(path: Path) -> RunFolder:
+    if beside := (run := RunFolder(path)).beside:
+        look_in(beside)
+    return run
 
 
 def _near(spec: str, beside: Path) -> str:

@@ -22,14 +22,14 @@ class Roster:
         self,
         game: Game[Any],
         locate: Callable[[Member], Path],
-        own_bots: list[str],
+        vet: Callable[[str], None],
         rng: np.random.Generator,
     ) -> None:
-        """`own_bots` are the references in this machine's settings. No other is ever imported."""
+        """`vet` refuses any `module:name` that this machine must not import."""
         self.briefing = Briefing()
         self._game = game
         self._locate = locate
-        self._own_bots = own_bots
+        self._vet = vet
         self._rng = rng
         self._cache = OrderedDict[Member, Entrant]()
 
@@ -44,9 +44,8 @@ class Roster:
     def _load(self, member: Member) -> Entrant:
         if member.sha256:
             try:
-                return Entrant.load(self._locate(member), member.name)
+                return Entrant.load(self._locate(member), member.name, self._vet)
             except Damaged as damage:
                 raise ScrimError(f"{damage} Restore it, or delete it and resume.") from damage
-        if member.spec not in self._own_bots:
-            raise ValueError(f"{member.spec} is not in this machine's settings")
-        return Entrant(member.spec, own=True)
+        self._vet(str(member.spec))
+        return Entrant(str(member.spec), own=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from scrim.base.settings import Number, Settings, Share, Whole
+from scrim.base.settings import Number, Settings, Share, Whole, Words
 
 MAX_NAMED = 64
 
@@ -27,20 +27,10 @@ class LeagueSettings(Settings):
     """Whether a pool member or named opponent fills one whole side, and not any of the seats."""
     sigma_target: Annotated[Number, Field(ge=1)] = 2.0
     """Rated games go to the members whose uncertainty is above this."""
-    yardsticks: Annotated[list[str], Field(max_length=MAX_NAMED)] = []
+    yardsticks: Words = []
     """Players to rate beside the pool and never train against, such as ["chaser", "necto"]."""
     opponents: Annotated[dict[str, Share], Field(max_length=MAX_NAMED)] = {}
     """Players to train against, each with its share of the episodes, as in chaser = 0.1."""
-
-    @field_validator("yardsticks", mode="before")
-    @classmethod
-    def _one_or_several(cls, value: object) -> object:
-        return value.strip("[]").split(",") if isinstance(value, str) else value
-
-    @field_validator("yardsticks")
-    @classmethod
-    def _no_stray_spaces(cls, specs: list[str]) -> list[str]:
-        return [spec.strip() for spec in specs if spec.strip()]
 
     @field_validator("win_loss")
     @classmethod

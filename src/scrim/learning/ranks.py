@@ -56,8 +56,8 @@ class Ranks:
             if job["identity"] not in learners:
                 blueprint, settings = json.loads(job["identity"])
                 device = Device(PPOSettings(**settings))
-                networks = Blueprint(**blueprint).actor(), Blueprint(**blueprint).critic()
-                objective = Objective(*(network.to(device.torch) for network in networks))
+                actor, critic = Blueprint(**blueprint).networks(seed=0)
+                objective = Objective(actor.to(device.torch), critic.to(device.torch))
                 learners[job["identity"]] = objective, device
             self._work(job, *learners[job["identity"]], {})
 

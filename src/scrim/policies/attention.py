@@ -47,7 +47,9 @@ class _Block(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.probes = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, heads * width))
-        self.mix = nn.Sequential(nn.Linear(heads * width, width), nn.ReLU(), nn.Linear(width, width))
+        self.mix = nn.Sequential(
+            nn.Linear(heads * width, width), nn.ReLU(), nn.Linear(width, width)
+        )
 
     def forward(self, x: Tensor, entities: Tensor, present: Tensor) -> Tensor:
         probes = self.probes(x).view(len(x), -1, x.shape[1]) * x.shape[1] ** -0.5

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats
+from scrim.base.arrays import Array, Flags, Floats
 from scrim.games.protocol import Game
 
 CHUNK = 1024  # states at a time, so that the work stays in the cache
@@ -12,7 +12,7 @@ CHUNK = 1024  # states at a time, so that the work stays in the cache
 
 def rebuild_observations(
     game: Game[Any], mode: str, states: Floats, last_states: Floats, live: Flags, cut: Flags
-) -> dict[str, Floats]:
+) -> dict[str, Array]:
     """A segment's `observations` and `last_observations`."""
     cut = cut.reshape(-1, len(game.teams(mode)))
     return {
@@ -21,8 +21,8 @@ def rebuild_observations(
     }
 
 
-def _observe(game: Game[Any], mode: str, states: Floats, seats: Flags) -> Floats:
-    parts = [np.zeros((0, game.observation_size), np.float32)]
+def _observe(game: Game[Any], mode: str, states: Floats, seats: Flags) -> Array:
+    parts: list[Array] = [np.zeros((0, game.layout.size), game.layout.dtype)]
     parts += [
         game.observe_states(mode, states[at : at + CHUNK]) for at in range(0, len(states), CHUNK)
     ]

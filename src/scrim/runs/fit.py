@@ -9,12 +9,14 @@ from scrim.config.checking import check
 from scrim.config.model import Config, LearnerConfig
 from scrim.config.tables import Table, differences
 from scrim.config.writing import as_value
+from scrim.games.catalogue import game_settings
+from scrim.policies.networks import Actor, require_same_shapes
 
 
-def require_fit(own: LearnerConfig, saved: Bundle, where: str) -> None:
+def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
     """Refuses settings that would change the shape of the saved networks, or what they mean."""
     then = {
-        "game": type(own.game).model_validate(saved.note["game"]),
+        "game": game_settings(saved.note["game"]),
         "policy": type(own.policy).model_validate(saved.note["policy"]),
     }
     keys: dict[str, Any] = {"game": set(own.game.NETWORK_KEYS), "policy": None}
@@ -33,6 +35,13 @@ def require_fit(own: LearnerConfig, saved: Bundle, where: str) -> None:
             f"The settings do not fit the network in {where}:{''.join(lines)}\n"
             "Put them back, or train a new network in another --out."
         )
+    try:
+        require_same_shapes(actor, saved.under("actor"))
+    except ValueError as error:
+        raise UserError(
+            f"Your own observation, actions or network no longer fit the network in {where}: "
+            f"{error}. Put them back, or train a new network in another --out."
+        ) from error
 
 
 def tell_changes(saved: Table, config: Config, say: Callable[[str], None]) -> None:

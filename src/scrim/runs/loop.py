@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from scrim.base.errors import ScrimError
+from scrim.base.imports import look_in
 from scrim.exchange.desk import Desk, Iteration
 from scrim.exchange.remote.server import Server
 from scrim.learning.ranks import joined
@@ -28,6 +29,7 @@ def train(request: Request, limits: Limits) -> dict[str, Any]:
     """Trains until a limit or the user says stop, saves, and gives the run's status."""
     with one_thread(), joined() as ranks:
         if ranks and ranks.rank:
+            look_in(request.beside)  # for the user's own network
             ranks.follow()
             return {}
         display = Display(keys="p pause · s save · q save and quit")

@@ -12,8 +12,8 @@ from scrim.base.bundle import Bundle
 from scrim.base.errors import UserError
 from scrim.base.files import UNFINISHED, write_atomically
 from scrim.base.folder import RunFolder
-from scrim.base.imports import look_in
 from scrim.config.model import Config
+from scrim.config.seats import require_every_seat_filled
 from scrim.config.writing import as_toml
 from scrim.exchange.remote.bans import read_bans
 from scrim.exchange.remote.host import claim
@@ -25,6 +25,7 @@ from scrim.runs.checkpoints import Checkpoints
 from scrim.runs.fit import require_fit, tell_changes
 from scrim.runs.lock import locked
 from scrim.runs.recruiting import find_newcomers, open_league
+from scrim.runs.rehearsal import rehearse
 from scrim.runs.request import Request
 from scrim.runs.trainee import Trainee
 
@@ -55,15 +56,16 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
         else:
             _require_room(folder)
         config, trainees, saved = _prepare(request, say)
-        beside = request.beside or (saved and saved.note["beside"] and Path(saved.note["beside"]))
-        look_in(beside or Path())
+        require_every_seat_filled(config)
+        if config.code or config.game.files:
+            rehearse(config, seats=6, length=8)
         pool = Pool(folder.pool)
-        newcomers = find_newcomers(config, pool, beside or Path())
+        newcomers = find_newcomers(config, pool, request.beside)
         on_gpu = all(trainee.learner.device.cuda for trainee in trainees.values())
         sizes = choose_sizes(config, "cuda" if on_gpu else "cpu")
         if request.server:
             read_bans(folder.bans)
-            claim(request.server, folder)
+            claim(request.server, folder, config)
         if saved:
             say(f"Resuming {folder.path} at {sum(t.steps for t in trainees.values()):,} steps.")
             tell_changes(saved.note["config"], config, say)
@@ -75,8 +77,9 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
         for leftover in folder.path.rglob(f".*{UNFINISHED}"):
             leftover.unlink()
         write_atomically(folder.config, as_toml(config).encode())
+        if config.code or config.game.files:
+            folder.remember_beside(request.beside)
         for trainee in trainees.values():
-            trainee.beside = str(beside) if beside else None
             trainee.save(trainee.seconds)
         league = open_league(config, pool, trainees, newcomers, say)
         league.save()
@@ -115,7 +118,7 @@ def _prepare(
     earlier = next(iter(saved.values()), None)
     # A crash may have come between the first checkpoints of two learners.
     begun = saved.keys() >= (earlier.note["config"]["learners"].keys() if earlier else {""})
-    sources = {} if begun or request.start_from is None else _sources(request.start_from, say)
+    sources = {} if begun or request.start_from is None else _sources(request, say)
     config = request.settle(earlier, next(iter(sources.values()), None), say)
     learners = config.each_learner()
     if not saved.keys() <= learners.keys():
@@ -128,7 +131,7 @@ def _prepare(
         files = folder.learner(name)
         trainees[name] = trainee = Trainee(name, config, files)
         if name in saved:
-            require_fit(own, saved[name], str(files.path))
+            require_fit(own, trainee.learner.actor, saved[name], str(files.path))
             trainee.checkpoints = stores[name]
             trainee.resume(saved[name])
         elif files.policy.exists():
@@ -138,15 +141,17 @@ def _prepare(
             )
         elif sources and origin:
             source, shared_by = _source_of(name, learners, sources)
-            require_fit(own, source, str(request.start_from))
+            require_fit(own, trainee.learner.actor, source, str(request.start_from))
             steps = 0 if request.reset_steps else source.note["steps"] // shared_by
             trainee.branch(source, origin, steps)
     return config, trainees, earlier
 
 
-def _sources(spec: str | Path, say: Callable[[str], None]) -> dict[str, Bundle]:
+def _sources(request: Request, say: Callable[[str], None]) -> dict[str, Bundle]:
     """What `--from` names: one player, or each learner of a run that has several."""
-    path = Path(spec).expanduser()
+    if request.imported:
+        return {"": request.imported}
+    path = Path(spec := str(request.start_from)).expanduser()
     if path.is_dir() and len(names := RunFolder(path).learners()) > 1:
         return {name: _load_source(f"{path}@{name}", say) for name in names}
     return {"": _load_source(spec, say)}

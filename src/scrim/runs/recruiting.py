@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scrim.base.errors import UserError
 from scrim.config.model import Config
-from scrim.games.catalogue import open_game
+from scrim.config.seats import contested_modes
 from scrim.league.entrants import Entrant
 from scrim.league.league import League
 from scrim.league.naming import find_entrant
@@ -17,7 +17,7 @@ from scrim.runs.trainee import Trainee
 
 def find_newcomers(config: Config, pool: Pool, beside: Path) -> list[Entrant]:
     """Tries out every named player, and gives those that the pool lacks. It writes nothing."""
-    game, newcomers = open_game(config.game), []
+    newcomers = []
     for spec in config.league.named:
         try:
             # The pool's copy is the player, whatever has become of the original.
@@ -26,8 +26,8 @@ def find_newcomers(config: Config, pool: Pool, beside: Path) -> list[Entrant]:
                 entrant = Entrant.load(member_file(pool.folder, member.name), spec)
             else:
                 entrant = find_entrant(spec, beside)
-            for mode in config.contested_modes:
-                entrant.try_out(game, mode)
+            for mode in contested_modes(config):
+                entrant.try_out(config.game, mode)
         except UserError as error:
             key = "opponents" if spec in config.league.opponents else "yardsticks"
             raise UserError(f"league.{key}: {error}") from error
@@ -50,7 +50,7 @@ def open_league(
         pool.add_named(entrant.spec, name, *entrant.content())
     seed = [config.seed, sum(trainee.steps for trainee in trainees.values())]
     saved = load_standings(pool, warn)
-    return League(pool, config.league, config.contested_modes, list(trainees), saved, seed)
+    return League(pool, config.league, contested_modes(config), list(trainees), saved, seed)
 
 
 def _free_name(entrant: Entrant, taken: set[str]) -> str:

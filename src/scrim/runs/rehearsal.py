@@ -47,7 +47,9 @@ def rehearse(config: Config, seats: int, length: int, seconds: float = 0.0) -> R
             count = math.ceil(min(seats, pupil.game.most_seats) / width)
             # Never as many matches as seats, or a part could mix the two axes up unnoticed.
             matches = pupil.game.episodes(mode, count + (count == width), config.seed, 0)
-            collectors.append(Collector(matches, {name: pupil}, _OnlyLearners((name,) * width), length, rng))
+            collectors.append(
+                Collector(matches, {name: pupil}, _OnlyLearners((name,) * width), length, rng)
+            )
     with measuring() as parts:
         deadline = time.monotonic() + seconds
         while not steps or time.monotonic() < deadline:

@@ -7,11 +7,13 @@ from typing import Any
 
 from scrim.base.bundle import Bundle
 from scrim.base.folder import RunFolder
+from scrim.base.imports import look_in, require_not_installed
 from scrim.config import reading
 from scrim.config.checking import check
 from scrim.config.model import Config
-from scrim.config.tables import Table, tidy
+from scrim.config.tables import Table, merged, tidy
 from scrim.exchange.remote.server import Server
+from scrim.games.catalogue import is_code
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Request:
     start_from: str | Path | None = None
     reset_steps: bool = False
     server: Server | None = None
+    imported: Bundle | None = None  # what `start_from` holds, where another trainer wrote it
 
     @property
     def folder(self) -> RunFolder:
@@ -31,17 +34,18 @@ class Request:
         return RunFolder(Path("runs", named or reading.DEFAULT_PRESET))
 
     @property
-    def beside(self) -> Path | None:
+    def beside(self) -> Path:
         """The folder of the user's settings file, where the files that it names may be."""
-        if not isinstance(self.source, str | Path):
-            return None
-        path = reading.find(self.source)
-        return None if path in reading.PRESETS.values() else path.resolve().parent
+        path = reading.find(self.source) if isinstance(self.source, str | Path) else None
+        if path and path not in reading.PRESETS.values():
+            return path.resolve().parent
+        return self.folder.beside or Path.cwd()
 
     def settle(
         self, saved: Bundle | None, source: Bundle | None, say: Callable[[str], None]
     ) -> Config:
         """`saved` is the run's own checkpoint, and `source` what `--from` names."""
+        look_in(self.beside)
         name = "Settings"
         if isinstance(self.source, Mapping):
             table = reading.extended(tidy(self.source), Path(name))
@@ -60,16 +64,18 @@ class Request:
 
 
 def _settings_of(source: Bundle, say: Callable[[str], None]) -> Table:
-    if source.note["kind"] != "checkpoint":
-        return reading.read(reading.DEFAULT_PRESET) | {
-            k: source.note[k] for k in ("game", "policy")
-        }
-    config = check(source.note["config"], "The checkpoint's settings")
+    saved = source.note.get("config")
+    if saved is None:
+        own = {key: source.note[key] for key in ("game", "policy")}
+        saved = merged(reading.read(reading.DEFAULT_PRESET), own) | own
+    config = check(saved, "The saved settings")
     table = config.model_dump(mode="json", exclude_none=True)
     league = table["league"]
     # A checkpoint may be a stranger's, and must not choose what is imported.
-    for spec in config.code:
+    for spec in filter(is_code, config.league.named):
         say(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
         league["opponents"].pop(spec, None)
         league["yardsticks"] = [other for other in league["yardsticks"] if other != spec]
+    for reference in check(table, "The saved settings").code:
+        require_not_installed(reference)
     return table

@@ -27,7 +27,6 @@ class Trainee:
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
-        self.beside: str | None = None  # the folder of the user's settings file
         self._config = config
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
@@ -93,8 +92,7 @@ class Trainee:
         if self.steps != self._saved_steps:
             learner = self.learner.bundle()
             config = self._config.model_dump(mode="json", exclude_none=True)
-            note = self.counters(seconds) | {"config": config}
-            note |= {"origin": self.origin, "beside": self.beside}
+            note = self.counters(seconds) | {"config": config, "origin": self.origin}
             whole = Bundle(policy.note | learner.note | note, policy.arrays | learner.arrays)
             keep = self._config.checkpoints.keep
             self.checkpoints.save(whole, milestone=self.at_milestone, keep=keep)

@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from scrim.base.data import use_copies
 from scrim.base.errors import UserError
 from scrim.config.model import Config
 from scrim.exchange.remote.offer import Copy, Offer
 from scrim.exchange.remote.server import Server
+from scrim.exchange.remote.shelf import Shelf
 from scrim.exchange.remote.shift import Shift
 from scrim.exchange.remote.threads import Errands
 from scrim.exchange.sizing import Sizes, choose_sizes, spare_workers
@@ -30,7 +32,8 @@ class Volunteer:
 
     def serve(self) -> None:
         display = Display(keys="q quit")
-        with listening() as controls, display.running():
+        with listening() as controls, display.running(), contextlib.ExitStack() as stack:
+            stack.callback(use_copies, None)
             while offer := self._wait_for_an_offer(controls, display):
                 config = offer.accept(self.copy)
                 sizes, states = self._sizes(config, offer), self._sends_states(config)
@@ -50,12 +53,16 @@ class Volunteer:
     def _wait_for_an_offer(self, controls: Controls, display: Display) -> Offer | None:
         if controls.quit:
             return None
-        outcome: list[bytes | Exception] = []
+        outcome: list[Offer | Exception] = []
         told = threading.Event()
 
         def ask() -> None:
             if data := client.get(self.server.down("offer")):
-                outcome.append(data)
+                offer = Offer.decode(data)
+                files = Shelf().copies(offer.files, lambda sha: client.get(self.server.down(sha)))
+                if files is not None:
+                    use_copies(files)
+                    outcome.append(offer)
             elif not told.is_set():
                 display.say(f"Waiting for a learner on {self.server.label}.")
                 told.set()
@@ -71,7 +78,7 @@ class Volunteer:
                     return None
         if isinstance(outcome[0], Exception):
             raise outcome[0]
-        return Offer.decode(outcome[0])
+        return outcome[0]
 
     def _sizes(self, config: Config, offer: Offer) -> Sizes:
         own = {"count": self.workers or spare_workers(0), "seats": offer.seats}

@@ -118,18 +118,19 @@ class Inspector:
             last = _array(arrays, "last_states", np.float32, (cut_matches.sum(), size))
             with np.errstate(all="ignore"):
                 arrays |= rebuild_observations(game, note.mode, states, last, flags["live"], cut)
-        size = game.observation_size
-        shapes = dict.fromkeys(("log_probs", "rewards", "returns"), (steps,)) | {
-            "observations": (steps, size),
-            "last_observations": (np.count_nonzero(cut), size),
+        layout = game.layout
+        forms: dict[str, tuple[Any, tuple[int, ...]]] = {
+            **dict.fromkeys(("log_probs", "rewards", "returns"), (np.float32, (steps,))),
+            "observations": (layout.dtype, (steps, layout.size)),
+            "last_observations": (layout.dtype, (int(cut.sum()), layout.size)),
+            "actions": (game.actions.dtype, (steps, *game.actions.shape)),
         }
-        floats = {key: _array(arrays, key, np.float32, shape) for key, shape in shapes.items()}
-        actions = _array(arrays, "actions", np.int16, (steps,))
-        _require(((actions >= 0) & (actions < game.action_count)).all(), "an action out of range")
+        values = {key: _array(arrays, key, *form) for key, form in forms.items()}
+        _require(game.actions.allows(values["actions"]), "an action out of range")
         names = [*own.tally.sums, *own.tally.counts, *own.tally.samples]
         _require(all(map(FIGURE.fullmatch, names)), "an unknown statistic")
         tally = Tally(**dict(own.tally))
-        segment = Segment(own.version, actions=actions, tally=tally, **flags, **floats)
+        segment = Segment(own.version, tally=tally, **flags, **values)
         self._check_policy(learner, segment)
         return segment
 
@@ -140,10 +141,16 @@ class Inspector:
         _require(segment.version in known, "a version that was never sent")
         pupil.take_up(segment.version, known[segment.version])
         rows = self._rng.integers(segment.steps, size=SAMPLE)
+        space, actions = pupil.game.actions, torch.from_numpy(segment.actions[rows])
         with torch.inference_mode():
-            log_probs = pupil.actor(torch.from_numpy(segment.observations[rows])).log_softmax(dim=1)
-        gaps = log_probs.numpy()[np.arange(SAMPLE), segment.actions[rows]] - segment.log_probs[rows]
-        in_range = segment.log_probs.min() > -50 and segment.log_probs.max() <= 0
+            outputs = pupil.actor(torch.from_numpy(segment.observations[rows]))
+            log_probs, _ = pupil.actor.head.judge(
+                outputs, actions if space.floats else actions.long()
+            )
+        gaps = log_probs.numpy() - segment.log_probs[rows]
+        # For each axis: no draw is rarer than this, and no density is higher.
+        lowest, highest = -50 * math.prod(space.shape), 3 * space.floats
+        in_range = segment.log_probs.min() > lowest and segment.log_probs.max() <= highest
         _require(in_range and (abs(gaps) < TOLERANCE).all(), "not played by this policy")
 
     def _check_news(self, note: _Note) -> None:

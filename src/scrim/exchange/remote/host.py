@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import redis
 
+from scrim.base.data import find_file
 from scrim.base.errors import UserError
 from scrim.base.folder import RunFolder
 from scrim.base.imports import fingerprint
@@ -28,10 +29,17 @@ LEASE_SECONDS = 30  # after which a silent learner's keys are gone
 MEMBER_SECONDS = 120
 ENTRY_BYTES = PARCEL_BYTES + 1500  # with what the server spends on keeping it
 POLL_SECONDS = 0.02
+MAX_DATA_MB = 500  # a server takes no larger value
 
 
-def claim(server: Server, folder: RunFolder) -> None:
+def claim(server: Server, folder: RunFolder, config: Config) -> None:
     """Refuses a server that cannot be used, before anything is written here."""
+    size = sum(find_file(name).stat().st_size for name in config.game.files)
+    if size > min(config.remote.queue_mb, MAX_DATA_MB) << 20:
+        raise UserError(
+            f"Volunteers need {', '.join(config.game.files)}: {size >> 20} MB, which is over "
+            f"remote.queue_mb or the limit of {MAX_DATA_MB} MB. Raise that, or keep less in them."
+        )
     try:
         with server.connect() as client:
             key, owner = server.down("owner"), _owner(folder)
@@ -76,11 +84,15 @@ class Host:
         self._say = say
         self._client = server.connect()
         self._room = config.remote.queue_mb << 20
+        paths = {name: find_file(name) for name in config.game.files}
+        files = {name: hashlib.sha256(p.read_bytes()).hexdigest() for name, p in paths.items()}
+        self._data = {files[name]: path for name, path in paths.items()}
         self._offer = Offer(
             version=this_version(),
             launch=launch.hex(),
             settings=config.for_volunteers(),
             code={reference: fingerprint(reference) for reference in config.code},
+            files=files,
             seats=sizes.seats,
             stream_length=self._room // ENTRY_BYTES,
         )
@@ -151,13 +163,13 @@ class Host:
             self._ban_trouble = str(error)
 
     def _share_members(self, order: Order) -> None:
-        """Puts the files that the briefing names on the server, by hash."""
-        wanted = {m.sha256: m.name for m in order.briefing.members.values() if m.sha256}
+        """Puts the files that the briefing and the settings name on the server, by hash."""
+        members, pool = order.briefing.members.values(), self._folder.pool
+        wanted = self._data | {m.sha256: member_file(pool, m.name) for m in members if m.sha256}
         asking = self._client.pipeline()
         for digest in wanted:
             asking.expire(self._server.down(digest), MEMBER_SECONDS)
-        for (digest, name), there in zip(wanted.items(), asking.execute(), strict=True):
-            path = member_file(self._folder.pool, name)
+        for (digest, path), there in zip(wanted.items(), asking.execute(), strict=True):
             self._members[digest] = self._members.pop(digest, 0) or path.stat().st_size
             if not there:
                 self._client.set(self._server.down(digest), path.read_bytes(), ex=MEMBER_SECONDS)

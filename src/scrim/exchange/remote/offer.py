@@ -42,23 +42,25 @@ class Offer(BaseModel):
     launch: str = ""  # in hex; a resumed learner has a new one
     settings: dict[str, Any] = {}
     code: dict[str, str] = {}  # the fingerprint of each `module:name`
+    files: dict[str, str] = {}  # the SHA-256 of each that the settings name
     seats: int = 0
     stream_length: int = 0
 
     @classmethod
     def decode(cls, data: bytes) -> "Offer":
         try:
-            return cls.model_validate_json(data)
+            offer = cls.model_validate_json(data)
         except ValidationError as error:
             raise UserError("The server holds a run that this Scrim cannot read.") from error
+        if offer.version != this_version():
+            raise UserError(
+                f"The learner runs Scrim {offer.version:.60}, and this is {this_version()}. "
+                "Install the learner's version."
+            )
+        return offer
 
     def accept(self, copy: Copy | None) -> Config:
         """The settings to play with, or a refusal that says what to do."""
-        if self.version != this_version():
-            raise UserError(
-                f"The learner runs Scrim {self.version:.60}, and this is {this_version()}. "
-                "Install the learner's version."
-            )
         config = check(self.settings, "The learner's settings")
         if copy:
             _require_same_play(config, copy)

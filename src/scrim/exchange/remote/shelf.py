@@ -1,12 +1,13 @@
-"""A volunteer's pool players, kept on disk by hash and within a bound."""
+"""A volunteer's pool players and data, kept on disk by hash and within a bound."""
 
 import contextlib
 import hashlib
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from scrim.base.downloads import cache_folder
 from scrim.base.files import write_atomically
 from scrim.league.briefing import Briefing
 from scrim.league.pool import member_file
@@ -17,8 +18,9 @@ NEW_FOR_A_DECK = 2  # downloads that one briefing may cost, for each deck
 
 
 class Shelf:
-    def __init__(self, folder: Path, most_bytes: int = MAX_BYTES) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path | None = None, most_bytes: int = MAX_BYTES) -> None:
+        self.folder = folder or cache_folder() / "pool"
+        self._data: set[str] = set()
         self._most_bytes = most_bytes
         self._in_use: list[set[str]] = []  # by the last few briefings
 
@@ -49,8 +51,17 @@ class Shelf:
         if not all(self._fetch(digest, download) for digest in digests):
             return None
         self._in_use = [*self._in_use[-7:], digests]
-        self._tidy(set().union(*self._in_use))
+        self._tidy(self._data.union(*self._in_use))
         return replace(briefing, members=members, decks=decks, fixtures=fixtures)
+
+    def copies(
+        self, files: Mapping[str, str], download: Callable[[str], bytes | None] = lambda _: None
+    ) -> dict[str, Path] | None:
+        """Where each of the settings' files is, by its name. None while one cannot be had."""
+        self._data = set(files.values())
+        if not all(self._fetch(digest, download) for digest in self._data):
+            return None
+        return {name: self._path(digest) for name, digest in files.items()}
 
     def _path(self, digest: str) -> Path:
         if not DIGEST.fullmatch(digest):

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from scrim.base.downloads import cache_folder
 from scrim.base.errors import UserError
 from scrim.config.model import Config
 from scrim.exchange.local import Processes
@@ -53,7 +52,8 @@ class Shift:
         self._uplink = Uplink(
             server, self._client, name, offer.stream_length, sizes.workers, errands
         )
-        self._shelf = Shelf(cache_folder() / "pool")
+        self._shelf = Shelf()
+        files = self._shelf.copies(offer.files) or {}
         self._head = b""
         self._newest: Order | None = None
         self._briefing: Briefing | None = None  # one whose players are on the shelf
@@ -68,7 +68,7 @@ class Shift:
         errands.repeat(self._download_players)
         for _ in range(min(sizes.workers, MOST_ASKING)):
             errands.repeat(self._take_ticket)
-        post = Post(config, sizes.seats, self._shelf.folder, remote=True, send_states=send_states)
+        post = Post(config, sizes.seats, self._shelf.folder, True, send_states, files)
         self._processes = Processes(self, post, sizes, [secrets.randbits(64)], say)
 
     def close(self) -> None:

@@ -73,7 +73,9 @@ Environment: TypeAlias = RLGymEnvironment | PettingZooEnvironment
 
 
 def wrap(env: Any) -> Environment:
-    if hasattr(env, "transition_engine") or hasattr(type(env), "action_spaces") and hasattr(env, "set_state"):
+    if hasattr(env, "transition_engine") or (
+        hasattr(type(env), "action_spaces") and hasattr(env, "set_state")
+    ):
         return RLGymEnvironment(env)
     if hasattr(env, "agent_iter"):
         raise TypeError("it takes turns. Use PettingZoo's parallel_env, or its aec_to_parallel")

@@ -12,7 +12,9 @@ from scrim.games.outside.survey import Survey, seed_everything
 
 
 class Fleet:
-    def __init__(self, make: Callable[[], Any], found: Survey, count: int, rng: np.random.Generator):
+    def __init__(
+        self, make: Callable[[], Any], found: Survey, count: int, rng: np.random.Generator
+    ):
         seed_everything(int(rng.integers(2**63)))
         self._found = found
         self._rng = rng
@@ -20,7 +22,7 @@ class Fleet:
         self._seats: list[dict[Hashable, int]] = [{} for _ in range(count)]
         self._size = found.layout.size
         self._flat = [(self._size,)] == list(found.layout.shapes.values())
-        self._observations = np.zeros((count, len(found.teams), self._size), np.float32)
+        self._observations: Array = np.zeros((count, len(found.teams), self._size), found.layout.dtype)
         self.present = np.zeros((count, len(found.teams)), bool)
         self.score = np.zeros((count, 2), np.int64) if self._has_score() else None
 
@@ -40,7 +42,14 @@ class Fleet:
             acting = {a: self._found.convert(actions[match, seat]) for a, seat in seats.items()}
             observations, earned, ends, cuts = env.step(acting)
             # Newcomers are seated first, so that none takes a seat whose last sight is needed.
-            self._see(match, {a: o for a, o in observations.items() if a in seats or not (ends.get(a) or cuts.get(a))})
+            self._see(
+                match,
+                {
+                    a: o
+                    for a, o in observations.items()
+                    if a in seats or not (ends.get(a) or cuts.get(a))
+                },
+            )
             for agent in acting:
                 seat = seats[agent]
                 rewards[match, seat] = earned.get(agent, 0)

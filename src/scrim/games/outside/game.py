@@ -29,6 +29,7 @@ def _survey(make: Callable[..., Any], settings_json: str) -> Survey:
 
 class OutsideGame:
     tick_skip = 1
+    duel = MODE
     why_not_states: str | None = "its observations come from the environment, not from a state"
 
     def __init__(self, settings: OutsideSettings) -> None:
@@ -57,7 +58,8 @@ class OutsideGame:
 
     def describe(self) -> str:
         sides = " against ".join(str(count) for count in np.bincount(self._teams) if count)
-        return f"{self._name} ({self.engine}): {sides} in a match, each seeing {self.layout.size} numbers."
+        sight = f"each seeing {self.layout.size} numbers"
+        return f"{self._name} ({self.engine}): {sides} in a match, {sight}."
 
     def teams(self, mode: str) -> Ints:
         self.require_mode(mode)

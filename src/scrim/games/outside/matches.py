@@ -24,7 +24,8 @@ class OutsideMatches:
         self.teams = teams
         self.age: Ints = np.zeros(count, np.int64)
         self.actions: Array = np.zeros((count, len(teams), *actions.shape), actions.dtype)
-        self.rewards, self.returns = np.zeros((2, count, len(teams)), np.float32)
+        self.rewards: Floats = np.zeros((count, len(teams)), np.float32)
+        self.returns = self.rewards.copy()
         self._label = f"game {name}"
         self._batch = batch
         self._layout = layout
@@ -68,7 +69,10 @@ class OutsideMatches:
         terminated = over & self._ended.any(axis=1)
         score = getattr(self._batch, "score", None)
         if score is None:  # the side with the higher reward a seat wins
-            means = [self.returns[:, self.teams == side].sum(axis=1) / max((self.teams == side).sum(), 1) for side in (0, 1)]
+            means = [
+                self.returns[:, self.teams == side].sum(axis=1) / max((self.teams == side).sum(), 1)
+                for side in (0, 1)
+            ]
             score = np.stack([means[0] > means[1], means[1] > means[0]], axis=1)
         seats = self._ended, self._cut_off
         return Verdict(terminated, over & ~terminated, broken, np.array(score, np.int64), seats)

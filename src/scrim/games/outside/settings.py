@@ -1,6 +1,5 @@
 """The `game` table for a game from outside."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator
@@ -43,7 +42,9 @@ class OutsideSettings(Settings):
     def code(self) -> list[str]:
         return [self.env]
 
-    playing_code = code
+    @property
+    def playing_code(self) -> list[str]:
+        return self.code
 
     @property
     def files(self) -> list[str]:
@@ -53,8 +54,8 @@ class OutsideSettings(Settings):
     def rules(self) -> str:
         return self.env
 
-    def with_files(self, paths: Mapping[str, str]) -> Self:
-        return self
-
     def on_engine(self, engine: str) -> Self:
         return self
+
+    def for_survival(self) -> dict[str, Any]:
+        return {}

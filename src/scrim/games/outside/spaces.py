@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scrim.base.arrays import Array
-from scrim.base.spaces import MASK, PLAIN, Actions, named
+from scrim.base.spaces import PLAIN, Actions, named
 
 ADVICE = "Say what it takes with game.actions: 90, [3, 3, 2] or { floats = 8 }."
 
@@ -45,17 +45,21 @@ def as_array(action: Array) -> Array:
 
 
 def read_observation(observation: Any, space: Any) -> dict[str, Array]:
-    """Named float arrays. A Discrete becomes one-hot, and bytes run from 0 to 1."""
+    """Named arrays. A Discrete becomes one-hot, and only an image's bytes stay bytes."""
     if isinstance(observation, Mapping):
         spaces = getattr(space, "spaces", {})
-        return {
-            str(key): np.asarray(part, np.float32)
-            if key == MASK
-            else np.asarray(read_observation(part, spaces.get(key))[PLAIN])
-            for key, part in observation.items()
-        }
+        parts = {key: read_observation(part, spaces.get(key)) for key, part in observation.items()}
+        return named(
+            {
+                key if name == PLAIN else f"{key}.{name}": array
+                for key, inner in parts.items()
+                for name, array in inner.items()
+            }
+        )
     if type(space).__name__ == "Discrete":
         return {PLAIN: (np.arange(space.n) + space.start == observation).astype(np.float32)}
-    if getattr(observation, "dtype", None) == np.uint8 and np.max(getattr(space, "high", 0)) == 255:
-        return named(observation / np.float32(255))
-    return named(observation)
+    if getattr(observation, "dtype", None) != np.uint8:
+        return named(observation)
+    if np.max(getattr(space, "high", 0)) != 255:
+        return named(observation.astype(np.float32))
+    return named(observation if observation.ndim >= 3 else observation / 255)

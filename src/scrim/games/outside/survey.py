@@ -42,7 +42,9 @@ def survey(env: Environment, settings: OutsideSettings) -> Survey:
             actions, convert = read_actions(env.action_space(agent))
         else:
             actions, convert = Actions.of(settings.actions), as_array
-        found = Survey(env.library, [], _sides(env.possible_agents or list(first)), layout, actions, convert)
+        found = Survey(
+            env.library, [], _sides(env.possible_agents or list(first)), layout, actions, convert
+        )
         most = Counter(found.side(env, agent) for agent in env.possible_agents or ())
         for seed in range(1 if env.possible_agents else RESETS):
             observations = env.reset(seed)
@@ -51,7 +53,9 @@ def survey(env: Environment, settings: OutsideSettings) -> Survey:
                 layout.join(read_observation(observation, env.observation_space(agent)), 0)
                 if settings.actions is None and read_actions(env.action_space(agent))[0] != actions:
                     raise ValueError("its agents have different actions, and share one policy")
-    found.teams.extend(side for side in sorted(most) for _ in range(settings.team_size or most[side]))
+    found.teams.extend(
+        side for side in sorted(most) for _ in range(settings.team_size or most[side])
+    )
     return found
 
 

@@ -22,6 +22,7 @@ class RocketLeague:
     ticks_per_second = float(TICKS_PER_SECOND)
     seats_vary = False
     most_seats = 256
+    duel = "1v1"
 
     def __init__(self, settings: RocketSettings) -> None:
         self._settings = settings

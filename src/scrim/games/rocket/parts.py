@@ -11,7 +11,9 @@ from scrim.games.rocket.state import State
 from scrim.games.rocket.stock.adapters import adapted
 
 
-def make_part(kind: str, name: str, built_in: Mapping[str, Any], options: Mapping[str, Any]) -> Part:
+def make_part(
+    kind: str, name: str, built_in: Mapping[str, Any], options: Mapping[str, Any]
+) -> Part:
     return Part(kind, name, *adapted(find(name, built_in), options))
 
 

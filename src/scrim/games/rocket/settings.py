@@ -4,24 +4,31 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from scrim.base.imports import is_reference
+from scrim.base.parts import Weighted, part_name, weight_of
 from scrim.base.settings import (
+    BadKey,
     Number,
     Points,
     Schedule,
     Settings,
     Share,
-    SignedSchedule,
     Whole,
+    Words,
     choice,
     in_use,
     levels,
     require_a_weight,
 )
+from scrim.games.rocket.actions import OTHERS, TABLES
+from scrim.games.rocket.endings import ENDINGS
 from scrim.games.rocket.modes import team_sizes
-from scrim.games.rocket.observations import Observation
+from scrim.games.rocket.observations import SIZED, Observation
+from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.games.rocket.observations.relative import RelativeObservation
-from scrim.games.rocket.rewards.terms import TERMS
+from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.starts import STARTS
+from scrim.games.rocket.starts.files import is_file
 
 Seconds = Annotated[Number, Field(ge=0, le=86_400)]
 
@@ -31,16 +38,32 @@ class Endings(Settings):
     """Cut the episode off after this long with no touch; 0 for never."""
     time_limit_seconds: Seconds = 300.0
     """Cut the episode off at this length; 0 for never."""
+    ends: Words = []
+    """What else ends an episode, as a goal does: "touch", or your own as "module:name"."""
+    cuts: Words = []
+    """What else cuts an episode off, where play could have gone on."""
+
+    @field_validator("ends", "cuts")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        return [part_name(name, ENDINGS) for name in names]
 
 
 class RocketSettings(Settings):
     # What a trained network depends on.
-    NETWORK_KEYS: ClassVar[tuple[str, ...]] = ("name", "observation", "actions")
+    NETWORK_KEYS: ClassVar[tuple[str, ...]] = (
+        "name",
+        "observation",
+        "observation_extras",
+        "actions",
+    )
     # What learners in one match may differ in.
     LEARNER_KEYS: ClassVar[tuple[str, ...]] = (
         "tick_skip",
         "observation",
+        "observation_extras",
         "actions",
+        "action_masks",
         "rewards",
         "team_spirit",
         "zero_sum",
@@ -56,24 +79,34 @@ class RocketSettings(Settings):
     """Whether an action takes hold one tick late, as in the real game."""
     hitbox: Literal["octane", "dominus", "plank", "breakout", "hybrid", "merc"] = "octane"
     """The body of every car: octane, dominus, plank, breakout, hybrid or merc."""
-    actions: Literal["table90"] = "table90"
-    """The actions to choose among: "table90" is RLGym's lookup table."""
+    actions: str = "table90"
+    """"table90" (RLGym's lookup table), "table373", "multi_discrete", "keyboard", "continuous", or
+    your own table as "module:name"."""
+    action_masks: bool = False
+    """Whether to rule out actions that can do nothing, such as boosting with an empty tank."""
+    observation_extras: Words = []
+    """What to add to the observation: "timers", "scoreboard"."""
+    mid_game: bool = False
+    """Whether episodes start at a random score and time, and end when the game is won."""
     team_spirit: Schedule = 0.0
     """The share of a car's reward that is its team's mean, 0 to 1. May be a schedule."""
     zero_sum: Share = 0.0
     """How much of the opponents' mean reward is taken off a car's, 0 to 1. At 1 it is zero-sum."""
     statistics: bool = True
     """Whether to log all the statistics of play, and not only touches and goals a minute."""
+    own_statistics: Words = []
+    """Your own figures to log, each as "module:name"."""
     modes: dict[str, Schedule] = Field(default={"1v1": 1.0})
     """Each mode's share of the steps, such as 1v1, 3v3, 2v1 or 1v0. May be schedules."""
     observation: Observation = RelativeObservation()
     """What a car sees."""
-    starts: dict[str, Schedule] = Field(default={"kickoff": 1.0})
-    """Each start's share of the episodes: kickoff, random, near_ball. May be schedules."""
+    starts: dict[str, Weighted] = Field(default={"kickoff": 1.0})
+    """Each start's share of the episodes: a built-in, "module:name" or a file. May be schedules."""
     endings: Endings = Endings()
     """A goal ends an episode. These limits cut it off."""
-    rewards: dict[str, SignedSchedule] = Field(default={"goal": 1.0})
-    """Each reward term's weight; 0 leaves it out. May be schedules."""
+    rewards: dict[str, Weighted] = Field(default={"goal": 1.0})
+    """Each reward term's weight; 0 leaves it out. May be schedules. A table gives options too, as
+    in "my_rewards:dribble" = { weight = 0.1, max_height = 200 }."""
 
     @model_validator(mode="before")
     @classmethod
@@ -81,6 +114,8 @@ class RocketSettings(Settings):
         try:
             observation = table.get("observation", {})
             observation = {"name": observation} if isinstance(observation, str) else observation
+            if observation.get("name", "relative").strip().lower() not in SIZED:
+                return table
             sizes = [max(team_sizes(mode)) for mode, w in table["modes"].items() if w != 0]
             return table | {"observation": {"team_size": max(sizes)} | observation}
         except (AttributeError, KeyError, TypeError, ValueError):
@@ -98,30 +133,75 @@ class RocketSettings(Settings):
             raise ValueError("must be from 0 to 1")
         return value
 
+    @field_validator("actions")
+    @classmethod
+    def _known_actions(cls, name: str) -> str:
+        return part_name(name, [*TABLES, *OTHERS])
+
+    @field_validator("observation_extras", "own_statistics")
+    @classmethod
+    def _known_parts(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        if info.field_name == "observation_extras":
+            return [choice(name, EXTRAS) for name in names]
+        if not all(map(is_reference, names)):
+            raise ValueError(f'expected a list of "module:name", not {names!r:.80}')
+        return names
+
     @field_validator("modes", "starts", "rewards")
     @classmethod
-    def _known_names(cls, weights: dict[str, Points], info: ValidationInfo) -> dict[str, Points]:
-        for name in weights:
+    def _known_names(cls, entries: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        for name in entries:
             if info.field_name == "modes":
                 team_sizes(name)
-            else:
-                choice(name, STARTS if info.field_name == "starts" else TERMS)
-        weights = {name: weight for name, weight in weights.items() if in_use(weight)}
+            elif not (info.field_name == "starts" and is_file(name)):
+                part_name(name, STARTS if info.field_name == "starts" else TERMS)
+        entries = {name: entry for name, entry in entries.items() if in_use(weight_of(entry))}
         if info.field_name != "rewards":
-            require_a_weight(weights.values())
-        elif not weights:
+            require_a_weight(map(weight_of, entries.values()))
+        elif not entries:
             raise ValueError("at least one term needs a weight other than 0")
-        return weights
+        return entries
 
     @model_validator(mode="after")
-    def _observation_has_room(self) -> Self:
+    def _coherent(self) -> Self:
+        if self.action_masks and self.actions == "continuous":
+            raise BadKey("action_masks", "continuous actions have no choices to mask")
         for mode in self.modes:
             self.require_mode(mode)
         return self
 
     def require_mode(self, mode: str) -> None:
-        if not self.observation.fits(max(team_sizes(mode))):
+        if not self.observation.fits(*team_sizes(mode)):
+            size = getattr(self.observation, "team_size", None)
             raise ValueError(
-                f"game.observation.team_size is {self.observation.team_size}, which leaves no "
-                f"room for the cars of {mode}"
+                f"game.observation, {self.observation.name} with team_size {size}, leaves no room "
+                f"for the cars of {mode}"
             )
+
+    @property
+    def playing_code(self) -> list[str]:
+        """Each `module:name` that a policy needs in order to play."""
+        return list(filter(is_reference, (self.observation.name, self.actions)))
+
+    @property
+    def code(self) -> list[str]:
+        endings = self.endings
+        names = [*self.rewards, *self.starts, *endings.ends, *endings.cuts, *self.own_statistics]
+        return [*self.playing_code, *filter(is_reference, names)]
+
+    @property
+    def files(self) -> list[str]:
+        """The data that volunteers need too."""
+        return list(filter(is_file, self.starts))
+
+    @property
+    def rules(self) -> str:
+        """Players can meet where this is the same."""
+        return "Rocket League"
+
+    def on_engine(self, engine: str) -> Self:
+        return self.model_copy(update={"engine": engine})
+
+    def for_survival(self) -> dict[str, Any]:
+        """The changes under which a learner is rewarded for lasting, and not for winning."""
+        return {"rewards": dict.fromkeys(self.rewards, 0) | {"time": 1}, "zero_sum": 0}

@@ -15,8 +15,10 @@ PerCar: TypeAlias = Floats  # (matches, cars)
 
 PADS_AT = 9
 TICK_AT = PADS_AT + len(field.PAD_POSITIONS)
-CARS_AT = TICK_AT + 2
+SCOREBOARD = slice(TICK_AT + 2, TICK_AT + 6)
+CARS_AT = SCOREBOARD.stop
 CAR_WIDTH = 45
+GAME_SECONDS = 300
 
 
 class _Column:
@@ -35,6 +37,10 @@ class _Column:
 class _Fields:
     def __init__(self, data: Floats) -> None:
         self.data = data
+
+    @classmethod
+    def fields(cls) -> list[str]:
+        return [name for name, value in vars(cls).items() if isinstance(value, _Column)]
 
 
 class Ball(_Fields):
@@ -104,6 +110,9 @@ class State(_Fields):
     pads = _Column(PADS_AT, TICK_AT - PADS_AT)  # (matches, 34) seconds until each is back
     tick = _Column(TICK_AT)  # (matches,) since the start or the last kickoff
     goal = _Column(TICK_AT + 1)  # (matches,) 1 if blue has just scored, −1 if orange has
+    score = _Column(SCOREBOARD.start, 2)  # (matches, 2) blue's and orange's goals
+    seconds_left = _Column(SCOREBOARD.start + 2)  # (matches,)
+    overtime = _Column(SCOREBOARD.start + 3)  # (matches,) ticks into it; 0 before
 
     def __init__(self, data: Floats, teams: Ints, previous: "State | None" = None) -> None:
         super().__init__(data)
@@ -111,6 +120,8 @@ class State(_Fields):
         self.ball = Ball(data)
         self.cars = Cars(data[:, CARS_AT:].reshape(len(data), len(teams), CAR_WIDTH))
         self._previous = previous
+        # (matches,) for rewards: this is the episode's last step; and it was ended, not cut off.
+        self.over = self.ended = np.zeros(len(data), bool)
 
     @classmethod
     def blank(cls, count: int, teams: Ints) -> "State":
@@ -120,6 +131,7 @@ class State(_Fields):
         state.cars.position[..., 2] = field.CAR_REST_Z
         state.cars.axes[:] = np.eye(3)
         state.cars.on_ground = 1
+        state.seconds_left = GAME_SECONDS
         return state
 
     def __len__(self) -> int:
@@ -131,6 +143,13 @@ class State(_Fields):
 
     def copy(self) -> "State":
         return State(self.data.copy(), self.teams)
+
+    def read_only(self) -> "State":
+        """The same numbers, for code that must not change them."""
+        view = State(self.data.view(), self.teams, self._previous and self._previous.read_only())
+        view.data.flags.writeable = view.cars.data.flags.writeable = False
+        view.over, view.ended = self.over, self.ended
+        return view
 
     def since(self, previous: "State") -> "State":
         """This state, with `previous` as the one that events are counted from."""
@@ -145,6 +164,11 @@ class State(_Fields):
     def touched(self) -> Flags:
         """(matches, cars): whether each car touched the ball since `previous`."""
         return self.cars.contacts > self.previous.cars.contacts
+
+    @property
+    def to_ball(self) -> Floats:
+        """(matches, cars, 3): from each car to the ball."""
+        return self.ball.position[:, None] - self.cars.position
 
     @cached_property
     def attack(self) -> Floats:

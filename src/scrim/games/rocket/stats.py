@@ -54,6 +54,7 @@ class Statistics:
         episodes, cars = np.count_nonzero(ended), np.count_nonzero(seats)
         tally.add("game/episode_seconds", state.tick[ended].sum() / TICKS_PER_SECOND, episodes)
         tally.add("game/no_goal_share", np.count_nonzero(state.goal[ended] == 0), episodes)
+        tally.add("game/touched_share", np.count_nonzero(state.cars.contacts[seats]), cars)
         tally.add("game/demolitions", state.cars.demolitions[seats].sum(), cars)
         tally.add("game/shots", self._shots[seats].sum(), cars)
         tally.add("game/saves", self._saves[seats].sum(), cars)
@@ -63,7 +64,7 @@ class Statistics:
 
 def _per_step(tally: Tally, state: State, seats: Flags) -> None:
     cars, ball = state.cars, state.ball
-    to_ball = ball.position[:, None] - cars.position
+    to_ball = state.to_ball
     figures = {
         "speed": norm(cars.velocity),
         "boost": cars.boost,

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from scrim.base.arrays import Array, Floats, Ints
-from scrim.games.rocket.actions import table_90
+from scrim.games.rocket.actions import keyboard, table_90
 from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
 from scrim.games.rocket.bots.perceiver import Perceiver, dense, mlp
 from scrim.games.rocket.matches import RocketMatches
@@ -46,7 +46,4 @@ class Necto:
 
     def act(self, matches: RocketMatches, seats: Ints) -> None:
         heads = np.split(self.logits(matches.state, seats), [3, 6, 8, 10], axis=1)
-        ahead, steer, jump, boost, slide = (head.argmax(axis=1) for head in heads)
-        ahead, steer = ahead - 1, steer - 1
-        controls = [ahead, steer, ahead, steer * (1 - slide), steer * slide, jump, boost, slide]
-        matches.control(seats, np.stack(controls, axis=1, dtype=np.float32))
+        matches.control(seats, keyboard(np.stack([head.argmax(axis=1) for head in heads], axis=1)))

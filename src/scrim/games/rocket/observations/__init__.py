@@ -12,7 +12,8 @@ from scrim.games.rocket.observations.entities import EntityObservation
 from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.observations.rlgym1 import RLGym1Observation
 
-NAMES = ["relative", "default", "entities", "rlgym1_default", "rlgym1_advanced", "rlgym1_padded"]
+SIZED = ["relative", "default", "rlgym1_default", "rlgym1_advanced", "rlgym1_padded"]  # by team
+NAMES = [*SIZED, "entities"]
 
 
 class OwnObservation(Settings):

@@ -35,12 +35,8 @@ class DefaultObservation(Settings):
     boost_coef: Number = 1 / 100
     """Multiplies boost, which runs from 0 to 100."""
 
-    @property
-    def size(self) -> int:
-        return 52 + 2 * self.team_size * CAR_SIZE
-
-    def fits(self, team_size: int) -> bool:
-        return team_size <= self.team_size
+    def fits(self, blue: int, orange: int) -> bool:
+        return max(blue, orange) <= self.team_size
 
     def build(self, state: State) -> Floats:
         """(matches, cars, size)"""
@@ -78,7 +74,7 @@ class DefaultObservation(Settings):
             axis=-1,
         )
         frames = np.concatenate([np.tile(state.team_frame, 5), np.ones((count, 5), np.float32)], 1)
-        seen = blocks[:, _order(tuple(state.teams), self.team_size)] * frames[:, None]
+        seen = blocks[:, seat_order(tuple(state.teams), self.team_size)] * frames[:, None]
         parts = [
             ball,
             state.team_pads * self.pad_timer_coef,
@@ -89,7 +85,7 @@ class DefaultObservation(Settings):
 
 
 @cache
-def _order(teams: tuple[int, ...], team_size: int) -> Ints:
+def seat_order(teams: tuple[int, ...], team_size: int) -> Ints:
     """For each car: itself, its team-mates, then its opponents, with −1 where there is none."""
     order = np.full((len(teams), 2 * team_size), -1)
     for me, team in enumerate(teams):

@@ -42,7 +42,9 @@ class Observer:
             self.layout = self.layout or Layout.of(arrays, 2)
             return self.layout.join(arrays, 2)
         except ValueError as error:
-            raise self._part.fault(f"cannot be used: {error}. Pad it to the largest mode") from error
+            raise self._part.fault(
+                f"cannot be used: {error}. Pad it to the largest mode"
+            ) from error
 
     def peek(self, state: State, which: Flags) -> Floats:
         """For the chosen matches, and without a mark on its memory."""

@@ -26,7 +26,9 @@ LARGE_PADS = np.flatnonzero(field.PAD_POSITIONS[:, 2] > 72)
 
 class RelativeObservation(Settings):
     name: Literal["relative"] = "relative"
-    """"relative" is in the car's own frame, and learns faster. "default" is RLGym's DefaultObs."""
+    """"relative" is in the car's own frame, and learns fastest. There are also "default" (RLGym's
+    DefaultObs), "entities", "rlgym1_default", "rlgym1_advanced", "rlgym1_padded" and "module:name".
+    """
     team_size: Annotated[Whole, Field(ge=1, le=MAX_TEAM_SIZE)] = 1
     """Cars a side to describe, nearest first. Left out, it fits game.modes."""
 
@@ -34,7 +36,7 @@ class RelativeObservation(Settings):
     def size(self) -> int:
         return OWN_SIZE + (2 * self.team_size - 1) * OTHER_SIZE
 
-    def fits(self, team_size: int) -> bool:
+    def fits(self, blue: int, orange: int) -> bool:
         return True  # the farthest cars are left out
 
     def build(self, state: State) -> Floats:
@@ -49,7 +51,7 @@ class RelativeObservation(Settings):
 def _own_view(state: State) -> Floats:
     cars, ball = state.cars, state.ball
     goal = field.ORANGE_GOAL * state.team_frame
-    to_ball = ball.position[:, None] - cars.position
+    to_ball = state.to_ball
     distance = norm(to_ball)[..., None]
     local = [
         to_ball / np.maximum(distance, 1),

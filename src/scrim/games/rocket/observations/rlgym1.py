@@ -13,6 +13,7 @@ from scrim.games.rocket.observations.default import seat_order
 from scrim.games.rocket.state import State
 
 LENGTH = 2300
+BALL_SCALES = np.array([[LENGTH], [LENGTH], [math.pi]], np.float32)
 PADDED_TO = 3
 
 
@@ -32,7 +33,7 @@ class RLGym1Observation(Settings):
         cars, padded = state.cars, self.name == "rlgym1_padded"
         order = seat_order(tuple(state.teams), PADDED_TO if padded else self.team_size)
         frame, flat = state.team_frame[:, None], (len(state), len(state.teams), -1)
-        ball = state.data[:, :9].reshape(-1, 1, 3, 3) / np.float32([[LENGTH], [LENGTH], [math.pi]])
+        ball = state.data[:, :9].reshape(-1, 1, 3, 3) / BALL_SCALES
         position, velocity = cars.position / LENGTH, cars.velocity / LENGTH
         vectors = [position, cars.forward, cars.up, velocity, cars.spin / math.pi]
         flags = [cars.boost / 100, cars.on_ground, cars.has_flip, cars.demolished]

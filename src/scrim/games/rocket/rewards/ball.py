@@ -37,8 +37,12 @@ def face_ball(state: State) -> PerCar:
 
 def alignment(state: State, attack: float = 0.5, defence: float = 0.5) -> PerCar:
     """The cosines of lining the ball up with the other goal, and of standing before one's own."""
-    goal, position, toward = ORANGE_GOAL * state.team_frame, state.cars.position, unit(state.to_ball)
-    own_goal = goal * np.float32([1, -1, 1])
+    goal, position, toward = (
+        ORANGE_GOAL * state.team_frame,
+        state.cars.position,
+        unit(state.to_ball),
+    )
+    own_goal = goal * np.array([1, -1, 1], np.float32)
     behind, between = dot(toward, unit(goal - position)), dot(toward, unit(position - own_goal))
     return attack * behind + defence * between
 

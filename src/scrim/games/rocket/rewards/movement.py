@@ -14,14 +14,14 @@ FLOOR_Z = 100  # a landing above this is on a wall
 
 def air(state: State) -> PerCar:
     """1 for a step off the ground."""
-    return ((state.cars.on_ground == 0) & ~state.cars.demolished).astype(np.float32)
+    return np.asarray((state.cars.on_ground == 0) & ~state.cars.demolished, np.float32)
 
 
 def flip_reset(state: State) -> PerCar:
     """1 for winning the flip back with the wheels on the ball."""
     regained = state.touched & state.cars.has_flip & ~state.previous.cars.has_flip
     wheels_first = dot(unit(state.to_ball), state.cars.up) < -(0.5**0.5)
-    return (regained & wheels_first).astype(np.float32)
+    return np.asarray(regained & wheels_first, np.float32)
 
 
 def wavedash(state: State) -> PerCar:

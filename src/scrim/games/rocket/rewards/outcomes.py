@@ -33,3 +33,8 @@ def win_probability(state: State) -> PerCar:
     """The change in the team's chance of winning, by the score and the clock."""
     change = blue_win_probability(state) - blue_win_probability(state.previous)
     return change[:, None] * state.attack
+
+
+def time(state: State) -> PerCar:
+    """1 on every step: for lasting, or with a negative weight, for hurrying."""
+    return np.ones_like(state.cars.boost)

@@ -75,7 +75,9 @@ def wall(ball: Ball, car: Cars, rng: Rng) -> None:
     rest = field.BALL_REST_Z
     ball.position = side * _within(rng, ball, [2400, -2500, rest], [3200, 1500, rest])
     ball.velocity = side * _within(rng, ball, [1200, 0, 0], [1900, 700, 0])
-    car.position[:, :2] = (ball.position - unit(ball.velocity) * _within(rng, ball, [500], [900]))[:, :2]
+    car.position[:, :2] = (ball.position - unit(ball.velocity) * _within(rng, ball, [500], [900]))[
+        :, :2
+    ]
     drive_at(car, ball.position, _within(rng, ball, 1000, 1700))
     car.boost = _within(rng, ball, 50, 100)
 

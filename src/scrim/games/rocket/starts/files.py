@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from scrim.base.arrays import Array, Floats, Ints
+from scrim.base.data import find_file
 from scrim.base.errors import UserError, suggestion
 from scrim.base.files import write_atomically
 from scrim.base.formats import FORMATS, require_known_format
-from scrim.base.imports import find_file
 from scrim.games.rocket.starts import replays
 from scrim.games.rocket.state import Ball, Cars, State
 
-SUFFIXES = (".npz", ".npy", ".safetensors")  # the last is a volunteer's copy, which goes by hash
+SUFFIXES = (".npz", ".npy")
 MAX_BYTES = 8 << 30
 COUNTERS = ("contacts", "demolitions")
 FIELDS = [
@@ -56,7 +56,9 @@ class FileStart:
         except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise UserError(f"{path} cannot be read as start states: {error}") from error
         if not len(self._rows):
-            raise UserError(f"{path} has no states of {'v'.join(map(str, np.bincount(teams, minlength=2)))}.")
+            raise UserError(
+                f"{path} has no states of {'v'.join(map(str, np.bincount(teams, minlength=2)))}."
+            )
 
     def __call__(self, state: State, rng: np.random.Generator) -> None:
         drawn = rng.choice(self._rows, len(state), p=self._weights)

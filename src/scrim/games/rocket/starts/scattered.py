@@ -17,7 +17,7 @@ def random(state: State, rng: np.random.Generator) -> None:
     """The ball and the cars anywhere, moving; a third of the cars are tumbling in the air."""
     shape = state.cars.boost.shape
     _place_ball(state, rng, max_height=1400, max_speed=2000)
-    _place_cars(state, rng, lambda matches: rng.uniform(-FLOOR, FLOOR, (len(matches), 2)))
+    place_cars(state, rng, lambda matches: rng.uniform(-FLOOR, FLOOR, (len(matches), 2)))
     flying = rng.random(shape) < 1 / 3
     count = np.count_nonzero(flying)
     state.cars.position[flying, 2] = rng.uniform(200, 1400, count)
@@ -36,7 +36,7 @@ def near_ball(state: State, rng: np.random.Generator) -> None:
         return np.asarray(matches[:, :2] + attitude(angle)[:, 0, :2] * reach)
 
     _place_ball(state, rng, max_height=400, max_speed=800)
-    _place_cars(state, rng, around_ball)
+    place_cars(state, rng, around_ball)
 
 
 def _place_ball(state: State, rng: np.random.Generator, max_height: int, max_speed: int) -> None:
@@ -49,15 +49,21 @@ def _place_ball(state: State, rng: np.random.Generator, max_height: int, max_spe
     state.ball.velocity = heading * rng.uniform(1, max_speed, (count, 1))
 
 
-def _place_cars(state: State, rng: np.random.Generator, draw: Callable[[Floats], Floats]) -> None:
+def place_cars(
+    state: State,
+    rng: np.random.Generator,
+    draw: Callable[[Floats], Floats],
+    reserved: Floats | None = None,  # (matches, 3): one more place to keep clear
+) -> None:
     """Puts each car on the floor where `draw(ball positions)` says, again until it has room."""
     cars = state.cars
+    bodies = np.stack([state.ball.position, *([] if reserved is None else [reserved])], axis=1)
     for car in range(len(state.teams)):
         waiting = np.arange(len(state))
         while len(waiting):
             balls = state.ball.position[waiting]
             cars.position[waiting, car, :2] = spots = draw(balls)
-            taken = np.concatenate([balls[:, None], cars.position[waiting, :car]], axis=1)
+            taken = np.concatenate([bodies[waiting], cars.position[waiting, :car]], axis=1)
             gaps = norm((taken - cars.position[waiting, car, None]) * [1, 1, 0])
             waiting = waiting[(gaps < CLEARANCE).any(axis=1) | (abs(spots) > FLOOR).any(axis=1)]
     cars.axes[:] = attitude(rng.uniform(-np.pi, np.pi, cars.boost.shape))
