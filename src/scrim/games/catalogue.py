@@ -1,6 +1,6 @@
 """The games that Scrim has. The rest of Scrim reaches a game only through this module."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import Discriminator, Tag, TypeAdapter
@@ -11,32 +11,47 @@ from scrim.games.outside.settings import OutsideSettings
 from scrim.games.protocol import Bot, Game
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.tanks.game import Tanks
+from scrim.games.tanks.settings import TankSettings
 
 
 def _kind(value: object) -> str:
-    outside = "env" in value if isinstance(value, dict) else isinstance(value, OutsideSettings)
-    return "outside" if outside else "rocket"
+    if not isinstance(value, dict):
+        return getattr(value, "name", "rocket")
+    if "env" in value:
+        return "outside"
+    return "tanks" if str(value.get("name")).strip().lower() == "tanks" else "rocket"
 
 
 GameSettings: TypeAlias = Annotated[
-    Annotated[RocketSettings, Tag("rocket")] | Annotated[OutsideSettings, Tag("outside")],
+    Annotated[RocketSettings, Tag("rocket")]
+    | Annotated[TankSettings, Tag("tanks")]
+    | Annotated[OutsideSettings, Tag("outside")],
     Discriminator(_kind),
 ]
 game_settings = TypeAdapter[GameSettings](GameSettings).validate_python
 
 DEFAULT_GAME = RocketSettings()
+BUILT_IN_GAMES = (DEFAULT_GAME, TankSettings())
 ENGINES: tuple[str, ...] = get_args(RocketSettings.model_fields["engine"].annotation)
 PRETRAINED = ("necto", "nexto")
 
 
 def open_game(settings: GameSettings) -> Game[Any]:
     """This is where the user's code is first imported. Checking settings never does that."""
+    if isinstance(settings, TankSettings):
+        return Tanks(settings)
     return RocketLeague(settings) if isinstance(settings, RocketSettings) else OutsideGame(settings)
 
 
 def every_bot() -> Mapping[str, Bot[Any]]:
     """The built-in players of any game."""
-    return RocketLeague(DEFAULT_GAME).bots()
+    return {name: bot for game in BUILT_IN_GAMES for name, bot in open_game(game).bots().items()}
+
+
+def game_of(bots: Collection[str]) -> GameSettings:
+    """The first game that has all these built-in players, or else the most of them."""
+    return max(BUILT_IN_GAMES, key=lambda game: len(open_game(game).bots().keys() & bots))
 
 
 def is_code(player: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from scrim.base.arrays import Ints
 from scrim.base.errors import UserError
 from scrim.base.settings import choice
-from scrim.games.catalogue import DEFAULT_GAME, ENGINES, open_game
+from scrim.games.catalogue import ENGINES, game_of, open_game
 from scrim.games.protocol import Game
 from scrim.league.entrants import Entrant
 from scrim.policies.threads import one_thread
@@ -39,7 +39,7 @@ class Venue:
         engine: str,
         temperature: float,
     ) -> "Venue":
-        """The first policy's game, in its first even mode unless one is named."""
+        """The first policy's game, or the bots', in its first even mode unless one is named."""
         if not 1 <= games <= MAX_GAMES:
             raise UserError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
         if not (math.isfinite(temperature) and temperature >= 0):
@@ -48,7 +48,8 @@ class Venue:
             engine = choice(engine, ENGINES)
         except ValueError as error:
             raise UserError(f"Engine: {error}") from error
-        settings = next((e.policy.game for e in entrants if e.policy), DEFAULT_GAME)
+        settings = next((e.policy.game for e in entrants if e.policy), None)
+        settings = settings or game_of([e.bot for e in entrants if e.bot])
         game = open_game(settings := settings.on_engine(engine))
         even = (m for m in game.modes if game.teams(m).mean() == 0.5)
         mode = next(even, game.duel) if mode is None else mode.strip().lower()

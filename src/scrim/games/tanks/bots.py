@@ -1,0 +1,79 @@
+"""Scripted players: functions from (seats, 52) vector observations to (seats, 5) actions."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from scrim.base.arrays import Floats, Ints
+from scrim.base.errors import UserError
+from scrim.base.imports import blamed_on, load
+from scrim.games.protocol import Bot
+from scrim.games.tanks.matches import TankMatches
+from scrim.games.tanks.observations import VECTOR_SIZE, vectors
+from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP
+
+Script: TypeAlias = Callable[[Floats], Floats]
+
+
+class Scripted:
+    tick_skip = TICK_SKIP
+
+    def __init__(self, script: Script) -> None:
+        self._script = script
+
+    def act(self, matches: TankMatches, seats: Ints) -> None:
+        matches.control(seats, self._script(vectors(matches.state).reshape(-1, VECTOR_SIZE)[seats]))
+
+
+def idle(seen: Floats) -> Floats:
+    """Does nothing."""
+    return np.zeros((len(seen), ACTION_SIZE), np.float32)
+
+
+def random(seed: int) -> Script:
+    """Draws each of the five floats evenly."""
+    rng = np.random.default_rng(seed)
+    return lambda seen: rng.uniform(-1, 1, (len(seen), ACTION_SIZE))
+
+
+def aimer(seen: Floats) -> Floats:
+    """Stands, turns on its enemy and fires. It is a yardstick, so it must never change."""
+    own, enemy = np.split(seen, 2, axis=1)
+    toward = enemy[:, :2] - own[:, :2]
+    actions = idle(seen)
+    actions[:, 2:4] = toward / np.linalg.norm(toward, axis=1, keepdims=True)
+    actions[:, 4] = 1
+    return actions
+
+
+def own_bot(reference: str) -> Scripted:
+    """`module:name` is a script, or a class whose instances are. It is checked at every call."""
+    found = load(reference)
+    with blamed_on(reference):
+        script = found() if isinstance(found, type) else found
+    if not callable(script):
+        raise UserError(
+            f"{reference} must be a function of observations, or a class with __call__."
+        )
+
+    def checked(seen: Floats) -> Floats:
+        with blamed_on(reference):
+            actions = np.asarray(script(seen), np.float32)
+        if actions.shape != (len(seen), ACTION_SIZE):
+            raise UserError(
+                f"{reference} must give actions of shape (seats, {ACTION_SIZE}), here "
+                f"{(len(seen), ACTION_SIZE)}, but gave {actions.shape}."
+            )
+        if not np.isfinite(actions).all():
+            raise UserError(f"{reference} gave actions that are NaN or infinite.")
+        return actions
+
+    return Scripted(checked)
+
+
+BOTS: dict[str, Bot[TankMatches]] = {
+    "idle": Bot(lambda weights, seed: Scripted(idle)),
+    "random": Bot(lambda weights, seed: Scripted(random(seed))),
+    "aimer": Bot(lambda weights, seed: Scripted(aimer)),
+}

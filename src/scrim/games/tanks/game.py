@@ -1,0 +1,113 @@
+"""Tanks behind the `Game` protocol."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scrim.base.arrays import Array, Flags, Floats, Ints
+from scrim.base.errors import UserError
+from scrim.base.spaces import MAX_SIZE, PLAIN, Actions, Layout
+from scrim.games.protocol import Bot, Coach, Player
+from scrim.games.tanks.bots import BOTS, own_bot
+from scrim.games.tanks.coach import TankCoach
+from scrim.games.tanks.level import Level
+from scrim.games.tanks.level_files import is_inline, parse_level
+from scrim.games.tanks.matches import TEAMS, TankMatches
+from scrim.games.tanks.observations import VECTOR_SIZE, image_shape, images, vectors
+from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP, TICKS_PER_SECOND
+from scrim.games.tanks.settings import TankSettings
+from scrim.games.tanks.state import State, tank_size
+
+MODE = "1v1"
+
+
+class Tanks:
+    engine = "numpy"
+    tick_skip = TICK_SKIP
+    ticks_per_second = float(TICKS_PER_SECOND)
+    actions = Actions(floats=ACTION_SIZE)
+    seats_vary = False
+    duel = MODE
+    most_seats = 1024
+    why_not_states: str | None = None
+
+    def __init__(self, settings: TankSettings) -> None:
+        self.settings = settings
+        self.modes = {MODE: 1.0}
+        self._level_name = "game.level" if is_inline(settings.level) else settings.level
+        self.level = parse_level(settings.level_json, self._level_name)
+        pixels = settings.observation == "image"
+        shape = image_shape(self.level, settings.pixels_per_tile) if pixels else (VECTOR_SIZE,)
+        self.layout = Layout(shapes={PLAIN: shape}, pixels=pixels)
+        if self.layout.size > MAX_SIZE:
+            raise UserError(
+                f"The level {self._level_name} makes images of shape {shape}, over the limit of "
+                f"{MAX_SIZE:,} bytes. Lower game.pixels_per_tile."
+            )
+
+    def describe(self) -> str:
+        shape = " x ".join(map(str, self.layout.shapes[PLAIN]))
+        seen = f"{shape} {'bytes' if self.layout.pixels else 'floats'}"
+        return f"Tanks on the level {self._level_name}, each seeing {seen}."
+
+    def teams(self, mode: str) -> Ints:
+        self.require_mode(mode)
+        return TEAMS
+
+    def require_mode(self, mode: str) -> None:
+        if mode != MODE:
+            raise UserError(f"Tanks has one mode, {MODE}, and no {mode}.")
+
+    def episodes(self, mode: str, count: int, seed: int, steps: int) -> TankMatches:
+        return self.full_games(mode, count, seed)
+
+    def full_games(
+        self, mode: str, count: int, seed: int, fixed_sides: bool = False
+    ) -> TankMatches:
+        """With `fixed_sides`, seat 0 always starts on the left."""
+        self.require_mode(mode)
+        return TankMatches(self.level, count, seed, fixed_sides)
+
+    def observe(self, matches: TankMatches, which: Flags | None = None) -> Array:
+        state = matches.state if which is None else State(matches.state.data[which])
+        return self._observe(state, matches.level)
+
+    def state_size(self, mode: str) -> int:
+        return 2 * tank_size(self.level.slots)
+
+    def states(self, matches: TankMatches) -> Floats:
+        return matches.state.data.reshape(matches.count, -1)
+
+    def observe_states(self, mode: str, states: Floats) -> Array:
+        return self._observe(State(states.reshape(-1, 2, tank_size(self.level.slots))), self.level)
+
+    def control(self, matches: TankMatches, seats: Ints, actions: Array) -> None:
+        matches.control(seats, actions)
+
+    def coach(self, matches: TankMatches) -> Coach:
+        return TankCoach(self.settings, matches)
+
+    def bots(self) -> Mapping[str, Bot[TankMatches]]:
+        return BOTS
+
+    def own_bot(self, reference: str) -> Player[TankMatches]:
+        return own_bot(reference)
+
+    def stage(self) -> Any:
+        from scrim.games.tanks.stage import TankStage  # it imports this module
+
+        return TankStage(self)
+
+    def camera(self) -> Any:
+        from scrim.games.tanks.camera import TankCamera  # likewise
+
+        return TankCamera(self)
+
+    def _observe(self, state: State, level: Level) -> Array:
+        if not self.layout.pixels:
+            return vectors(state).reshape(-1, VECTOR_SIZE)
+        if level.walls.shape != self.level.walls.shape:
+            raise UserError(
+                f"A player that sees images of {self.level.columns} x {self.level.rows} tiles "
+                f"cannot play on a level of {level.columns} x {level.rows}."
+            )
+        return images(state, level, self.settings.pixels_per_tile).reshape(-1, self.layout.size)
