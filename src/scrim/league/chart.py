@@ -13,16 +13,27 @@ from scrim.base.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 KINDS = ("png", "svg", "pdf")
 
 
+def require_picture(path: Path) -> Any:
+    """Refuses a picture that cannot be drawn, and otherwise gives `matplotlib.figure`."""
+    if path.suffix.lower()[1:] not in KINDS:
+        raise UserError(f"--plot takes a file ending in .{', .'.join(KINDS)}, not {path}.")
+    return require("matplotlib.figure", "plot")
+
+
+def save_picture(figure: "Figure", path: Path) -> None:
+    figure.savefig(picture := io.BytesIO(), format=path.suffix.lower()[1:], dpi=130)
+    write_atomically(path, picture.getvalue())
+
+
 def draw_ratings(rows: Rows, path: Path) -> None:
     """A panel for each mode. Members that have yet to play are left out."""
-    if (kind := path.suffix.lower()[1:]) not in KINDS:
-        raise UserError(f"--plot takes a file ending in .{', .'.join(KINDS)}, not {path}.")
-    figures = require("matplotlib.figure", "plot")
+    figures = require_picture(path)
     played = [row for row in rows if row["games"]]
     if not (modes := sorted({row["mode"] for row in played})):
         raise UserError("There is nothing to draw: no rated game has finished yet.")
@@ -32,8 +43,7 @@ def draw_ratings(rows: Rows, path: Path) -> None:
     for mode, axes in zip(modes, panels, strict=True):
         _panel(axes, mode, learners, [row for row in played if row["mode"] == mode])
     panels[-1].set_xlabel("steps")
-    figure.savefig(picture := io.BytesIO(), format=kind, dpi=130)
-    write_atomically(path, picture.getvalue())
+    save_picture(figure, path)
 
 
 def _panel(axes: "Axes", mode: str, learners: list[str], rows: Rows) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scrim.base.errors import UserError, suggestion
-from scrim.base.folder import RunFolder
+from scrim.base.folder import PopulationFolder, RunFolder
 from scrim.base.imports import look_in
 from scrim.games.catalogue import every_bot, is_code
 from scrim.games.protocol import Bot
@@ -28,7 +28,7 @@ def find_entrant(spec: str, beside: Path = Path()) -> Entrant:
 
 
 def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
-    """The file that a path, a run or `RUN@NAME` stands for. `others` are names to suggest."""
+    """The file that a path, a folder or `FOLDER@NAME` stands for. `others` are names to suggest."""
     path = Path(spec).expanduser()
     if path.is_file():
         return path
@@ -39,6 +39,23 @@ def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
         return _named_in(_with_its_modules(Path(run)), name.strip().lower())
     advice = f" {suggestion(str(spec), others)}" if others else ""
     raise UserError(f"There is no run, policy file or player named {spec}.{advice}")
+
+
+def members_of(path: str | Path) -> list[str]:
+    """The specs of a population's members, the best first, or of a run's pool, the oldest first."""
+    if not (folder := Path(path).expanduser()).is_dir():
+        raise UserError(f"There is no run or population folder {path}.")
+    run = _with_its_modules(folder)
+    if (population := PopulationFolder(folder)).rounds.is_file():
+        return [f"{folder}@{name}" for name in _living(population)]
+    specs = [
+        f"{folder}@{member.name}" if member.sha256 else str(member.spec)
+        for member in Pool(run.pool).members.values()
+        if not member.sha256 or member_file(run.pool, member.name).is_file()
+    ]
+    if not specs:
+        raise UserError(f"{path} is no population, nor a run with a pool (league.pool_every).")
+    return specs
 
 
 def _with_its_modules(path: Path) -> RunFolder:
@@ -61,6 +78,8 @@ def _weights(name: str, bot: Bot[Any], file: str) -> dict[str, Any]:
 
 
 def _newest_policy(run: RunFolder) -> Path:
+    if (population := PopulationFolder(run.path)).rounds.is_file():
+        return population.member(_living(population)[0]).policy
     learners = run.learners()
     if len(learners) > 1:
         choices = " or ".join(f"{run.path}@{name}" for name in learners)
@@ -71,6 +90,8 @@ def _newest_policy(run: RunFolder) -> Path:
 
 
 def _named_in(run: RunFolder, name: str) -> Path:
+    if (population := PopulationFolder(run.path)).rounds.is_file():
+        return _member_of(population, name)
     if name in run.learners():
         return run.learner(name).policy
     members = Pool(run.pool).members
@@ -82,3 +103,18 @@ def _named_in(run: RunFolder, name: str) -> Path:
     if not members[name].sha256:
         raise UserError(f"{run.path}@{name} is your own code. Name it as {members[name].spec}.")
     return member_file(run.pool, name)
+
+
+def _living(population: PopulationFolder) -> list[str]:
+    if not (names := population.living()):
+        raise UserError(f"{population.path} has no members yet. Run `scrim population` again.")
+    return names
+
+
+def _member_of(population: PopulationFolder, name: str) -> Path:
+    if not (name and population.member(name).policy.is_file()):
+        raise UserError(
+            f"{population.path} has no member {name}, or no longer keeps its files. It has: "
+            f"{', '.join(_living(population))}."
+        )
+    return population.member(name).policy
