@@ -1,5 +1,6 @@
 """Every setting of a run."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -53,6 +54,22 @@ class CheckpointSettings(Settings):
     """A checkpoint is kept for good at each multiple of this; 0 for none."""
 
 
+class MetricsSettings(Settings):
+    tensorboard: bool = False
+    """Also write the metrics for TensorBoard. It needs the tensorboard extra."""
+    wandb: bool = False
+    """Also send the metrics and these settings to Weights & Biases. It needs the wandb extra."""
+    wandb_project: str = "scrim"
+    """The W&B project that the run goes in."""
+
+    @field_validator("wandb_project")
+    @classmethod
+    def _as_wandb_takes_it(cls, name: str) -> str:
+        if not re.fullmatch(r"[^/\\#?%:]{1,128}", name := name.strip()):
+            raise ValueError("a project's name is 1 to 128 characters, with none of / \\ # ? % :")
+        return name
+
+
 class LearnerConfig(Settings):
     """The settings that one learner trains with."""
 
@@ -70,6 +87,7 @@ class Config(Settings):
     workers: WorkerSettings = WorkerSettings()
     remote: RemoteSettings = RemoteSettings()
     checkpoints: CheckpointSettings = CheckpointSettings()
+    metrics: MetricsSettings = MetricsSettings()
     league: LeagueSettings = LeagueSettings()
     learners: dict[str, LearnerSettings] = {}
     """Several learners in the same matches, a table each. With none there is one, named bot."""
@@ -97,7 +115,7 @@ class Config(Settings):
 
     def for_volunteers(self) -> Table:
         """The settings without the paths of their players, which travel by hash."""
-        table = self.model_dump(mode="json", exclude_none=True)
+        table = self.model_dump(mode="json", exclude={"metrics"}, exclude_none=True)
         shares = enumerate(self.league.opponents.items())
         table["league"]["opponents"] = {
             s if is_code(s) else str(n): share for n, (s, share) in shares

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 from scrim.base.errors import ScrimError
@@ -13,7 +14,7 @@ from scrim.policies.threads import one_thread
 from scrim.runs.controls import Controls, listening
 from scrim.runs.display import Display
 from scrim.runs.headlines import Headlines
-from scrim.runs.metrics import MetricsFile
+from scrim.runs.metrics import Metrics
 from scrim.runs.opening import Run, open_run
 from scrim.runs.progress import Limits, Progress
 from scrim.runs.request import Request
@@ -25,8 +26,13 @@ POLL_SECONDS = 0.2
 STATUS_SECONDS = 1.0
 
 
-def train(request: Request, limits: Limits) -> dict[str, Any]:
-    """Trains until a limit or the user says stop, saves, and gives the run's status."""
+def train(
+    request: Request, limits: Limits, opened: Callable[[], None] = lambda: None
+) -> dict[str, Any]:
+    """Trains until a limit or the user says stop, saves, and gives the run's status.
+
+    `opened` is called once the run is on disk, in the one process that owns it.
+    """
     with one_thread(), joined() as ranks:
         if ranks and ranks.rank:
             look_in(request.beside)  # for the user's own network
@@ -36,17 +42,21 @@ def train(request: Request, limits: Limits) -> dict[str, Any]:
         with listening() as controls, open_run(request, display.say) as run:
             for trainee in run.trainees.values():
                 trainee.learner.ranks = ranks
-            return Training(run, limits, controls, display).run(request.server)
+            with contextlib.closing(Metrics(run, display.say)) as metrics:
+                opened()
+                return Training(run, limits, controls, display, metrics).run(request.server)
 
 
 class Training:
-    def __init__(self, run: Run, limits: Limits, controls: Controls, display: Display) -> None:
+    def __init__(
+        self, run: Run, limits: Limits, controls: Controls, display: Display, metrics: Metrics
+    ) -> None:
         self._run = run
         self._controls = controls
         self._display = display
         trainees = run.trainees.values()
         self._progress = Progress(run.steps, max(t.seconds for t in trainees), limits)
-        self._metrics = {t.name: MetricsFile(t.folder.metrics, t.steps) for t in trainees}
+        self._metrics = metrics
         sizes = {name: own.ppo.iteration_steps for name, own in run.config.each_learner().items()}
         self._desk = Desk(sizes, run.sizes.report_steps, run.config.workers.max_lag)
         self._desk.publish(
@@ -109,7 +119,7 @@ class Training:
             "steps_per_second": iteration.steps / took,
         }
         figures |= {"seconds/waiting": max(waited, 0), "seconds/saving": self._save_seconds}
-        self._metrics[trainee.name].write(counters | figures)
+        self._metrics.write(trainee.name, counters | figures)
         self._headlines.note(trainee.name, figures)
         if figures["skipped_batches"]:
             self._display.say(

@@ -1,62 +1,45 @@
-"""`metrics.jsonl`: a line for each update."""
+"""Hands each update's figures to every sink of a run."""
 
-import json
 import math
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Callable, Mapping
 
-from scrim.base.files import append, write_failure
-from scrim.base.formats import FORMATS
+from scrim.base.folder import ONLY_LEARNER
+from scrim.runs.opening import Run
+from scrim.runs.sinks.jsonl import JsonlSink
+from scrim.runs.sinks.protocol import Origin
+from scrim.runs.sinks.relay import Relay, chosen_relays
 
-BLOCK = 1 << 16
 
+class Metrics:
+    def __init__(self, run: Run, say: Callable[[str], None]) -> None:
+        self._files = {n: JsonlSink(t.folder.metrics, t.steps) for n, t in run.trainees.items()}
+        kinds = chosen_relays(run.config.metrics)
+        self._relays = [Relay(kind, _origins(run), say) for kind in kinds]
 
-class MetricsFile:
-    def __init__(self, path: Path, steps: int) -> None:
-        """Opens the file of a learner that goes on from `steps`.
-
-        Lines past that point move to `metrics.undone.jsonl`, so that steps keep rising.
-        """
-        self._path = path
-        if not path.exists():
-            return
-        try:
-            with path.open("r+b") as file:
-                end = next((at for at, line in _backwards(file) if _steps(line) <= steps), 0)
-                file.seek(end)
-                if undone := file.read():
-                    append(path.with_suffix(".undone.jsonl"), undone.rstrip(b"\n") + b"\n")
-                    file.truncate(end)
-        except OSError as error:
-            raise write_failure(path, error) from error
-
-    def write(self, figures: Mapping[str, float]) -> None:
+    def write(self, learner: str, figures: Mapping[str, float]) -> None:
         line = {name: _short(value) for name, value in figures.items() if math.isfinite(value)}
-        append(self._path, json.dumps(line | {"format": FORMATS["metrics"]}).encode() + b"\n")
+        self._files[learner].write(line)
+        for relay in self._relays:
+            relay.write(learner, line)
+
+    def close(self) -> None:
+        for relay in self._relays:
+            relay.close()
+
+
+def _origins(run: Run) -> dict[str, Origin]:
+    return {
+        name: Origin(
+            folder=trainee.folder.path.resolve(),
+            steps=trainee.steps,
+            run=run.folder.path.resolve().name,
+            learner=None if name == ONLY_LEARNER else name,
+            project=run.config.metrics.wandb_project,
+            settings=run.config.for_volunteers(),
+        )
+        for name, trainee in run.trainees.items()
+    }
 
 
 def _short(value: float) -> float:
     return int(value) if float(value).is_integer() else float(f"{value:.7g}")
-
-
-def _steps(line: bytes) -> float:
-    try:
-        return float(json.loads(line)["steps"]) if line.endswith(b"\n") else math.inf
-    except (ValueError, LookupError, TypeError):
-        return math.inf  # cut short by a crash
-
-
-def _backwards(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """Each line from the last, with the offset of its end. The file may be very long."""
-    start = end = file.seek(0, 2)
-    text = b""
-    while end:
-        cut = text.rfind(b"\n", 0, -1) + 1
-        if cut or not start:
-            yield end, text[cut:]
-            end, text = start + cut, text[:cut]
-        else:
-            size = min(BLOCK, start)
-            start = file.seek(start - size)
-            text = file.read(size) + text

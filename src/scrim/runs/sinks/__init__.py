@@ -1,0 +1,1 @@
+"""Where metrics go: `metrics.jsonl`, and TensorBoard and W&B, each in a process of its own."""
