@@ -33,6 +33,8 @@ def own_folders(tmp_path, monkeypatch):
     """Each test has its own current folder, cache and modules."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SCRIM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(imports, "_loaded", set())
     yield

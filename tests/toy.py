@@ -101,10 +101,11 @@ def toy_learner(gamma=0.9, normalise=False, **ppo):
     return Learner(Blueprint.of(settings, Toy(None)), ppo, gamma, seed=0)
 
 
-def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16):
+def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16, matches=None):
     pupils = {"bot": Pupil(game, actor or toy_learner().actor, gamma=0.9)}
     lineups = lineups or Rota(("bot", "bot"))
-    return Collector(ToyMatches(count, ending), pupils, lineups, length, np.random.default_rng(0))
+    matches = matches or ToyMatches(count, ending)
+    return Collector(matches, pupils, lineups, length, np.random.default_rng(0))
 
 
 def mixed_endings(serial, age):

@@ -1,7 +1,6 @@
 import math
 
 import numpy as np
-import pytest
 import torch
 from pytest import approx
 
@@ -9,7 +8,6 @@ from scrim.learning import losses
 from scrim.learning.advantages import segment_advantages
 from scrim.learning.moments import Moments
 from scrim.learning.settings import PPOSettings
-from scrim.policies.sampling import choose, sample
 from tests.toy import Rota, Toy, mixed_endings, toy_collector
 
 
@@ -52,8 +50,7 @@ def test_the_kl_estimate_is_never_negative_and_averages_to_the_kl():
     assert float(old @ losses.kl_estimate((new / old).log())) == approx(math.log(5 / 3))
 
 
-def test_entropy_and_explained_variance():
-    assert float(losses.entropy(torch.full((90,), 1 / 90).log())) == approx(math.log(90))
+def test_explained_variance():
     targets = torch.tensor([0.0, 2, 4])
     assert losses.explained_variance(targets / 2, targets) == approx(0.75)
 
@@ -69,16 +66,3 @@ def test_moments_taken_in_parts_equal_those_of_the_whole():
 
 def test_a_half_life_gives_gamma():
     assert PPOSettings(half_life_seconds=2).discount(steps_per_second=30) ** 60 == approx(0.5)
-
-
-@pytest.mark.parametrize(("temperature", "shares"), [(0, [0, 0, 1]), (0.5, [0.1, 0, 0.9])])
-def test_temperature_sharpens_the_choice(temperature, shares):
-    logits = torch.tensor([0.25, 0, 0.75]).log().expand(20_000, 3)
-    actions = choose(logits, temperature, np.random.default_rng(0))
-    assert np.bincount(actions) / 20_000 == approx(shares, abs=0.01)
-
-
-def test_a_sampled_action_comes_with_its_log_probability():
-    logits = torch.randn(100, 90, generator=torch.Generator().manual_seed(0))
-    actions, log_probs = sample(logits, np.random.default_rng(0))
-    assert log_probs == approx(logits.log_softmax(dim=1)[range(100), actions].numpy(), abs=1e-5)

@@ -1,6 +1,7 @@
 """Addresses, refusals, and the hardened server."""
 
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -14,6 +15,7 @@ from scrim import UserError
 from scrim.base.folder import RunFolder
 from scrim.base.imports import fingerprint
 from scrim.config.checking import check
+from scrim.config.model import Config
 from scrim.exchange.remote.bans import read_bans
 from scrim.exchange.remote.host import claim
 from scrim.exchange.remote.offer import Copy, Offer, this_version
@@ -22,7 +24,9 @@ from scrim.exchange.remote.shelf import Shelf
 from scrim.games.rocket import engines
 from scrim.league.briefing import Briefing
 from scrim.league.pool import Member
-from tests.running import contents, flags, wait_for
+from scrim.rocket import save_states
+from tests.games.rocket.staging import scene
+from tests.running import contents, flags, metrics, wait_for, wait_for_updates
 
 
 def test_an_address_with_every_part(monkeypatch):
@@ -54,9 +58,9 @@ def test_a_learner_with_no_server_is_refused_before_it_writes(cli, run):
 def test_runs_share_a_server_by_name_and_by_database(serve):
     url, first, second = serve().url, RunFolder(Path("a")), RunFolder(Path("b"))
     for address, folder in [("", first), ("", first), ("?run=b", second), ("/1", second)]:
-        claim(Server.parse(url + address), folder)
+        claim(Server.parse(url + address), folder, Config())
     with pytest.raises(UserError, match="Another learner is using"):
-        claim(Server.parse(url), second)
+        claim(Server.parse(url), second, Config())
 
 
 def offer_of(table, **changes):
@@ -66,7 +70,7 @@ def offer_of(table, **changes):
 
 def test_another_version_is_refused():
     with pytest.raises(UserError, match="Install the learner's version"):
-        offer_of({}, version="9.9").accept(None)
+        Offer.decode(offer_of({}, version="9.9").model_dump_json())
 
 
 def test_a_demanded_engine_that_is_not_here_is_refused(monkeypatch):
@@ -178,3 +182,39 @@ def test_on_the_hardened_server_a_worker_plays_and_can_change_nothing(
     written = [printed.out, learner.output, worker.output, *map(str, contents(run).values())]
     assert not any(password in text for password in passwords.values() for text in written)
     assert "No answer" not in learner.output + worker.output
+
+
+def test_own_code_stays_at_home_and_start_states_travel_by_hash(serve, cli, launch, run):
+    home, away = Path("home"), Path("away")
+    for folder in (home, away):
+        folder.mkdir()
+        (folder / "mine.py").write_text(
+            "class Sight:\n"
+            "    def reset(self, state, which): pass\n"
+            "    def __call__(self, state): return state.to_ball / 1000\n"
+            "def x(state): return state.ball.position[:, :1].repeat(2, 1)\n"
+        )
+        (folder / "bot.toml").write_text(
+            '[game]\nobservation = "mine:Sight"\nactions = "continuous"\nstarts."Spot.npz" = 1\n'
+            'rewards."mine:x" = 1\nendings.time_limit_seconds = 1\n'
+            "[policy]\nactor = [16]\ncritic = [16]"
+        )
+    save_states(home / "Spot.npz", scene(ball=(1234, 0, 93)))
+    url = serve().url
+    launch("train", home / "bot.toml", "--out", run, "--redis", url, *flags())
+    worker = ("worker", url, "--workers", 1, "--config", away / "bot.toml")
+    launch(*worker)
+    wait_for_updates(run)
+    assert metrics(run)[0]["reward/mine:x"] == 1234
+    assert "not a pure function of the state" in cli(*worker, "--send", "states", code=2).err
+
+
+def test_an_outside_environment_trains_through_redis(serve, launch, run):
+    Path("rps.toml").write_text(
+        'game.env = "pettingzoo.classic.rps_v2:parallel_env"\nppo.iteration_steps = 256'
+    )
+    url = serve().url
+    launch("train", "rps.toml", "--out", run, "--redis", url, "--workers", 0)
+    launch("worker", url, "--workers", 1, "--name", "ann", "--config", "rps.toml")
+    wait_for_updates(run)
+    assert wait_for(lambda: json.loads((run / "status.json").read_text())["contributors"])["ann"]

@@ -32,7 +32,7 @@ def post_office(run):
         settings = SMALL | {"league.past_share": 0.5, "game.endings.time_limit_seconds": 0.4}
         with open_run(Request(preset, run, list((settings | changes).items())), print) as opened:
             weights = {name: trainee.weights() for name, trainee in opened.trainees.items()}
-        desk = Desk(dict.fromkeys(weights, 2), 128, max_lag=1)
+        desk = Desk(dict.fromkeys(weights, 48), 128, max_lag=1)
         desk.publish(weights, 0, opened.league.briefing())
         intake = Intake(None, desk, opened.config, opened.sizes, LAUNCH)
         intake.inspector.sent(desk.standing)
@@ -98,7 +98,9 @@ def spoil(name, change):
         (lambda report: report.segments["bot"].tally.count("steps", 1), "unknown statistic"),
         (lambda report: setattr(report, "mode", "4v4"), "unknown mode"),
         (
-            lambda report: report.news.results.append(Result("1v1", ("a", "b"), (0, 0), (-1, 0))),
+            lambda report: report.news.results.append(
+                Result("1v1", ("a", "b"), (False, False), (-1, 0))
+            ),
             "impossible results",
         ),
     ],

@@ -193,3 +193,10 @@ def test_a_nan_breaks_its_own_match_alone_until_it_is_reset(engine):
     matches.reset(verdict.over, 0)
     matches.advance(8)
     assert not matches.judge().over.any()
+
+
+def test_the_jump_timer_runs_from_the_jump_and_not_before(engine):
+    matches = staged(scene(), engine, action_delay=False)
+    assert hold(matches, 48).cars.jump_time[0, 0] == 0
+    hold(matches, 12, jump=1)
+    assert hold(matches, 24).cars.jump_time[0, 0] == pytest.approx(36 / 120, abs=0.01)

@@ -4,10 +4,10 @@ from pytest import approx
 
 from scrim.base.tally import Tally
 from scrim.games.rocket.coach import RocketCoach
+from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.rewards.sharing import sharing_matrix
-from scrim.games.rocket.rewards.terms import TERMS
 from scrim.games.rocket.settings import RocketSettings
-from tests.games.rocket.staging import place, scene
+from tests.games.rocket.staging import ONE, place, scene
 
 
 def blue_scores_with_a_touch():
@@ -19,19 +19,70 @@ def blue_scores_with_a_touch():
     return before, after
 
 
+AIRBORNE = {"on_ground": 0}
+FLIPPING = AIRBORNE | {"has_flipped": 1, "flip_time": 39 / 120}
+UNDER_THE_BALL = {"position": (0, 0, -20), "contacts": 1}
 EXPECTED = {
     "goal": [1, -1],
     "touch": [1, 0],
     "touch_strength": [0.5, 0],
     "speed_toward_ball": [0.2, 0],
     "ball_toward_goal": [0.2, -0.2],
+    "aerial_touch": [642.775 / 2 / 2044, 0],
+    "face_ball": [1, 0.96912],
+    "alignment": [1, (0.6489 - 0.3622) / 2],
+    "shot": [0, 0],
+    "time": [1, 1],
+    "slow": [0, 1],
+    "air": [1, 0],
 }
 
 
-@pytest.mark.parametrize("name", TERMS)
+@pytest.mark.parametrize("name", EXPECTED)
 def test_each_term_on_a_known_step(name):
     before, after = blue_scores_with_a_touch()
-    assert TERMS[name](after.since(before))[0] == approx(EXPECTED[name])
+    assert TERMS[name](after.since(before))[0] == approx(EXPECTED[name], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "then", "now", "value"),
+    [
+        ("boost_at_touch", {}, {"boost": 40, "contacts": 1}, 0.4),
+        ("boost_at_touch", {}, {"boost": 40}, 0),
+        ("boost_at_end", {}, {"boost": 40}, 0.4),
+        ("near_ball_at_end", {}, {"position": (2300, 0, 93.15)}, np.exp(-1)),
+        ("boost_gained", {"respawn_time": 1}, {"boost": 33}, 0),
+        ("jump_at_top_speed", {"velocity": (2300, 0, 0)}, {"has_jumped": 1}, 1),
+        ("jump_at_top_speed", {"velocity": (2000, 0, 0)}, {"has_jumped": 1}, 0),
+        ("demolition", {}, {"demolitions": 1}, 1),
+        ("demolition", {}, {"respawn_time": 3}, -1),
+        ("flip_reset", AIRBORNE | {"has_flipped": 1}, UNDER_THE_BALL | {"up": (0, 0, -1)}, 1),
+        ("flip_reset", AIRBORNE | {"has_flipped": 1}, UNDER_THE_BALL, 0),
+        ("wavedash", FLIPPING, {}, 1),
+        ("wavedash", AIRBORNE, {}, 0),
+        ("floor_dash", FLIPPING, {"position": (-900, 0, 93.15), "velocity": (1150, 0, 0)}, 0.5),
+        ("floor_dash", FLIPPING, {}, 0.025),
+        ("floor_dash", FLIPPING, {"position": (4079, 0, 500)}, 0),
+        ("wall_dash", FLIPPING, {"position": (4079, 0, 500)}, 0.025),
+    ],
+)
+def test_each_event_on_an_episodes_last_step(name, then, now, value):
+    before, after = scene("1v0"), scene("1v0")
+    for state, fields in ((before, then), (after, now)):
+        for field, setting in fields.items():
+            setattr(state.cars, field, setting)
+    state = after.since(before)
+    state.over = ONE
+    assert TERMS[name](state)[0, 0] == approx(value, abs=1e-4)
+
+
+def test_a_shot_and_a_save_are_rewarded():
+    before = scene(ball=(0, -3000, 100), ball_velocity=(0, -2000, 0))
+    after = scene(ball=(0, -3000, 100), ball_velocity=(0, 4000, 0))
+    after.cars.contacts[0, 0] = 1
+    assert [TERMS[name](after.since(before)).tolist() for name in ("shot", "save")] == [
+        [[1, 0]]
+    ] * 2
 
 
 @pytest.mark.parametrize(
