@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use rocketsim::consts::TICK_TIME;
 use rocketsim::{
     Arena, ArenaConfig, ArenaEvent, BoostPadState, CarBodyConfig, CarControls, GameMode, Team,
 };
@@ -127,5 +128,10 @@ fn play_tick(arena: &mut Arena, cars: &mut [f32]) {
             }
             _ => {}
         }
+    }
+    // RLGym's meaning. RocketSim 3's own count restarts when a jump ends, and runs on the ground.
+    for (index, car) in cars.chunks_exact_mut(CAR_WIDTH).enumerate() {
+        let jumped = f32::from(arena.get_car_state(index).has_jumped);
+        car[row::JUMP_TIME] = (car[row::JUMP_TIME] + TICK_TIME) * jumped;
     }
 }

@@ -26,7 +26,7 @@ const IS_JUMPING: usize = 28;
 const HAS_JUMPED: usize = 29;
 const HAS_DOUBLE_JUMPED: usize = 30;
 const HAS_FLIPPED: usize = 31;
-const JUMP_TIME: usize = 32;
+pub const JUMP_TIME: usize = 32;
 const FLIP_TIME: usize = 33;
 const TIME_SINCE_JUMP: usize = 34;
 pub const CONTACTS: usize = 35;
@@ -121,7 +121,6 @@ pub fn write_car(car: &mut [f32], state: &CarState) {
     car[HAS_JUMPED] = state.has_jumped.into();
     car[HAS_DOUBLE_JUMPED] = state.has_double_jumped.into();
     car[HAS_FLIPPED] = state.has_flipped.into();
-    car[JUMP_TIME] = state.jump_time();
     let flip_done = f32::from(!state.is_flipping) * flip::TORQUE_TIME;
     car[FLIP_TIME] = (flip_done + state.flip_time) * car[HAS_FLIPPED];
     car[TIME_SINCE_JUMP] = state.air_time_since_jump;
