@@ -9,7 +9,7 @@ train: .venv/installed
 	$(BIN)/scrim train starter --minutes $(MINUTES)
 	$(BIN)/scrim match runs/starter chaser
 
-test: .venv/installed-dev .venv/servers lint
+test: .venv/installed-dev .venv/servers .venv/browser lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
@@ -22,6 +22,9 @@ lint: .venv/installed-dev
 
 .venv/servers: | $(BIN)/python
 	.ci/servers $@
+
+.venv/browser: | $(BIN)/python
+	.ci/browser $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

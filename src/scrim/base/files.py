@@ -5,6 +5,7 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,25 +16,36 @@ UNFINISHED = ".scrim-part"
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Replaces a file whole. Unless `durable`, a power cut may lose the new content."""
+    with replacing(path, durable=durable) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file to write, which takes its name only once it is whole."""
     part = path.with_name(f".{path.name}{UNFINISHED}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with part.open("wb") as file:
-            _write(file, data, durable)
+            yield file
+            _flush(file, durable)
         _replace(part, path)
         if durable and sys.platform != "win32":
             _sync_folder(path.parent)
-    except OSError as error:
+    except BaseException as error:
         with contextlib.suppress(OSError):
             part.unlink()
-        raise write_failure(path, error) from error
+        if isinstance(error, OSError):
+            raise write_failure(path, error) from error
+        raise
 
 
 def append(path: Path, data: bytes, *, durable: bool = False) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:
-            _write(file, data, durable)
+            file.write(data)
+            _flush(file, durable)
     except OSError as error:
         raise write_failure(path, error) from error
 
@@ -45,8 +57,7 @@ def write_failure(path: Path, error: OSError) -> ScrimError:
     )
 
 
-def _write(file: BinaryIO, data: bytes, durable: bool) -> None:
-    file.write(data)
+def _flush(file: BinaryIO, durable: bool) -> None:
     if durable:
         file.flush()
         os.fsync(file.fileno())

@@ -22,7 +22,10 @@ def count(text: str) -> int:
         raise typer.BadParameter(str(error)) from error
 
 
-PLAYER = "A run folder, a policy file, RUN@NAME, idle, random, chaser, necto, nexto or module:name."
+PLAYER = (
+    "A run or population folder, a policy file, RUN@NAME, idle, random, chaser, necto, nexto, "
+    "aimer or module:name."
+)
 
 Assignments = Annotated[
     list[str] | None,

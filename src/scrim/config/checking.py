@@ -1,7 +1,7 @@
 """Turns a table into a `Config`, or into one message that names each mistake."""
 
 import difflib
-from typing import Any, get_origin
+from typing import Any, TypeVar, get_origin
 
 from pydantic import ValidationError
 
@@ -11,29 +11,33 @@ from scrim.config.model import Config, LearnerConfig
 from scrim.config.tables import Table
 
 MAX_REPORTED = 8
+Root = TypeVar("Root", bound=Settings)
 
 
 def check(table: Table, source: str) -> Config:
-    within = ""
+    config = check_as(Config, table, source)
+    for name in config.learners:
+        check_as(LearnerConfig, config.tables_of(name), source, f"learners.{name}.")
+    return config
+
+
+def check_as(root: type[Root], table: Table, source: str, within: str = "") -> Root:
+    """`within` is where the table stands in the user's file."""
     try:
-        config = Config.model_validate(table)
-        for name in config.learners:
-            within = f"learners.{name}."
-            LearnerConfig.model_validate(config.tables_of(name))
-        return config
+        return root.model_validate(table)
     except ValidationError as error:
-        problems = list(dict.fromkeys(_explain(problem, within) for problem in error.errors()))
+        problems = list(dict.fromkeys(_explain(root, one, within) for one in error.errors()))
         between = "\n  " if len(problems) > 1 else " "
         raise UserError(between.join([f"{source}:", *problems[:MAX_REPORTED]])) from error
 
 
-def _explain(problem: Any, within: str) -> str:
+def _explain(root: type[Settings], problem: Any, within: str) -> str:
     cause = problem.get("ctx", {}).get("error")
     path = [str(part) for part in problem["loc"]]
     path += [cause.key] if isinstance(cause, BadKey) else []
-    key, tables = _follow(path)
+    key, tables = _follow(root, path)
     if problem["type"] == "extra_forbidden":
-        return f"there is no setting {within}{key}. {_nearest(key, tables)}"
+        return f"there is no setting {within}{key}. {_nearest(root, key, tables)}"
     if cause:
         message = str(cause)
     elif problem["type"] in ("model_type", "dict_type", "model_attributes_type"):
@@ -44,10 +48,10 @@ def _explain(problem: Any, within: str) -> str:
     return f"{within}{key}: {message}" if key else message
 
 
-def _follow(path: list[str]) -> tuple[str, list[type[Settings]]]:
+def _follow(root: type[Settings], path: list[str]) -> tuple[str, list[type[Settings]]]:
     """The dotted key as a user writes it, and the kind of table that its last part is in."""
     parts: list[str] = []
-    tables: list[type[Settings]] = [Config]
+    tables: list[type[Settings]] = [root]
     for index, part in enumerate(path):
         last = index == len(path) - 1
         named = [t for t in tables if len(tables) > 1 and t.model_fields["name"].default == part]
@@ -78,10 +82,12 @@ def _every_key(table: type[Settings], prefix: str = "") -> dict[str, str]:
     return keys
 
 
-def _nearest(key: str, tables: list[type[Settings]]) -> str:
+def _nearest(root: type[Settings], key: str, tables: list[type[Settings]]) -> str:
+    if key == "population":
+        return "That table is for `scrim population`."
     table, dot, name = key.rpartition(".")
     beside = [field for kind in tables for field in kind.model_fields]
-    anywhere = _every_key(Config) | {field: f"{table}{dot}{field}" for field in beside}
+    anywhere = _every_key(root) | {field: f"{table}{dot}{field}" for field in beside}
     if not table:
         anywhere["extends"] = "extends"
     if close := difflib.get_close_matches(name, anywhere, n=1):

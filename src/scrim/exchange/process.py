@@ -35,7 +35,7 @@ class WorkerProcess:
         self._versions: dict[str, int] = {}
         arguments = (post, seed, far_end, self._pulse)
         self._process = context.Process(target=_serve, args=arguments, daemon=True)
-        with _interrupts_held():
+        with interrupts_held():
             self._process.start()
         far_end.pipe.close()
 
@@ -79,7 +79,7 @@ class WorkerProcess:
 
 
 @contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
+def interrupts_held() -> Iterator[None]:
     """A child started in here is deaf to Ctrl-C from its first instruction."""
     if sys.platform == "win32":
         yield
@@ -93,9 +93,7 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _serve(post: Post, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_uint64) -> None:
-    # The learner decides when to stop, and saves first.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    follow_parent()
 
     def heartbeat() -> None:
         pulse.value += 1
@@ -111,6 +109,12 @@ def _serve(post: Post, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_ui
         account = str(error) if isinstance(error, ScrimError) else traceback.format_exc()
         with contextlib.suppress(OSError):  # the learner may be what has gone
             mailbox.send_failure(account)
+
+
+def follow_parent() -> None:
+    """In a child: the parent decides when to stop, and saves first. If it dies, so does this."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _exit_with_parent() -> None:

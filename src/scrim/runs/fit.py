@@ -46,5 +46,9 @@ def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> 
 
 def tell_changes(saved: Table, config: Config, say: Callable[[str], None]) -> None:
     old = check(saved, "The checkpoint's settings").model_dump(mode="json")
-    for key, (was, now) in differences(old, config.model_dump(mode="json")).items():
+    tell_differences(old, config.model_dump(mode="json"), say)
+
+
+def tell_differences(old: Table, new: Table, say: Callable[[str], None]) -> None:
+    for key, (was, now) in differences(old, new).items():
         say(f"Changed {key}: {as_value(was)} -> {as_value(now)}")

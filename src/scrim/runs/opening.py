@@ -11,7 +11,7 @@ from pathlib import Path
 from scrim.base.bundle import Bundle
 from scrim.base.errors import UserError
 from scrim.base.files import UNFINISHED, write_atomically
-from scrim.base.folder import RunFolder
+from scrim.base.folder import PopulationFolder, RunFolder
 from scrim.config.model import Config
 from scrim.config.seats import require_every_seat_filled
 from scrim.config.writing import as_toml
@@ -27,6 +27,7 @@ from scrim.runs.lock import locked
 from scrim.runs.recruiting import find_newcomers, open_league
 from scrim.runs.rehearsal import rehearse
 from scrim.runs.request import Request
+from scrim.runs.sinks.relay import require_clients
 from scrim.runs.trainee import Trainee
 
 
@@ -49,6 +50,11 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
     folder = request.folder
     if request.reset_steps and request.start_from is None:
         raise UserError("--reset-steps goes with --from.")
+    if PopulationFolder(folder.path).rounds.exists():
+        raise UserError(
+            f"{folder.path} holds a population. Go on with `scrim population`, or choose another "
+            "--out."
+        )
     with contextlib.ExitStack() as held:
         is_run = folder.lock.exists() or _has_checkpoints(folder)
         if is_run:
@@ -57,6 +63,7 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
             _require_room(folder)
         config, trainees, saved = _prepare(request, say)
         require_every_seat_filled(config)
+        require_clients(config.metrics)
         if config.code or config.game.files:
             rehearse(config, seats=6, length=8)
         pool = Pool(folder.pool)

@@ -57,5 +57,9 @@ class OutsideSettings(Settings):
     def on_engine(self, engine: str) -> Self:
         return self
 
+    def portable(self) -> Self:
+        """As a policy file holds them, to play on any machine."""
+        return self
+
     def for_survival(self) -> dict[str, Any]:
         return {}

@@ -202,6 +202,10 @@ class RocketSettings(Settings):
     def on_engine(self, engine: str) -> Self:
         return self.model_copy(update={"engine": engine})
 
+    def portable(self) -> Self:
+        """As a policy file holds them, to play on any machine."""
+        return self.on_engine("auto")
+
     def for_survival(self) -> dict[str, Any]:
         """The changes under which a learner is rewarded for lasting, and not for winning."""
         return {"rewards": dict.fromkeys(self.rewards, 0) | {"time": 1}, "zero_sum": 0}
