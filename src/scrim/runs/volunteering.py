@@ -3,12 +3,13 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from scrim.base.data import use_copies
 from scrim.base.errors import UserError
 from scrim.config.model import Config
+from scrim.exchange.remote.line import Line
 from scrim.exchange.remote.offer import Copy, Offer
 from scrim.exchange.remote.server import Server
 from scrim.exchange.remote.shelf import Shelf
@@ -34,7 +35,7 @@ class Volunteer:
         display = Display(keys="q quit")
         with listening() as controls, display.running(), contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
-            while offer := self._wait_for_an_offer(controls, display):
+            while offer := wait_for_an_offer(self.server, controls, display.say):
                 config = offer.accept(self.copy)
                 sizes, states = self._sizes(config, offer), self._sends_states(config)
                 display.say(open_game(config.game).describe())
@@ -42,43 +43,16 @@ class Volunteer:
                     f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
                     f", and sending {'states' if states else 'observations'}."
                 )
-                shift = Shift(self.server, self.name, offer, config, sizes, states, display.say)
-                with contextlib.closing(shift):
-                    while not (shift.over or _quits(controls)):
-                        if shift.failure:
-                            raise shift.failure
-                        display.show(self.name, _rows(shift), replace(controls, paused=False))
-                display.log(_rows(shift))
-
-    def _wait_for_an_offer(self, controls: Controls, display: Display) -> Offer | None:
-        if controls.quit:
-            return None
-        outcome: list[Offer | Exception] = []
-        told = threading.Event()
-
-        def ask() -> None:
-            if data := client.get(self.server.down("offer")):
-                offer = Offer.decode(data)
-                files = Shelf().copies(offer.files, lambda sha: client.get(self.server.down(sha)))
-                if files is not None:
-                    use_copies(files)
-                    outcome.append(offer)
-            elif not told.is_set():
-                display.say(f"Waiting for a learner on {self.server.label}.")
-                told.set()
-            errands.closing.wait(1)
-
-        with (
-            self.server.connect() as client,
-            contextlib.closing(Errands(self.server, outcome.append)) as errands,
-        ):
-            errands.repeat(ask, display.say)
-            while not outcome:
-                if _quits(controls):
-                    return None
-        if isinstance(outcome[0], Exception):
-            raise outcome[0]
-        return outcome[0]
+                line = Line(self.server, self.name, offer, sizes.workers, display.say)
+                with (
+                    contextlib.closing(line),
+                    contextlib.closing(Shift(line, offer, config, sizes, states, display.say)),
+                ):
+                    while not (line.over or quits(controls)):
+                        if line.failure:
+                            raise line.failure
+                        display.show(self.name, _rows(line), replace(controls, paused=False))
+                display.log(_rows(line))
 
     def _sizes(self, config: Config, offer: Offer) -> Sizes:
         own = {"count": self.workers or spare_workers(0), "seats": offer.seats}
@@ -93,14 +67,48 @@ class Volunteer:
         return not obstacle and self.send != "observations"
 
 
-def _quits(controls: Controls) -> bool:
+def wait_for_an_offer(
+    server: Server, controls: Controls, say: Callable[[str], None]
+) -> Offer | None:
+    """None if the user quits first. The files that the offer names are then in use here."""
+    if controls.quit:
+        return None
+    outcome: list[Offer | Exception] = []
+    told = threading.Event()
+
+    def ask() -> None:
+        if data := client.get(server.down("offer")):
+            offer = Offer.decode(data)
+            files = Shelf().copies(offer.files, lambda sha: client.get(server.down(sha)))
+            if files is not None:
+                use_copies(files)
+                outcome.append(offer)
+        elif not told.is_set():
+            say(f"Waiting for a learner on {server.label}.")
+            told.set()
+        errands.closing.wait(1)
+
+    with (
+        server.connect() as client,
+        contextlib.closing(Errands(server, outcome.append)) as errands,
+    ):
+        errands.repeat(ask, say)
+        while not outcome:
+            if quits(controls):
+                return None
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
+
+
+def quits(controls: Controls) -> bool:
     time.sleep(POLL_SECONDS)
     controls.poll()
     return controls.quit
 
 
-def _rows(shift: Shift) -> Iterator[tuple[str, str]]:
-    if not (own := shift.standing):
+def _rows(line: Line) -> Iterator[tuple[str, str]]:
+    if not (own := line.standing):
         yield "state", "waiting for the learner"
         return
     yield "speed", f"{own['steps_per_second']:,} steps/s"

@@ -87,8 +87,8 @@ class Inspector:
         except ValidationError as error:
             raise Refused("a malformed note") from error
         _require(note.mode in self._game.modes, "an unknown mode")
-        _require(note.segments.keys() == self._pupils.keys(), "other learners")
-        segments = {name: self._segment(name, note, bundle) for name in self._pupils}
+        _require(note.segments and note.segments.keys() <= self._pupils.keys(), "other learners")
+        segments = {name: self._segment(name, note, bundle) for name in sorted(note.segments)}
         self._check_news(note)
         # By its content, so that it is known under any name, id or encoding.
         mark = hashlib.sha256(b"".join(s.log_probs.tobytes() for s in segments.values()))
@@ -107,6 +107,8 @@ class Inspector:
         )
         width = len(game.teams(note.mode))
         grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
+        if "live" in arrays and arrays["live"].shape[1:] == (width,):  # one match, with a person
+            grid = (min(max(len(arrays["live"]), 1), grid[0]), width)
         flags = {
             key: _array(arrays, key, bool, grid) for key in ("live", "terminated", "truncated")
         }

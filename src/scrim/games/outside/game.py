@@ -18,6 +18,7 @@ from scrim.games.outside.survey import Survey, survey
 from scrim.games.protocol import Bot, Coach, Player
 
 MODE = "all"
+NO_DRAWING = "Scrim does not know how to draw it. `scrim match` gives its results."
 FLEET_SEATS = 48  # an environment costs far more than inference, and each copy takes memory
 
 
@@ -100,6 +101,12 @@ class OutsideGame:
 
     def own_bot(self, reference: str) -> Player[OutsideMatches]:
         return _Scripted(self, reference)
+
+    def stage(self) -> NoReturn:
+        raise UserError(f"An outside environment cannot be watched or played. {NO_DRAWING}")
+
+    def camera(self) -> NoReturn:
+        raise UserError(f"An outside environment cannot be recorded. {NO_DRAWING}")
 
     def _matches(self, kind: type[OutsideMatches], count: int, seed: int) -> OutsideMatches:
         with blamed_on(f"The game {self._name}"):

@@ -1,10 +1,12 @@
 """Rocket League behind the `Game` protocol."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from scrim.base.arrays import Array, Flags, Floats, Ints
 from scrim.base.errors import UserError
 from scrim.base.imports import load
+from scrim.games.camera import Camera
 from scrim.games.protocol import Bot, Coach, Player
 from scrim.games.rocket.actions import controller
 from scrim.games.rocket.coach import RocketCoach
@@ -16,6 +18,7 @@ from scrim.games.rocket.observations.observer import Observer
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stock.adapters import is_stock
+from scrim.games.stage import Stage
 
 
 class RocketLeague:
@@ -105,6 +108,16 @@ class RocketLeague:
         from scrim.games.rocket.bots.own import own_bot
 
         return own_bot(reference)
+
+    def stage(self) -> Stage[Any]:
+        from scrim.games.rocket.stage import RocketStage  # a bot in the real game needs neither
+
+        return RocketStage(self._settings, self._controller)
+
+    def camera(self) -> Camera[RocketMatches]:
+        from scrim.games.rocket.camera import RocketCamera
+
+        return RocketCamera(self)
 
     def _new_observer(self) -> Observer:
         observer = Observer(self._settings, self._controller)

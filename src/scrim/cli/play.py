@@ -1,0 +1,69 @@
+"""`scrim play`"""
+
+import socket
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scrim.base.errors import UserError
+from scrim.base.settings import choice
+from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
+from scrim.cli.pages import Browser, Host, Port, RLViser
+
+SIDES = ("blue", "orange")
+
+
+def play(
+    opponents: Annotated[
+        list[str] | None, Argument(metavar="B...", help=f"Your opponents. {PLAYER}")
+    ] = None,
+    mates: Annotated[
+        list[str] | None,
+        Option("--with", metavar="PLAYER", help="A team-mate. Repeat it for another."),
+    ] = None,
+    side: Annotated[str | None, Option(help="Your side: blue or orange.")] = None,
+    mode: Mode = None,
+    redis: Annotated[
+        str | None,
+        Option(metavar="URL", help="Play the learner of a run on this server, and train it."),
+    ] = None,
+    name: Annotated[
+        str | None, Option(help="With --redis, who gets the credit. By default, this machine.")
+    ] = None,
+    config: Annotated[
+        str | None,
+        Option(metavar="FILE", help="With --redis, your copy of settings that name Python code."),
+    ] = None,
+    engine: Engine = "auto",
+    temperature: Temperature = 0.0,
+    seed: Seed = 0,
+    rlviser: RLViser = False,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    browser: Browser = True,
+) -> None:
+    """Play in the browser, by keyboard or gamepad."""
+    from scrim.exchange.remote.offer import Copy
+    from scrim.exchange.remote.parcels import MAX_NAME, worker_name
+    from scrim.exchange.remote.server import Server
+    from scrim.viewer.match.hosting import Showing
+    from scrim.viewer.match.joining import Guest
+    from scrim.viewer.match.lineup import Lineup
+
+    try:
+        own_side = None if side is None else SIDES.index(choice(side, SIDES))
+    except ValueError as error:
+        raise UserError(f"--side: {error}") from error
+    showing = Showing(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
+    if redis is not None:
+        if engine != "auto":
+            raise UserError("With --redis the run chooses the engine. Leave out --engine.")
+        name = worker_name(socket.gethostname()[:MAX_NAME] if name is None else name)
+        server, copy = Server.parse(redis), Copy(config) if config else None
+        Guest(showing, server, name, copy, own_side, mates or [], opponents or []).join()
+    elif name or config:
+        raise UserError("--name and --config are for joining a run. Add --redis URL.")
+    elif not opponents:
+        raise UserError("Name an opponent, as in: scrim play chaser")
+    else:
+        showing.show(Lineup.around(own_side or 0, mates or [], opponents))

@@ -1,0 +1,1 @@
+"""A match played in real time, for `scrim watch` and `scrim play`."""

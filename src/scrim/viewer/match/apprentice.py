@@ -1,0 +1,81 @@
+"""A run's learner in a person's match: what happens in its own seats goes to the run."""
+
+import secrets
+
+import numpy as np
+
+from scrim.base.arrays import Flags, Ints
+from scrim.exchange.messages import Report
+from scrim.exchange.remote.line import Line
+from scrim.exchange.remote.packing import pack
+from scrim.games.protocol import Matches, Verdict
+from scrim.rollouts.recorder import Pupil, Recorder
+from scrim.viewer.match.mind import Mind
+from scrim.viewer.match.occupant import Occupant
+
+# Real time is slow, and a segment grows stale while it is played.
+LONGEST_SEGMENT = 32  # decisions
+
+
+class Apprentice(Occupant):
+    """It samples its actions, as on any worker."""
+
+    def __init__(
+        self, learner: str, seats: Ints, pupil: Pupil, line: Line, mode: str, length: int
+    ) -> None:
+        player = _Recorded(pupil.game.tick_skip)
+        super().__init__(learner, seats, player, pupil.game, Mind(pupil.actor))
+        self._recorded = player
+        self._pupil = pupil
+        self._line = line
+        self._mode = mode
+        self._length = min(length, LONGEST_SEGMENT)
+        self._begin_segment()
+
+    def sit(self, matches: Matches) -> None:
+        super().sit(matches)
+        rng = np.random.default_rng()  # or a second evening's play would pass for a duplicate
+        self._recorded.recorder = Recorder(self._pupil, matches, self._length, rng)
+
+    def act(self, matches: Matches, tick: int) -> None:
+        # Not as soon as it is full: the reset that may follow its last step comes first.
+        if self._decisions == self._length:
+            self._send()
+            self._begin_segment()
+        super().act(matches, tick)
+
+    def review(self, matches: Matches, verdict: Verdict | None) -> None:
+        super().review(matches, verdict)
+        self._recorded.recorder.record(verdict, self.steps or 0)
+        self._decisions += 1
+
+    def restart(self, which: Flags) -> None:
+        super().restart(which)
+        self._recorded.recorder.restart(which)
+
+    def _begin_segment(self) -> None:
+        """A segment is played by one version throughout."""
+        order = self._line.newest
+        assert order is not None
+        weights = order.weights[self.name]
+        self._pupil.take_up(weights.version, weights.arrays)
+        self._line.played.set()
+        self.steps, self._decisions = order.steps, 0
+
+    def _send(self) -> None:
+        """It takes no ticket: a person cannot wait for one, and makes too few steps to matter."""
+        segment = self._recorded.recorder.cut()
+        segment.tally.count(f"mode_steps/{self._mode}", segment.steps)
+        if self._line.uplink.reserve(timeout=0):
+            self._line.send(secrets.token_bytes(8), pack(Report(self._mode, {self.name: segment})))
+
+
+class _Recorded:
+    recorder: Recorder
+
+    def __init__(self, tick_skip: int) -> None:
+        self.tick_skip = tick_skip
+
+    def act(self, matches: Matches, seats: Ints) -> None:
+        self.recorder.observe()
+        self.recorder.decide(np.isin(np.arange(len(matches.teams)), seats)[None])

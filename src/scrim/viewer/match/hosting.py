@@ -1,0 +1,75 @@
+"""Puts a match on a page, until the user stops it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from scrim.games.catalogue import open_game
+from scrim.league.entrants import Entrant
+from scrim.league.match import Venue
+from scrim.league.naming import find_entrant
+from scrim.runs.controls import Controls, listening
+from scrim.viewer.match.broadcast import Broadcast
+from scrim.viewer.match.following import Follower
+from scrim.viewer.match.lineup import Lineup, occupy
+from scrim.viewer.match.live import LiveMatch
+from scrim.viewer.server import LOOPBACK, Server
+
+USUAL_PORT = 8640
+
+
+@dataclass
+class Showing:
+    """How a match is played and served."""
+
+    say: Callable[[str], None]
+    mode: str | None = None
+    engine: str = "auto"
+    temperature: float = 0.0
+    seed: int = 0
+    rlviser: bool = False
+    host: str = LOOPBACK
+    port: int | None = None
+    browser: bool = True
+
+    def show(self, lineup: Lineup) -> None:
+        live, follower = self.set_up(lineup)
+        with listening() as controls:
+            self.serve(live, follower, controls)
+
+    def set_up(self, lineup: Lineup) -> tuple[LiveMatch, Follower]:
+        entrants = {spec: find_entrant(spec) for spec in lineup.specs}
+        venue = self.venue(entrants, self.mode or lineup.mode)
+        live = LiveMatch(venue, self.seed, occupy(lineup.seats(venue), entrants, venue, self.seed))
+        return live, Follower(live, list(entrants.values()), venue, self.say)
+
+    def venue(self, entrants: Mapping[str, Entrant], mode: str | None) -> Venue:
+        _refuse_undrawable(entrants)
+        return Venue.choose(list(entrants.values()), mode, 1, self.engine, self.temperature)
+
+    def serve(
+        self,
+        live: LiveMatch,
+        follower: Follower,
+        controls: Controls,
+        over: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Until the user quits, or the match is `over`. The next one takes the same port."""
+
+        def stop() -> bool:
+            controls.poll()
+            return controls.quit or over()
+
+        live.mirror = live.stage.rlviser() if self.rlviser else None
+        broadcast = Broadcast(live)
+        with Server(broadcast.site, self.host, self.port, USUAL_PORT) as server, follower:
+            server.announce(self.browser)
+            self.say("Ctrl-C stops it.")
+            self.port, self.browser = server.port, False
+            broadcast.run(stop)
+
+
+def _refuse_undrawable(entrants: Mapping[str, Entrant]) -> None:
+    """First of all, as no other complaint about such a game would lead anywhere."""
+    for entrant in entrants.values():
+        if entrant.policy:
+            open_game(entrant.policy.game).stage()

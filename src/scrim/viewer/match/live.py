@@ -1,0 +1,105 @@
+"""One match, a tick at a time, and game after game."""
+
+import queue
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from scrim.games.protocol import Verdict
+from scrim.games.stage import Json
+from scrim.league.match import Venue
+from scrim.viewer.match.occupant import Occupant
+
+SIDES = ("Blue", "Orange")
+POINT_SECONDS, GAME_SECONDS = 1.2, 3.5  # that the picture stands still after each
+ONLY_MATCH = np.ones(1, bool)
+
+
+class LiveMatch:
+    def __init__(self, venue: Venue, seed: int, occupants: Sequence[Occupant]) -> None:
+        self.game = venue.game
+        self.mode = venue.mode
+        self.stage = venue.game.stage()
+        self.matches = self.stage.open(venue.mode, seed)
+        self.occupants = list(occupants)
+        self.mirror: Callable[[Any], None] | None = None  # is shown the matches after each tick
+        self.note = ""  # a line for the top of the page
+        self._substitutes = queue.SimpleQueue[tuple[int, Occupant]]()
+        self._played = 0  # ticks in all
+        self._tick = 0  # of this episode
+        self._score = np.zeros(2, np.int64)
+        self._call = ""
+        self._hold = 0  # ticks until the next episode, once one is over
+        for occupant in occupants:
+            occupant.sit(self.matches)
+            occupant.look(self.matches)
+
+    def substitute(self, index: int, occupant: Occupant) -> None:
+        """Safe to call from another thread. The change is made before the next tick."""
+        self._substitutes.put((index, occupant))
+
+    def tick(self) -> None:
+        matches = self.matches
+        while not self._substitutes.empty():
+            index, new = self._substitutes.get()
+            new.sit(matches)
+            new.insights = self.occupants[index].insights
+            self.occupants[index] = new
+        if self._hold:
+            self._hold -= 1
+            if not self._hold:
+                self._restart()
+            return
+        for occupant in self.occupants:
+            occupant.act(matches, self._tick)
+        matches.advance(1)
+        self._tick += 1
+        self._played += 1
+        verdict = matches.judge() if self._tick % self.game.tick_skip == 0 else None
+        over = verdict is not None and verdict.over[0]
+        for occupant in self.occupants:
+            if over or self._tick % occupant.game.tick_skip == 0:
+                occupant.review(matches, verdict)
+        if verdict and over:
+            self._announce(verdict)
+        if self.mirror:
+            self.mirror(matches)
+
+    def frame(self) -> Json:
+        """All that the page shows now. Nothing in it changes afterwards."""
+        sitting = {seat: o for o in self.occupants for seat in o.seats.tolist()}
+        seats = sorted(sitting.items())
+        return {
+            "seconds": self._played / self.game.ticks_per_second,
+            "scene": self.stage.frame(self.matches),
+            "score": self._score.tolist(),
+            "clock": self.stage.clock(self.matches),
+            "call": self._call,
+            "note": self.note,
+            "players": [{"name": o.name, "steps": o.steps, "rating": o.rating} for _, o in seats],
+            "insights": [o.insights[seat] for seat, o in seats],
+        }
+
+    def _announce(self, verdict: Verdict) -> None:
+        points = verdict.score[0]
+        self._score += points
+        if self.stage.decided(self.matches):
+            self._call, seconds = _result(self._score.tolist(), "wins"), GAME_SECONDS
+        elif points.any():
+            self._call, seconds = _result(points.tolist(), "scores"), POINT_SECONDS
+        else:
+            seconds = 0
+        self._hold = 1 + round(seconds * self.game.ticks_per_second)
+
+    def _restart(self) -> None:
+        if self.stage.decided(self.matches):
+            self._score[:] = 0
+        self.matches.reset(ONLY_MATCH, 0)
+        self._tick, self._call = 0, ""
+        for occupant in self.occupants:
+            occupant.restart(ONLY_MATCH)
+
+
+def _result(points: list[int], verb: str) -> str:
+    return "Draw" if points[0] == points[1] else f"{SIDES[points[1] > points[0]]} {verb}"

@@ -1,0 +1,64 @@
+"""What a policy makes of an observation: its likeliest actions, and its value."""
+
+import heapq
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from scrim.base.arrays import Array, Floats
+from scrim.base.bundle import Bundle
+from scrim.config.model import Config
+from scrim.games.stage import Json, Stage
+from scrim.learning.moments import Moments
+from scrim.policies.networks import Actor, Network, load_weights
+
+LIKELIEST = 5
+
+
+@dataclass(frozen=True)
+class Critic:
+    network: Network
+    unit: float  # the reward that an output of 1 stands for
+
+    @classmethod
+    def of(cls, actor: Actor, checkpoint: Bundle, learner: str) -> "Critic":
+        learners = Config.model_validate(checkpoint.note["config"]).each_learner()
+        scaled = learners.get(learner, next(iter(learners.values()))).ppo.scale_rewards
+        _, network = actor.blueprint.networks(seed=0)
+        load_weights(network, checkpoint.under("critic"))
+        returns = Moments()
+        returns.restore(checkpoint.under("returns"))
+        return cls(network, float(returns.deviation(1e-4)) if scaled else 1.0)
+
+
+@dataclass(frozen=True)
+class Mind:
+    actor: Actor
+    critic: Critic | None = None
+
+    def thoughts(self, observation: Array, stage: Stage[Any]) -> Json:
+        space, inputs = self.actor.blueprint.actions, torch.from_numpy(observation[None].copy())
+        with torch.inference_mode():
+            outputs = self.actor(inputs)
+            value = self.critic and float(self.critic.network(inputs)[0, 0]) * self.critic.unit
+        if space.floats:
+            means = self.actor.head.best(outputs)[0].tolist()
+            return {"value": value, "means": list(zip(stage.controls, means, strict=True))}
+        axes = [axis.softmax(dim=0).numpy() for axis in outputs[0].split_with_sizes(space.choices)]
+        actions = [
+            (stage.name_action(np.array(choice).reshape(space.shape)), probability)
+            for probability, choice in likeliest(axes)
+        ]
+        return {"value": value, "actions": actions}
+
+
+def likeliest(axes: list[Floats]) -> list[tuple[float, tuple[int, ...]]]:
+    """The likeliest ways to make a choice on each of these independent axes, the best first."""
+    best: list[tuple[float, tuple[int, ...]]] = [(1.0, ())]
+    for axis in axes:
+        top = np.argsort(axis)[-LIKELIEST:].tolist()
+        longer = ((p * float(axis[pick]), (*choice, pick)) for p, choice in best for pick in top)
+        best = heapq.nlargest(LIKELIEST, longer)
+    return best

@@ -1,0 +1,64 @@
+"""A player in its seats, with what the page shows of it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from scrim.base.arrays import Flags, Ints
+from scrim.base.tally import Tally
+from scrim.games.protocol import Game, Matches, Player, Verdict
+from scrim.games.stage import Json
+from scrim.viewer.match.mind import Mind
+
+REWARD = "reward/"
+
+
+@dataclass(eq=False)
+class Occupant:
+    name: str
+    seats: Ints
+    player: Player[Any]
+    game: Game[Any]  # a policy's own, and for any other player the match's
+    mind: Mind | None = None
+    steps: int | None = None  # that a policy has trained for
+    rating: Json | None = None
+    insights: dict[int, Json] = field(default_factory=dict)  # by seat; replaced, never changed
+
+    def sit(self, matches: Matches) -> None:
+        self._stage = self.game.stage()
+        # A coach tallies its seats together, so each seat has its own.
+        self._coaches = {seat: self.game.coach(matches) for seat in self.seats.tolist()}
+        self._totals = defaultdict[tuple[int, str], float](float)
+
+    def act(self, matches: Matches, tick: int) -> None:
+        """Called before each tick of an episode."""
+        if tick % self.player.tick_skip == 0:
+            self.player.act(matches, self.seats)
+        if tick % self.game.tick_skip == 0:
+            self.look(matches)
+
+    def look(self, matches: Matches) -> None:
+        for seat in self._coaches:
+            seen = {"sight": self._stage.sight(matches, seat)}
+            if self.mind:
+                seen |= self.mind.thoughts(self.game.observe(matches)[seat], self._stage)
+            self.insights[seat] = self.insights.get(seat, {}) | seen
+
+    def review(self, matches: Matches, verdict: Verdict | None) -> None:
+        """Called after each of its game's steps, and when an episode is over."""
+        for seat, coach in self._coaches.items():
+            alone = np.arange(len(matches.teams))[None] == seat
+            coach.review(alone, verdict, self.steps or 0, tally := Tally())
+            rewards = []
+            for key, (amount, _) in tally.sums.items():
+                if key.startswith(REWARD):
+                    self._totals[seat, key] += amount
+                    rewards.append((key.removeprefix(REWARD), amount, self._totals[seat, key]))
+            self.insights[seat] = self.insights.get(seat, {}) | {"rewards": rewards}
+
+    def restart(self, which: Flags) -> None:
+        self._totals.clear()
+        for coach in self._coaches.values():
+            coach.restart(which)

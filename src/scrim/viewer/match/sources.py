@@ -1,0 +1,99 @@
+"""Where a player comes from: its file, and the run that holds its critic and its rating."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scrim.base.bundle import Bundle
+from scrim.base.errors import UserError, printable
+from scrim.base.folder import LearnerFolder, RunFolder
+from scrim.games.stage import Json
+from scrim.league.entrants import Entrant
+from scrim.league.ladder import Entry
+from scrim.league.naming import policy_file
+from scrim.league.pool import Pool
+from scrim.league.ratings import Ratings, load_standings
+from scrim.policies.policy import Policy
+from scrim.runs.checkpoints import Checkpoints
+from scrim.viewer.match.mind import Critic
+
+DEEPEST = 4  # folders from a run to its file, as in learners/NAME/checkpoints
+
+
+@dataclass(frozen=True)
+class Source:
+    spec: str
+    file: Path | None = None  # of a policy, or of a pool's copy of any player
+    run: RunFolder | None = None
+    learner: str | None = None  # if the file is that learner's newest policy
+
+    @classmethod
+    def of(cls, entrant: Entrant) -> "Source":
+        if not entrant.policy:
+            return cls(entrant.spec)
+        file = policy_file(entrant.spec).resolve()
+        runs = (RunFolder(folder) for folder in file.parents[:DEEPEST])
+        if not (run := next((run for run in runs if run.config.is_file()), None)):
+            return cls(entrant.spec, file)
+        learner = next((n for n in run.learners() if run.learner(n).policy == file), None)
+        return cls(entrant.spec, file, run, learner)
+
+    @property
+    def name(self) -> str:
+        """Short, and without this machine's folders."""
+        if self.run and self.learner:
+            several = len(self.run.learners()) > 1
+            return printable(self.run.path.name + f"@{self.learner}" * several)
+        word = Path(self.spec).name if self.file else self.spec.partition(":")[0] or self.spec
+        return printable(word.removesuffix(".safetensors"))
+
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes when a learner writes a new policy."""
+        if not (self.file and self.learner):
+            return None
+        stat = self.file.stat()
+        return stat.st_mtime_ns, stat.st_ino
+
+    def critic(self, policy: Policy) -> Critic | None:
+        """From the checkpoint that was saved with the policy. A policy file holds none."""
+        file = self.file
+        if file and self.learner:
+            saved = reversed(Checkpoints(LearnerFolder(file.parent).checkpoints).paths())
+            file = next(
+                (path for path in saved if path.stem.split("-")[1] == str(policy.steps)), None
+            )
+        if not file:
+            return None
+        try:
+            return Critic.of(policy.actor, Bundle.load(file, "checkpoint"), file.parent.parent.name)
+        except (UserError, ValueError, KeyError, RuntimeError):
+            return None  # no checkpoint, or a damaged one; the policy plays without it
+
+
+def ratings_of(sources: Sequence[Source], mode: str, greedy: bool) -> list[Json | None]:
+    """A learner's is that of its newest rated copy, and a bot's is from a run that has it."""
+    pools = {s.run: Pool(s.run.pool) for s in sources if s.run}
+    ladders = {
+        run: Ratings(pool, load_standings(pool, lambda _: None)).ladder(mode)
+        for run, pool in pools.items()
+    }
+
+    def rating(source: Source) -> Json | None:
+        for run in [source.run] if source.run else pools:
+            ladder = ladders[run]
+            for name in reversed(_members(source, pools[run])):
+                for entry in (Entry(name, greedy), Entry(name)):
+                    if entry in ladder.index and (row := ladder.row(entry))["games"]:
+                        return row
+        return None
+
+    return [rating(source) for source in sources]
+
+
+def _members(source: Source, pool: Pool) -> list[str]:
+    """Those of a pool that stand for a player, oldest first."""
+    if source.learner:
+        return [name for name, member in pool.members.items() if member.learner == source.learner]
+    if source.file and source.file.parent == pool.folder:
+        return [source.file.stem]
+    return [member.name] if (member := pool.named(source.spec)) else []

@@ -1,0 +1,45 @@
+// The score, the clock and the players.
+
+import { byId, list, make, write } from "./dom.js";
+
+const STEPS = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+export function showBoard(frame, teams) {
+  const names = ["blue", "orange"].map((side, team) => {
+    const own = frame.players.filter((_, seat) => teams[seat] === team);
+    const name = [...new Set(own.map((player) => player.name))].join(" + ");
+    write(byId(`${side}-name`), name);
+    write(byId(`${side}-score`), frame.score[team]);
+    return name;
+  });
+  write(document.querySelector("title"), `${names.join(" v ")} · Scrim`);
+  write(byId("clock"), frame.clock);
+  write(byId("note"), frame.note);
+  write(byId("call"), frame.call);
+  byId("call").hidden = !frame.call;
+}
+
+export function showStatus(text, kind = "") {
+  write(byId("status"), text);
+  byId("status").className = `status ${kind}`;
+}
+
+export function showPlayers(frame, match, choose) {
+  const makeRow = (seat) => {
+    const cells = ["clip", "", "", ""].map((className) => make("span", { className }));
+    const className = `side-${match.teams[seat]}`;
+    return make("button", { className, onclick: () => choose(seat) }, cells);
+  };
+  list(byId("players"), frame.players, makeRow, (row, { name, steps, rating }, seat) => {
+    const unrated = seat === match.person ? "" : "unrated";
+    const texts = [
+      name,
+      rating ? `${rating.rating.toFixed(1)} ± ${rating.uncertainty.toFixed(1)}` : unrated,
+      steps === null ? "" : `${STEPS.format(steps)} steps`,
+      rating ? `Elo ${rating.elo.toFixed(0)}` : "",
+    ];
+    texts.forEach((text, cell) => write(row.children[cell], text));
+    row.children[1].className = rating ? "" : "muted";
+    row.setAttribute("aria-pressed", seat === frame.seat);
+  });
+}

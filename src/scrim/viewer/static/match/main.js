@@ -1,0 +1,84 @@
+// The page of `scrim watch` and `scrim play`. The game brings its own scene.
+
+import { Scene, cameras, keys } from "/game/scene.js";
+import { showBoard, showPlayers, showStatus } from "./board.js";
+import { byId, nextPaint, surface, write } from "./dom.js";
+import { Input } from "./input.js";
+import { ValueChart, showActions, showRewards } from "./insight.js";
+import { Feed, get } from "./link.js";
+import { Tools, showKeys } from "./tools.js";
+
+const SETTLE_MS = 700; // that a camera goes on moving after the last change
+
+const match = await get("/api/match");
+const style = getComputedStyle(document.body);
+const scene = new Scene(match.setting);
+const values = new ValueChart();
+
+// All that a scene is told beside its frame.
+const view = {
+  width: 0, // of the canvas, in CSS pixels
+  height: 0,
+  camera: cameras[0],
+  seat: 0, // that the camera stays with; for a sight, whose it is
+  seconds: 0, // of play so far
+  teams: match.teams, // by seat
+  names: [],
+  colours: ["--blue", "--orange"].map((name) => style.getPropertyValue(name).trim()), // by team
+  font: style.fontFamily,
+};
+let frame = null;
+let changed = 0;
+const wake = () => (changed = performance.now());
+
+const tools = new Tools(match, cameras, (camera) => {
+  view.camera = camera;
+  wake();
+});
+const feed = new Feed(receive, () => showStatus("Disconnected", "lost"));
+
+function receive(next) {
+  if (next.id !== match.id) return location.reload(); // the command was started again
+  frame = next;
+  view.seat = match.person ?? frame.seat;
+  view.seconds = frame.seconds;
+  view.names = frame.players.map((player) => player.name);
+  if (frame.paused || frame.waiting) showStatus(frame.paused ? "Paused" : "Waiting");
+  else showStatus("Live", "live");
+  tools.show(frame);
+  showBoard(frame, match.teams);
+  showPlayers(frame, match, (seat) => feed.follow(seat));
+  showActions(frame.insight);
+  showRewards(frame.insight);
+  byId("actions").className = `bars side-${match.teams[frame.seat]}`;
+  byId("sight-card").hidden = !frame.insight.sight;
+  wake();
+}
+
+function draw() {
+  const { pen, width, height } = surface(byId("picture"));
+  scene.draw(pen, frame.scene, Object.assign(view, { width, height }));
+  values.show(frame, view.colours[match.teams[frame.seat]]);
+  if (frame.insight.sight) {
+    const { pen, ...size } = surface(byId("sight"));
+    scene.drawSight(pen, frame.insight.sight, { ...view, ...size, seat: frame.seat });
+  }
+}
+
+write(byId("mode"), match.mode);
+addEventListener("resize", wake);
+if (match.person === null) {
+  feed.follow(0);
+} else {
+  document.body.classList.add("driving");
+  showKeys(keys);
+  feed.follow(match.teams.indexOf(1 - match.teams[match.person]));
+  new Input(byId("picture")).send((input) => scene.controls(input, frame?.scene, view));
+}
+
+for (let drawn = -1; ; await nextPaint()) {
+  if (frame && drawn < changed + SETTLE_MS) {
+    drawn = performance.now();
+    draw();
+  }
+}

@@ -1,0 +1,52 @@
+// Pause, step, speed and the cameras, by button or by key.
+
+import { byId, make, write } from "./dom.js";
+import { post } from "./link.js";
+
+export class Tools {
+  #paused = false;
+
+  constructor(match, cameras, onCamera) {
+    const driving = match.person !== null;
+    const pause = () => post("/api/pace", { paused: !this.#paused });
+    const step = () => driving || post("/api/pace", { step: true });
+    const speed = byId("speed");
+    speed.append(...match.speeds.map((value) => make("option", { value, text: `${value}×` })));
+    speed.onchange = () => post("/api/pace", { speed: Number(speed.value) });
+    byId("pause").onclick = pause;
+    byId("step").onclick = step;
+    byId("step").hidden = speed.hidden = driving;
+
+    let current = 0;
+    const buttons = cameras.map((name, index) =>
+      make("button", { textContent: name, onclick: () => choose(index) }),
+    );
+    const choose = (index) => {
+      current = index % cameras.length;
+      buttons.forEach((button, own) => button.setAttribute("aria-pressed", own === current));
+      onCamera(cameras[current]);
+    };
+    byId("cameras").append(...buttons);
+    byId("cameras").hidden = cameras.length < 2;
+    choose(0);
+
+    const keys = { p: pause, ".": step, c: () => choose(current + 1) };
+    addEventListener("keydown", (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!event.repeat || event.key === ".") keys[event.key.toLowerCase()]?.();
+    });
+  }
+
+  show({ paused, speed }) {
+    this.#paused = paused;
+    write(byId("pause"), paused ? "Resume" : "Pause");
+    // Only when it changes, or an open list would jump back under the pointer.
+    if (speed !== this.speed) byId("speed").value = this.speed = speed;
+  }
+}
+
+export function showKeys(rows) {
+  const row = (texts) => make("tr", {}, texts.map((textContent) => make("td", { textContent })));
+  byId("keys").append(...rows.map(row));
+  byId("keys-card").hidden = false;
+}
