@@ -1,0 +1,1 @@
+"""Population training: rounds of training, tournament and replacement."""

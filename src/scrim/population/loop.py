@@ -1,0 +1,116 @@
+"""The rounds: everyone trains, all pairs play, and the beaten give way."""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator
+
+from scrim.games.catalogue import open_game
+from scrim.policies.threads import one_thread
+from scrim.population.breeding import conclude
+from scrim.population.crew import Crew
+from scrim.population.hand import Stopped
+from scrim.population.keeping import freeze, load_member, prune
+from scrim.population.opening import Population, open_population
+from scrim.population.pairs import play_pairs
+from scrim.population.report import headline
+from scrim.population.sizing import share_out
+from scrim.population.turn import Turn
+from scrim.runs.controls import Controls, listening
+from scrim.runs.display import Display, duration
+from scrim.runs.progress import Limits
+from scrim.runs.request import Request
+
+
+def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:
+    """Goes on until the population has `rounds`, the time is up, or the user says stop."""
+    limits, display = Limits(minutes=minutes), Display(keys="q save and quit")
+    with one_thread(), listening() as controls, open_population(request, display.say) as opened:
+        Evolution(opened, rounds, limits, controls, display).run()
+
+
+class Evolution:
+    def __init__(
+        self,
+        population: Population,
+        rounds: int | None,
+        limits: Limits,
+        controls: Controls,
+        display: Display,
+    ) -> None:
+        self._population = population
+        self._config = population.config
+        self._history = population.history
+        self._rounds = math.inf if rounds is None else rounds
+        self._started = time.monotonic()
+        self._seconds = math.inf if limits.minutes is None else limits.minutes * 60
+        self._controls = controls
+        self._display = display
+        self._stage, self._done, self._due = "", 0, 0
+        self._took: dict[str, float] = {}  # each family's last turn, in seconds
+
+    def run(self) -> None:
+        folder, config = self._population.folder, self._config
+        prune(folder, self._history, config.population.keep_replaced)
+        if self._history.last.number >= self._rounds:
+            return
+        members = len(self._history.last.living)
+        processes, threads = share_out(config, members)
+        self._introduce(members, processes)
+        crew = Crew(processes, config.workers.timeout_seconds, self._display.say)
+        with contextlib.suppress(Stopped), self._display.running(), crew:
+            while self._history.last.number < self._rounds:
+                self._play_round(crew, threads)
+        self._display.say(f"Saved {folder.path} after round {self._history.last.number}.")
+
+    def _play_round(self, crew: Crew, threads: int) -> None:
+        folder, mode = self._population.folder, self._population.mode
+        config, rules, last = self._config, self._config.population, self._history.last
+        self._begin("steps", len(last.living) * rules.round_steps)
+        freeze(folder, last)
+        # The slowest first, so that no process is left to finish alone.
+        members = sorted(last.living, key=lambda member: -self._took.get(member.family, 0))
+        turns = [Turn(config, folder, last, member, threads) for member in members]
+        steps = {member.name: 0 for member in last.living}
+        for index, result in crew.do(turns, self._advance):
+            steps[members[index].name], self._took[members[index].family] = result
+        self._begin("games", math.comb(len(members), 2) * rules.games)
+        results = play_pairs(config, folder, last.number + 1, mode, steps, crew, self._advance)
+        self._history.add(ended := conclude(config, self._history, steps, mode, *results))
+        for member in ended.newcomers:
+            load_member(member, config.of(member), folder, ended, self._display.say).save(0.0)
+        prune(folder, self._history, rules.keep_replaced)
+        self._display.say(headline(ended))
+
+    def _begin(self, stage: str, due: int) -> None:
+        self._stage, self._done, self._due = stage, 0, due
+        self._advance(0)
+
+    def _advance(self, amount: int) -> None:
+        self._done += amount
+        self._controls.poll()
+        self._controls.paused = False  # a population has no such key
+        self._display.show(str(self._population.folder.path), self._rows(), self._controls)
+        if self._controls.quit or time.monotonic() - self._started >= self._seconds:
+            raise Stopped
+
+    def _rows(self) -> Iterator[tuple[str, str]]:
+        last = self._history.last
+        yield "round", f"{last.number + 1}" + f" of {self._rounds}" * math.isfinite(self._rounds)
+        yield self._stage, f"{min(self._done, self._due):,} of {self._due:,}"
+        if last.standings:
+            yield "best", f"{last.living[0].name}, Elo {last.living[0].elo:.0f}"
+        yield "running for", duration(time.monotonic() - self._started)
+
+    def _introduce(self, members: int, processes: int) -> None:
+        config, say = self._config, self._display.say
+        where = f"{processes} worker{'s' * (processes > 1)}" if processes else "this process"
+        say(open_game(config.game).describe())
+        say(
+            f"{members} members in {where}. A round is {config.population.round_steps:,} steps "
+            f"each, then {config.population.games} games of {self._population.mode} a pair."
+        )
+        if any(config.league.opponents.values()):
+            say("Members train against each other alone, so league.opponents is not used.")
+        if config.metrics.tensorboard or config.metrics.wandb:
+            say("Members log to metrics.jsonl alone, so the metrics table is not used.")

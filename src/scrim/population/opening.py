@@ -1,0 +1,132 @@
+"""Founds a population, or takes it up again. Every refusal comes before the first write."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from scrim.base.errors import UserError
+from scrim.base.files import UNFINISHED, write_atomically
+from scrim.base.folder import PopulationFolder, RunFolder
+from scrim.base.imports import look_in
+from scrim.config import reading
+from scrim.config.writing import as_toml
+from scrim.league.entrants import Entrant
+from scrim.league.match import Venue
+from scrim.population.breeding import founding
+from scrim.population.config import PopulationConfig, check_population
+from scrim.population.keeping import load_member
+from scrim.population.rounds import History, Round
+from scrim.population.sizing import for_play
+from scrim.runs.fit import tell_differences
+from scrim.runs.lock import locked
+from scrim.runs.rehearsal import rehearse
+from scrim.runs.request import Request
+from scrim.runs.trainee import Trainee
+
+
+@dataclass(frozen=True)
+class Population:
+    folder: PopulationFolder
+    config: PopulationConfig
+    history: History
+    mode: str  # of its tournaments
+
+
+@contextlib.contextmanager
+def open_population(request: Request, say: Callable[[str], None]) -> Iterator[Population]:
+    """The population, locked and with every living member's files on disk."""
+    folder, as_run = PopulationFolder(request.folder.path), request.folder
+    with contextlib.ExitStack() as held:
+        if begun := folder.rounds.exists():
+            held.enter_context(locked(as_run))
+        else:
+            _require_room(folder)
+        history = History(folder.rounds)
+        config = _settle(request, folder, history)
+        last = history.last if history.rounds else founding(config)
+        _require_the_same_founders(config, last, folder)
+        owns = {member.name: config.of(member) for member in last.living}
+        trainees = [load_member(m, owns[m.name], folder, last, say) for m in last.living]
+        needs_files = any(own.code or own.game.files for own in owns.values())
+        for own in owns.values():
+            playing, _ = for_play(own, config.population.round_steps)
+            if needs_files:
+                rehearse(playing, seats=6, length=8)
+        mode = _choose_mode(config, last, trainees)
+        if not begun:
+            held.enter_context(locked(as_run))
+            _require_room(folder)  # another process may have come and gone
+        _introduce(folder, config, history, say)
+        for leftover in folder.path.rglob(f".*{UNFINISHED}"):
+            leftover.unlink()
+        if not history.rounds:
+            history.add(last)
+        write_atomically(folder.config, as_toml(config).encode())
+        if needs_files:
+            as_run.remember_beside(request.beside)
+        while trainees:
+            trainee = trainees.pop(0)
+            trainee.save(trainee.seconds)
+        yield Population(folder, config, history, mode)
+
+
+def _require_room(folder: PopulationFolder) -> None:
+    if folder.path.exists() and not folder.path.is_dir():
+        raise UserError(f"{folder.path} is a file. --out names the population's folder.")
+    for path in (folder.rounds, folder.config, folder.members, folder.picture, folder.round(1)):
+        if path.exists():
+            raise UserError(
+                f"A new population in {folder.path} would overwrite {path.name}. "
+                "Choose another --out."
+            )
+    if RunFolder(folder.path).config.exists():
+        raise UserError(f"{folder.path} holds a run, not a population. Choose another --out.")
+
+
+def _settle(request: Request, folder: PopulationFolder, history: History) -> PopulationConfig:
+    look_in(request.beside)
+    source = request.source
+    if source is None:
+        saved = folder.config.exists() or len(history.rounds) > 1
+        source = folder.config if saved else reading.DEFAULT_PRESET
+    table = reading.assigned(reading.read(str(source)), request.assignments)
+    return check_population(table, f"{source}{' with --set' * bool(request.assignments)}")
+
+
+def _require_the_same_founders(
+    config: PopulationConfig, last: Round, folder: PopulationFolder
+) -> None:
+    def listed(roles: dict[str, str]) -> str:
+        return ", ".join(n if r == "member" else f"{n} ({r})" for n, r in sorted(roles.items()))
+
+    then = {member.place: member.role for member in last.living}
+    now = {name: str(own.role) for name, own in config.population.founders.items()}
+    if then != now:
+        raise UserError(
+            f"{folder.path} began with the members {listed(then)}, and the settings have "
+            f"{listed(now)}. Put them back, or choose another --out."
+        )
+
+
+def _choose_mode(config: PopulationConfig, last: Round, trainees: list[Trainee]) -> str:
+    rules = config.population
+    entrants = [Entrant(m.name, t.policy()) for m, t in zip(last.living, trainees, strict=True)]
+    game = trainees[0].game
+    if not any(len(set(game.teams(mode))) == 2 for mode in game.modes):
+        raise UserError(f"A population needs two sides, and {', '.join(game.modes)} has one.")
+    try:
+        return Venue.choose(entrants, rules.mode or None, rules.games, "auto", 0.0).mode
+    except UserError as error:
+        raise UserError(f"population.mode: {error}") from error
+
+
+def _introduce(
+    folder: PopulationFolder, config: PopulationConfig, history: History, say: Callable[[str], None]
+) -> None:
+    if not history.rounds:
+        say(f"Starting {folder.path}.")
+        return
+    say(f"Resuming {folder.path} after round {history.last.number}.")
+    with contextlib.suppress(UserError):  # the file is lost or spoilt, and is written anew
+        before = check_population(reading.read(folder.config), "")
+        tell_differences(before.model_dump(mode="json"), config.model_dump(mode="json"), say)

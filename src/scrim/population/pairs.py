@@ -1,0 +1,68 @@
+"""A round's tournament. Each pair's result is kept as it comes, so a resume plays only the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from scrim.base.arrays import Ints
+from scrim.base.folder import PopulationFolder
+from scrim.base.journal import Journal
+from scrim.games.catalogue import open_game
+from scrim.league.entrants import Entrant
+from scrim.league.match import Venue
+from scrim.population.config import PopulationConfig
+from scrim.population.crew import Crew
+from scrim.population.hand import Advance
+
+
+@dataclass(frozen=True)
+class Pair:
+    config: PopulationConfig
+    folder: PopulationFolder
+    mode: str
+    steps: dict[str, int]  # of its two members
+
+    @property
+    def terms(self) -> str:
+        """A kept result counts only while these are the same."""
+        rules = self.config.population
+        players = " against ".join(f"{name} at {steps}" for name, steps in self.steps.items())
+        return f"{players}, {rules.games} games of {self.mode} at {rules.temperature}"
+
+    def __call__(self, advance: Advance) -> list[int]:
+        """The first member's wins, draws and losses."""
+        config, rules = self.config, self.config.population
+        a, b = (Entrant.load(self.folder.member(n).policy, n, config.vet) for n in self.steps)
+        venue = Venue(open_game(config.game), self.mode, rules.games, rules.temperature)
+        scores = venue.play(a, b, int(config.rng(self.terms).integers(2**63)), advance)
+        lead = np.sign(scores[:, 0] - scores[:, 1])
+        return [int((lead == sign).sum()) for sign in (1, 0, -1)]
+
+
+def play_pairs(
+    config: PopulationConfig,
+    folder: PopulationFolder,
+    number: int,
+    mode: str,
+    steps: Mapping[str, int],
+    crew: Crew,
+    advance: Advance,
+) -> tuple[Ints, Ints]:
+    """The wins of each row over each column, and their draws, in the order of `steps`."""
+    names, journal = list(steps), Journal(folder.games(number), "pairs")
+    pairs = {
+        (a, b): Pair(config, folder, mode, {name: steps[name] for name in (names[a], names[b])})
+        for a, b in combinations(range(len(names)), 2)
+    }
+    results = {record["terms"]: record["result"] for record in journal.read()}
+    left = [pair for pair in pairs.values() if pair.terms not in results]
+    advance((len(pairs) - len(left)) * config.population.games)
+    for index, result in crew.do(left, advance):
+        results[left[index].terms] = result
+        journal.write({"terms": left[index].terms, "result": result})
+    wins, draws = np.zeros((2, len(names), len(names)), np.int64)
+    for (a, b), pair in pairs.items():
+        wins[a, b], draws[a, b], wins[b, a] = results[pair.terms]
+    return wins, draws + draws.T
