@@ -1,5 +1,6 @@
 """`scrim train`"""
 
+import contextlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,6 +40,9 @@ def train(
     reset_steps: Annotated[
         bool, Option("--reset-steps", help="With --from: count steps and schedules from 0.")
     ] = False,
+    dashboard: Annotated[
+        bool, Option("--dashboard", help="Open live charts in a browser, for as long as it trains.")
+    ] = False,
 ) -> None:
     """Train a bot. Run the same command again to resume."""
     from scrim.config.reading import assignment
@@ -46,10 +50,17 @@ def train(
     from scrim.runs import loop
     from scrim.runs.progress import Limits
     from scrim.runs.request import Request
+    from scrim.viewer.dashboard.board import dashboard_server
 
     changes: list[tuple[str, Any]] = [assignment(text) for text in assignments or ()]
     flags = {"seed": seed, "workers.count": workers}
     changes += [assignment(f"{key}={value}") for key, value in flags.items() if value is not None]
     server = None if redis is None else Server.parse(redis)
     request = Request(config, out, changes, start_from, reset_steps, server)
-    loop.train(request, Limits(steps, minutes))
+    with contextlib.ExitStack() as stack:
+
+        def opened() -> None:
+            if dashboard:
+                stack.enter_context(dashboard_server([request.folder.path])).announce(browser=True)
+
+        loop.train(request, Limits(steps, minutes), opened)

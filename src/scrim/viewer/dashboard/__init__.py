@@ -1,0 +1,1 @@
+"""Live charts of runs, made from their folders alone."""

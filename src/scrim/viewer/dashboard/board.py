@@ -1,0 +1,60 @@
+"""What the page asks for every few seconds: the state of each run, and its lines."""
+
+import math
+import secrets
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from scrim.base.errors import UserError
+from scrim.base.settings import choice, number
+from scrim.viewer.dashboard.runs import Followed, Runs
+from scrim.viewer.dashboard.table import AXES
+from scrim.viewer.server import LOOPBACK, Server, Site, page
+
+USUAL_PORT = 8651
+READ_SECONDS = 0.5  # for one answer, so that a long run shows while the rest is read
+
+
+def dashboard_server(
+    paths: Sequence[Path], host: str = LOOPBACK, port: int | None = None
+) -> Server:
+    site = Site(page("dashboard.html"), get={"/api/runs": Board(paths).answer})
+    return Server(site, host, port, USUAL_PORT)
+
+
+class Board:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._runs = Runs(paths)
+        self._launch = secrets.token_hex(4)  # a tab can outlive its server
+        self._lock = threading.Lock()
+
+    def answer(self, query: Mapping[str, str]) -> bytes:
+        """Leaves the lines out if the page has `seen` their version."""
+        axis = choice(query.get("axis", "steps"), AXES)
+        low = number(query["from"]) if "from" in query else -math.inf
+        high = number(query["to"]) if "to" in query else math.inf
+        with self._lock:
+            runs, deadline = self._runs.now(), time.monotonic() + READ_SECONDS
+            states = [self._state(run, deadline) for run in runs]
+            histories = [(run, *own) for run in runs for own in run.histories.items()]
+            changes = [history.changes for *_, history in histories]
+            version = f"{self._launch} {len(changes)} {sum(changes)} {axis} {low} {high}"
+            answer: dict[str, Any] = {"version": version, "runs": states}
+            if query.get("seen") != version:
+                answer["lines"] = [
+                    {"run": run.name, "learner": name, "figures": own.table.points(axis, low, high)}
+                    for run, name, own in histories
+                ]
+            return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    def _state(self, run: Followed, deadline: float) -> dict[str, Any]:
+        """One run's trouble leaves the others on the page."""
+        try:
+            return {"name": run.name, "reading": run.read_on(deadline), "status": run.status()}
+        except UserError as error:
+            return {"name": run.name, "problem": str(error).encode(errors="replace").decode()}

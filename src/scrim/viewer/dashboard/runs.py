@@ -1,0 +1,104 @@
+"""The runs that a dashboard follows."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from scrim.base.errors import UserError
+from scrim.base.folder import PopulationFolder, RunFolder
+from scrim.runs.lock import is_locked
+from scrim.runs.status import read_status
+from scrim.viewer.dashboard.history import History
+
+MOST_RUNS = 64
+MOST_CONTRIBUTORS = 50
+
+
+class Followed:
+    def __init__(self, name: str, folder: RunFolder) -> None:
+        self.name = name
+        self.histories: dict[str, History] = {}  # by learner
+        self._folder = folder
+        self._at_rest: tuple[int, dict[str, Any]] | None = None
+
+    def read_on(self, deadline: float) -> bool:
+        """Says whether there was more to read than time for it."""
+        self.histories = {
+            name: self.histories.get(name) or History(self._folder.learner(name).metrics)
+            for name in self._folder.learners()
+        }
+        for history in self.histories.values():
+            while history.read_on():
+                if time.monotonic() > deadline:
+                    return True
+        return False
+
+    def status(self) -> dict[str, Any]:
+        if is_locked(self._folder):
+            self._at_rest = None
+            speed = sum(history.table.speed() for history in self.histories.values())
+            return self._read_status() | {"speed": speed}
+        # A stopped run's status comes from its checkpoints, which are too large to read each time.
+        changes = sum(history.changes for history in self.histories.values())
+        if not self._at_rest or self._at_rest[0] != changes:
+            self._at_rest = changes, self._read_status()
+        return self._at_rest[1]
+
+    def _read_status(self) -> dict[str, Any]:
+        status = read_status(self._folder, warn=lambda _: None)
+        ranked = Counter(status["contributors"]).most_common()
+        rest = [steps for _, steps in ranked[MOST_CONTRIBUTORS:]]
+        others = [(f"{len(rest):,} more", sum(rest))] if rest else []
+        member = PopulationFolder(self._folder.path.parent.parent).rounds.is_file()
+        return status | {"contributors": ranked[:MOST_CONTRIBUTORS] + others, "member": member}
+
+
+class Runs:
+    """Each path is a run, a population, or a folder with runs one or two levels down."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = [path.expanduser() for path in paths]
+        self._followed: dict[Path, Followed] = {}
+        for path in self._paths:
+            if not _runs_in(path):
+                raise UserError(f"{path} is not a run folder, and has none in it.")
+        if (count := len(self._found())) > MOST_RUNS:
+            raise UserError(f"These are {count} runs, and a dashboard shows up to {MOST_RUNS}.")
+
+    def now(self) -> list[Followed]:
+        """New runs come last, so that the others keep their colours."""
+        found = list(dict.fromkeys([*self._followed, *self._found()]))[:MOST_RUNS]
+        for run in found[len(self._followed) :]:
+            self._followed[run] = Followed(_short_name(run, found), RunFolder(run))
+        return list(self._followed.values())
+
+    def _found(self) -> list[Path]:
+        return list(dict.fromkeys(run.resolve() for path in self._paths for run in _runs_in(path)))
+
+
+def _runs_in(path: Path) -> list[Path]:
+    if (population := PopulationFolder(path)).rounds.is_file():
+        return [population.member(name).path for name in population.living()]
+    for folders in ([path], path.glob("*/"), path.glob("*/*/")):
+        if runs := sorted(filter(_is_run, folders)):
+            return runs
+    return []
+
+
+def _is_run(path: Path) -> bool:
+    folder = RunFolder(path)
+    try:
+        own = folder.learner(folder.learners()[0])
+        return own.checkpoints.is_dir() and (folder.config.is_file() or own.metrics.is_file())
+    except OSError:
+        return False  # somebody else's folder
+
+
+def _short_name(run: Path, runs: Sequence[Path]) -> str:
+    """As much of the end of its path as tells it from the others."""
+    size = 1
+    while any(other != run and other.parts[-size:] == run.parts[-size:] for other in runs):
+        size += 1
+    return Path(*run.parts[-size:]).as_posix().encode(errors="replace").decode()

@@ -1,0 +1,35 @@
+// Every chart, in its section.
+
+import { Chart } from "./chart.js";
+import { byId, make } from "./dom.js";
+import { arrange, titleOf } from "./sections.js";
+
+const charts = new Map();
+let laidOut = null;
+
+export function showCharts(view, zoom) {
+  const words = view.filter.toLowerCase().split(/\s+/);
+  const matches = (figure) => words.every((word) => `${figure} ${titleOf(figure)}`.toLowerCase().includes(word));
+  const figures = new Set(view.lines.flatMap((line) => Object.keys(line.figures)));
+  const sections = arrange([...figures].filter(matches)).filter(([, own]) => own.length);
+  for (const figure of sections.flatMap(([, own]) => own)) {
+    if (!charts.has(figure)) charts.set(figure, new Chart(figure, zoom));
+    charts.get(figure).show(view);
+  }
+  if (laidOut !== JSON.stringify(sections)) {
+    laidOut = JSON.stringify(sections);
+    byId("charts").replaceChildren(...sections.map(section));
+  }
+  byId("nothing").hidden = sections.length > 0;
+  byId("nothing").textContent = whyNothing(view);
+}
+
+function section([title, figures]) {
+  const cards = figures.map((figure) => charts.get(figure).card);
+  return make("section", {}, make("h2", {}, title), make("div", { className: "grid" }, ...cards));
+}
+
+function whyNothing({ lines, filter }) {
+  if (!lines.length) return "Tick a run to chart it.";
+  return filter.trim() ? `No chart matches “${filter.trim()}”.` : "Charts begin with the first update.";
+}
