@@ -17,7 +17,7 @@ class Metrics:
         self._relays = [Relay(kind, _origins(run), say) for kind in kinds]
 
     def write(self, learner: str, figures: Mapping[str, float]) -> None:
-        line = {name: _short(value) for name, value in figures.items() if math.isfinite(value)}
+        line = as_line(figures)
         self._files[learner].write(line)
         for relay in self._relays:
             relay.write(learner, line)
@@ -39,6 +39,11 @@ def _origins(run: Run) -> dict[str, Origin]:
         )
         for name, trainee in run.trainees.items()
     }
+
+
+def as_line(figures: Mapping[str, float]) -> dict[str, float]:
+    """What sinks take: the finite figures, to seven digits."""
+    return {name: _short(value) for name, value in figures.items() if math.isfinite(value)}
 
 
 def _short(value: float) -> float:

@@ -1,4 +1,4 @@
-"""The learner's end of a sink's process. Nothing here can raise into training or hold it up."""
+"""The learner's end of a sink's process. Whatever becomes of that, training goes on."""
 
 import contextlib
 import importlib.util
