@@ -6,10 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from scrim.base.arrays import Array, Floats
-from scrim.games.protocol import M_contra
+from scrim.base.arrays import Array, Floats, Ints
+from scrim.games.protocol import M
 
-SIDE_COLOURS = ("#4c9aff", "#ff9640")  # blue and orange
+SIDE_COLOURS = ("#4c9dff", "#ff9440")  # blue and orange
+CIRCLE = np.array([(np.cos(a), np.sin(a), 0) for a in np.linspace(0, 2 * np.pi, 33)])
 
 
 @dataclass(frozen=True)
@@ -23,32 +24,33 @@ class Shape:
 
 def ring(centre: Floats, radius: float) -> Floats:
     """The points of a circle in the first two axes, the first one again at the end."""
-    angles = np.linspace(0, 2 * np.pi, 33)
-    points = np.tile(np.asarray(centre, float), (len(angles), 1))
-    points[:, :2] += radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    return points
+    return np.asarray(centre + radius * CIRCLE[:, : len(centre)])
 
 
-class Camera(Protocol[M_contra]):
+class Camera(Protocol[M]):
     """Looks at full games, and changes nothing in them."""
 
+    sides: tuple[str, str]  # where each of the two starts, as `--side` names it
     height: float  # of the drawing, as a share of its width
     longest_ticks: int  # of a game without overtime
 
-    def arrays(self, matches: M_contra) -> dict[str, Array]:
+    def full_games(self, mode: str, count: int, seed: int) -> M:
+        """As the game gives them, but with each side always starting where `sides` says."""
+
+    def arrays(self, matches: M) -> dict[str, Array]:
         """The state now, by name. The first axis of each is the match."""
 
     def backdrop(self) -> Sequence[Shape]:
         """What never moves, from back to front."""
 
-    def shapes(self, matches: M_contra) -> Sequence[Shape]:
+    def shapes(self, matches: M) -> Sequence[Shape]:
         """The rest of the first match, from back to front."""
 
-    def clock(self, matches: M_contra) -> str:
+    def clock(self, matches: M) -> str:
         """What the first match's clock shows."""
 
-    def views(self, matches: M_contra, seat: int) -> Array:
-        """(count, height, width, 3) bytes: each match as this seat meets it, for a trajectory set.
+    def views(self, matches: M, seats: Ints) -> Array:
+        """(count, height, width, 3) bytes: each match as one seat meets it, for a trajectory set.
 
         Red is the seat's own side, green the arena and blue the other side.
         """

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrim.base.arrays import Array, Floats
+from scrim.base.arrays import Array, Floats, Ints
 from scrim.games.camera import Shape
 from scrim.games.protocol import Game
 from scrim.games.rocket import drawing, field
@@ -21,10 +21,15 @@ VIEW = (32, 48)  # rows across the field, and columns along it
 
 
 class RocketCamera:
+    sides = ("blue", "orange")
     height = drawing.HEIGHT
 
     def __init__(self, game: Game[RocketMatches]) -> None:
         self.longest_ticks = round(GAME_SECONDS * game.ticks_per_second)
+        self._game = game
+
+    def full_games(self, mode: str, count: int, seed: int) -> RocketMatches:
+        return self._game.full_games(mode, count, seed)
 
     def arrays(self, matches: RocketMatches) -> dict[str, Array]:
         state = matches.state
@@ -45,15 +50,15 @@ class RocketCamera:
         seconds = math.floor(overtime) if overtime else math.ceil(matches.state.seconds_left[0])
         return f"{'+' * bool(overtime)}{seconds // 60}:{seconds % 60:02}"
 
-    def views(self, matches: RocketMatches, seat: int) -> Array:
+    def views(self, matches: RocketMatches, seats: Ints) -> Array:
         """From above, blue's goal on the left. The ball is green, and brighter the higher it is."""
         state, each = matches.state, np.arange(matches.count)
         images = np.zeros((matches.count, *VIEW, 3), np.uint8)
         lift = np.clip(state.ball.position[:, 2] / field.CEILING_Z, 0, 1)
         images[each, *_cells(state.ball.position), 1] = 128 + 127 * lift
-        channels = np.where(state.teams == state.teams[seat], 0, 2)
+        channels = np.where(state.teams == state.teams[seats, None], 0, 2)
         match, car = np.nonzero(~state.cars.demolished)
-        images[match, *_cells(state.cars.position[match, car]), channels[car]] = 255
+        images[match, *_cells(state.cars.position[match, car]), channels[match, car]] = 255
         return images
 
 

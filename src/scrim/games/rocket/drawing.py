@@ -1,7 +1,8 @@
 """The field from high on the halfway line, blue's goal on the left."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +27,7 @@ WALL_HEIGHT = 700  # as much as is drawn
 STRIPE = Y / 8
 BIG_PAD = field.PAD_POSITIONS[:, 2] > 71
 LINE = 0.0013
-FLAT = np.array([1, 1, 0])
+FLAT, UP = np.array([(1, 1, 0), (0, 0, 1)])
 
 # At their true size a car would be 9 pixels long and the ball 14 wide, so both are drawn larger.
 BALL_RADIUS = 1.6 * field.BALL_RADIUS
@@ -39,8 +40,8 @@ SUN = unit(np.array([-0.4, 0.3, 1.0]))
 def stadium() -> Iterator[Shape]:
     for side, turf in enumerate(("#15304a", "#3a2c26")):
         half = _floor(HALF * [1, 2 * side - 1])
-        for near, far in zip(half[:3], half[1:4], strict=True):
-            top = [far + [0, 0, WALL_HEIGHT], near + [0, 0, WALL_HEIGHT]]
+        for near, far in pairwise(half[:4]):
+            top = [far + WALL_HEIGHT * UP, near + WALL_HEIGHT * UP]
             yield _shape(np.array([near, far, *top]), SIDE_COLOURS[side] + "1c")
             yield _shape(np.array(top), SIDE_COLOURS[side] + "50", LINE)
         yield _shape(half, turf)
@@ -58,9 +59,7 @@ def stadium() -> Iterator[Shape]:
 
 def play(state: State) -> Iterator[Shape]:
     """The pads, cars and ball of the first match."""
-    for pad in np.flatnonzero(state.pads[0] <= 0):
-        spot = ring(field.PAD_POSITIONS[pad] * FLAT, 130 if BIG_PAD[pad] else 52)
-        yield _shape(spot, "#ffd25a" if BIG_PAD[pad] else "#ffd25ab0")
+    yield from map(_lit_pad, np.flatnonzero(state.pads[0] <= 0).tolist())
     cars, ball = state.cars, state.ball.position[0]
     things = [(ball, partial(_ball, ball, state.ball.velocity[0]))]
     for car in np.flatnonzero(~cars.demolished[0]):
@@ -74,6 +73,12 @@ def play(state: State) -> Iterator[Shape]:
         yield from draw()
 
 
+@cache
+def _lit_pad(pad: int) -> Shape:
+    radius, colour = (130, "#ffd25a") if BIG_PAD[pad] else (52, "#ffd25ab0")
+    return _shape(ring(field.PAD_POSITIONS[pad] * FLAT, radius), colour)
+
+
 def _end(sign: int, colour: str) -> Iterator[Shape]:
     """One side's boundary, box and goal."""
     mirror, post, bar = np.array([1, sign, 1]), field.GOAL_HALF_WIDTH, field.GOAL_HEIGHT
@@ -81,7 +86,7 @@ def _end(sign: int, colour: str) -> Iterator[Shape]:
     box = _floor(np.array([(1800, Y), (1800, Y - 1400), (-1800, Y - 1400), (-1800, Y)]))
     yield _shape(box * mirror, "#ffffff38", LINE)
     mouth = np.array([(post, Y, 0), (post, Y, bar), (-post, Y, bar), (-post, Y, 0)]) * mirror
-    back = (mouth + [0, sign * NET, 0]) * [1, 1, 0.7]
+    back = mouth * [1, 1 + NET / Y, 0.7]
     for panel in (back, *([mouth[n], mouth[n - 1], back[n - 1], back[n]] for n in range(4))):
         yield _shape(np.array(panel), colour + "2c")
     yield _shape(np.array([mouth[0], back[0], back[3], mouth[3]]), colour + "80", LINE)
@@ -89,7 +94,7 @@ def _end(sign: int, colour: str) -> Iterator[Shape]:
 
 
 def _ball(position: Floats, velocity: Floats) -> Iterator[Shape]:
-    position = position + [0, 0, BALL_RADIUS - field.BALL_RADIUS]
+    position = position + (BALL_RADIUS - field.BALL_RADIUS) * UP
     radius, (centre,) = FOCAL * BALL_RADIUS / ((position - EYE) @ AHEAD), _project(position[None])
     for seconds in (0.1, 0.2, 0.3):
         yield _shape(np.array([position, position - velocity * seconds]), "#ffffff20", 1.2 * radius)

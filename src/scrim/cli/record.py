@@ -1,0 +1,86 @@
+"""`scrim record`"""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scrim.base.errors import UserError, printable
+from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, count, games_bar
+
+ENDINGS = (".npz", ".gif", ".mp4", ".webm")
+GAMES = 10
+
+
+def record(
+    a: Annotated[str, Argument(help=PLAYER)],
+    out: Annotated[
+        list[Path],
+        Option(metavar="FILE", help="Arrays in .npz, or a .gif, .mp4 or .webm. May be repeated."),
+    ],
+    b: Annotated[str | None, Argument(help="Its opponent in one game.")] = None,
+    against: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A run or a population: a trajectory set against its members."),
+    ] = None,
+    games: Annotated[
+        int | None,
+        Option(parser=count, metavar="N", help=f"Against each member. By default, {GAMES}."),
+    ] = None,
+    side: Annotated[
+        str | None, Option(help="Where A starts: blue or orange, or in tanks left or right.")
+    ] = None,
+    seconds: Annotated[float | None, Option(help="Cut a game short after this long.")] = None,
+    width: Annotated[int, Option(min=240, max=3840, help="Of a film, in pixels.")] = 960,
+    mode: Mode = None,
+    engine: Engine = "auto",
+    temperature: Temperature = 0.0,
+    seed: Seed = 0,
+) -> None:
+    """Save a game as arrays, a GIF or a video, or many games as a trajectory set."""
+    paths = list(dict.fromkeys(path.expanduser().resolve() for path in out))
+    if (b is None) == (against is None):
+        raise UserError("Name a second player for one game, or --against for a trajectory set.")
+    if games is not None and not against:
+        raise UserError("--games goes with --against. For another single game, change --seed.")
+    if against and [path.suffix.lower() for path in paths] != [".npz"]:
+        raise UserError("A trajectory set goes in one --out file, whose name ends in .npz.")
+    _require_room(paths)
+
+    from scrim.league.match import Venue
+    from scrim.league.naming import find_entrant, members_of
+    from scrim.policies.threads import one_thread
+    from scrim.viewer.recording.shoot import Shoot
+    from scrim.viewer.recording.single import record_game
+    from scrim.viewer.recording.trajectories import TrajectorySet, venue_for
+
+    first, games = find_entrant(a), GAMES if games is None else games
+    choose = partial(Venue.choose, mode=mode, games=games, engine=engine, temperature=temperature)
+    with one_thread():
+        if against:
+            opponents = members_of(against.expanduser())
+            shoot = Shoot.of(venue_for(first, opponents, choose), side, seconds, seed)
+            trajectories = TrajectorySet(shoot, first, opponents)
+            with games_bar(len(opponents) * games) as advance:
+                trajectories.save(paths[0], advance)
+            print(printable(f"{a} against {len(opponents)} members: traj is {trajectories.shape}."))
+        elif b is not None:
+            entrants = [first, find_entrant(b)]
+            shoot = Shoot.of(choose(entrants), side, seconds, seed)
+            with games_bar(shoot.seconds) as advance:
+                score = record_game(shoot, entrants, paths, width, advance)
+            print(printable(f"{a} {score[0]} - {score[1]} {b}"))
+    for path in paths:
+        print(printable(f"Wrote {path}, {path.stat().st_size / 1e6:,.2f} MB."))
+
+
+def _require_room(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.suffix.lower() not in ENDINGS:
+            raise UserError(f"--out takes a name that ends in {', '.join(ENDINGS)}, not {path}.")
+        if path.exists():
+            raise UserError(f"{path} already exists. Remove it, or choose another --out.")
+        if file := next((folder for folder in path.parents if folder.is_file()), None):
+            raise UserError(f"--out cannot be inside {file}, which is a file.")

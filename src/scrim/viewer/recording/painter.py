@@ -1,0 +1,71 @@
+"""Paints a camera's shapes under a scoreboard."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from scrim.base.errors import printable
+from scrim.games.camera import SIDE_COLOURS, Camera, Shape
+from scrim.games.protocol import Matches
+
+FINE = 2  # Pillow's edges are jagged, so it paints this much larger and then shrinks
+PAPER, PLATE, TEXT = "#0c1017", "#1d2533", "#e8edf5"
+# These are shares of the width.
+BAR = 0.07  # the scoreboard's height
+GAP = 0.004
+CLOCK, POINTS, NAME = 0.047, 0.094, 0.38  # how far each reaches from the middle
+
+
+class Painter:
+    def __init__(self, camera: Camera[Any], names: Sequence[str], width: int) -> None:
+        # Video codecs take only even sizes.
+        self.size = (width // 2 * 2, round(width * (BAR + min(camera.height, 2)) / 2) * 2)
+        self._camera = camera
+        self._scale = self.size[0] * FINE
+        self._font = ImageFont.load_default(0.024 * self._scale)
+        self._backdrop = Image.new("RGB", (self._scale, self.size[1] * FINE), PAPER)
+        pen = ImageDraw.Draw(self._backdrop, "RGBA")
+        self._draw(pen, camera.backdrop())
+        self._plate(pen, -CLOCK, CLOCK, PLATE)
+        for sign, name, colour in zip((-1, 1), names, SIDE_COLOURS, strict=True):
+            self._plate(pen, sign * (CLOCK + GAP), sign * POINTS, colour)
+            anchor = "lm" if sign > 0 else "rm"
+            self._write(pen, sign * (POINTS + 0.015), self._fitted(name), colour, anchor)
+
+    def paint(self, games: Matches, score: Sequence[int]) -> Image.Image:
+        picture = self._backdrop.copy()
+        pen = ImageDraw.Draw(picture, "RGBA")
+        self._draw(pen, self._camera.shapes(games))
+        self._write(pen, 0, self._camera.clock(games), TEXT)
+        for sign, points in zip((-1, 1), score, strict=True):
+            self._write(pen, sign * (CLOCK + GAP + POINTS) / 2, str(points), PAPER)
+        return picture.reduce(FINE)
+
+    def _draw(self, pen: ImageDraw.ImageDraw, shapes: Iterable[Shape]) -> None:
+        for shape in shapes:
+            points = (np.add(shape.points, (0, BAR)) * self._scale).ravel().tolist()
+            if shape.width:
+                pen.line(points, shape.colour, max(round(shape.width * self._scale), 1))
+            else:
+                pen.polygon(points, shape.colour)
+
+    def _plate(self, pen: ImageDraw.ImageDraw, start: float, end: float, colour: str) -> None:
+        left, right = sorted((start, end))
+        box = [self._scale * at for at in (0.5 + left, 0.26 * BAR, 0.5 + right, 0.84 * BAR)]
+        pen.rounded_rectangle(box, 0.007 * self._scale, colour)
+
+    def _write(
+        self, pen: ImageDraw.ImageDraw, x: float, text: str, colour: str, anchor: str = "mm"
+    ) -> None:
+        at = ((0.5 + x) * self._scale, 0.55 * BAR * self._scale)
+        pen.text(at, text, colour, self._font, anchor, stroke_width=self._scale // 1400)
+
+    def _fitted(self, name: str) -> str:
+        """The end of a long path says most."""
+        name = text = printable(name).replace("\n", " ")[-200:]
+        while self._font.getlength(text) > NAME * self._scale:
+            name = name[1:]
+            text = f"...{name}"
+        return text

@@ -1,0 +1,88 @@
+"""One game, saved as arrays and as films."""
+
+import contextlib
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from scrim.base.arrays import Array
+from scrim.base.extras import require
+from scrim.league.entrants import Entrant
+from scrim.viewer.recording.archive import open_archive
+from scrim.viewer.recording.shoot import Shoot, Take
+
+FRAMES_PER_SECOND = 27  # about: a frame is a whole number of ticks
+LINGER_SECONDS = 1.5  # on the last frame of a film
+
+
+def record_game(
+    shoot: Shoot,
+    entrants: Sequence[Entrant],
+    paths: Sequence[Path],
+    width: int,
+    advance: Callable[[int], None],
+) -> list[int]:
+    """Gives the players' points. `advance` is told of the seconds played."""
+    venue, camera = shoot.venue, shoot.camera
+    by_side = slice(None, None, -1 if shoot.side else 1)
+    seed, *seeds = np.random.default_rng(shoot.seed).integers(2**63, size=3).tolist()
+    players = [
+        entrant.player(venue.game, venue.temperature, own)
+        for entrant, own in zip(entrants, seeds, strict=True)
+    ]
+    take = Take(camera.full_games(venue.mode, 1, seed), players, np.array([shoot.side or 0]))
+    ticks = max(round(venue.game.ticks_per_second / FRAMES_PER_SECOND), 1)
+    rate = Fraction(venue.game.ticks_per_second).limit_denominator(1000) / ticks
+    names = [entrant.spec for entrant in entrants[by_side]]
+    films = [path for path in paths if path.suffix.lower() != ".npz"]
+    frames = defaultdict[str, list[Array]](list)
+    with contextlib.ExitStack() as files:
+        archives = [
+            files.enter_context(open_archive(path, "recording"))
+            for path in paths
+            if path not in films
+        ]
+        show = _filming(files, shoot, films, names, width, rate) if films else None
+        for frame in itertools.count():
+            for name, array in (camera.arrays(take.games) | {"score": take.score}).items():
+                frames[name].append(array[0].copy())
+            last = take.over[0] or frame * ticks >= (shoot.ticks or np.inf)
+            if show:
+                show(take, round(LINGER_SECONDS * rate) if last else 1)
+            if last:
+                break
+            take.play(ticks)
+            advance((frame + 1) // rate - frame // rate)
+        for archive in archives:
+            archive.add(**frames, seconds=np.arange(frame + 1) / float(rate))
+            archive.add(players=names, teams=take.games.teams)
+    return [int(points) for points in take.score[0, by_side]]
+
+
+def _filming(
+    files: contextlib.ExitStack,
+    shoot: Shoot,
+    paths: Sequence[Path],
+    names: Sequence[str],
+    width: int,
+    rate: Fraction,
+) -> Callable[[Take, int], None]:
+    """What shows a take in each film, for so many frames."""
+    for module in ("PIL", "av"):
+        require(module, "video")
+    from scrim.viewer.recording.film import open_film
+    from scrim.viewer.recording.painter import Painter
+
+    painter = Painter(shoot.camera, names, width)
+    films = [files.enter_context(open_film(path, painter.size, rate)) for path in paths]
+
+    def show(take: Take, frames: int) -> None:
+        picture = painter.paint(take.games, take.score[0].tolist())
+        for film in films:
+            film.add(picture, frames)
+
+    return show

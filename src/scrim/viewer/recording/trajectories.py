@@ -1,0 +1,92 @@
+"""The trajectory set of one player against each of several."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from scrim.base.arrays import Ints
+from scrim.base.errors import UserError
+from scrim.league.entrants import Entrant
+from scrim.league.match import GAMES_AT_ONCE, Venue
+from scrim.league.naming import find_entrant
+from scrim.viewer.recording.archive import open_archive
+from scrim.viewer.recording.shoot import Shoot, Take
+
+PADDING = 255
+BATCH_BYTES = 64 << 20  # of the games that are played at once
+MAX_GAME_BYTES = 1 << 30
+
+
+def venue_for(
+    player: Entrant, opponents: Sequence[str], choose: Callable[[Sequence[Entrant]], Venue]
+) -> Venue:
+    """The first policy's game, once each opponent has been tried in it. They load one by one."""
+    hosts = [player]
+    if not player.policy:
+        entrants = map(find_entrant, opponents)
+        hosts.append(next((e for e in entrants if e.policy), None) or find_entrant(opponents[0]))
+    for spec in opponents:
+        choose([*hosts, find_entrant(spec)])
+    return choose(hosts)
+
+
+class TrajectorySet:
+    def __init__(self, shoot: Shoot, player: Entrant, opponents: Sequence[str]) -> None:
+        venue, camera = shoot.venue, shoot.camera
+        self._shoot = shoot
+        self._opponents = opponents
+        self._rng = np.random.default_rng(shoot.seed)
+        self._player = player.player(venue.game, venue.temperature, self._seed())
+        self._longest = math.ceil(shoot.longest_ticks / self._player.tick_skip)
+        view = camera.views(camera.full_games(venue.mode, 1, 0), np.zeros(1, np.int64))
+        self.shape = (len(opponents), venue.games, self._longest + 1, *view.shape[1:])
+        if (size := math.prod(self.shape[2:])) > MAX_GAME_BYTES:
+            raise UserError(
+                f"One game's images would take {size >> 20:,} MB, and the limit is "
+                f"{MAX_GAME_BYTES >> 20:,}. Lower --seconds."
+            )
+        self._at_once = min(max(BATCH_BYTES // size, 1), GAMES_AT_ONCE)
+
+    def save(self, path: Path, advance: Callable[[int], None]) -> None:
+        venue, chosen = self._shoot.venue, self._shoot.side
+        sides = np.arange(venue.games) % 2 if chosen is None else np.full(venue.games, chosen)
+        lengths = np.zeros(self.shape[:2], np.int64)
+        scores = np.zeros((*self.shape[:2], 2), np.int64)
+        with open_archive(path, "trajectories") as archive:
+            with archive.stream("traj", self.shape) as stream:
+                for row, spec in enumerate(self._opponents):
+                    opponent = find_entrant(spec)
+                    for start in range(0, venue.games, self._at_once):
+                        batch = slice(start, start + self._at_once)
+                        played = self._play(opponent, sides[batch], stream, advance)
+                        lengths[row, batch], scores[row, batch] = played
+            archive.add(info=lengths, score=scores, opponents=self._opponents)
+
+    def _play(
+        self, opponent: Entrant, sides: Ints, stream: IO[bytes], advance: Callable[[int], None]
+    ) -> tuple[Ints, Ints]:
+        """Writes a batch's images. Gives each game's length, and its score, the player's first."""
+        venue, camera, count = self._shoot.venue, self._shoot.camera, len(sides)
+        rival = opponent.player(venue.game, venue.temperature, self._seed())
+        games = camera.full_games(venue.mode, count, self._seed())
+        take = Take(games, [self._player, rival], sides)
+        seats = (games.teams == sides[:, None]).argmax(axis=1)
+        images = np.full((count, *self.shape[2:]), PADDING, np.uint8)
+        images[:, 0] = camera.views(games, seats)
+        lengths = np.zeros(count, np.int64)
+        for step in range(1, self._longest + 1):
+            if not (playing := ~take.over).any():
+                break
+            take.play(self._player.tick_skip)
+            images[playing, step] = camera.views(games, seats)[playing]
+            lengths += playing
+            advance(np.count_nonzero(playing & take.over))
+        advance(np.count_nonzero(~take.over))
+        stream.write(images.reshape(-1).data)
+        return lengths, np.where(sides[:, None], take.score[:, ::-1], take.score)
+
+    def _seed(self) -> int:
+        return int(self._rng.integers(2**63))
