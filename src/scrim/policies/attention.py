@@ -25,6 +25,7 @@ class Attention(nn.Module):
             )
         own, width = sum(torch.Size(shapes[name]).numel() for name in self._others), settings.width
         self.size = own + width
+        self.trims = True  # an exported graph may not, as its shapes are fixed
         self.query = nn.Sequential(nn.Linear(own, width), nn.ReLU())
         self.entities = nn.Sequential(
             nn.Linear(entities[1], width), nn.ReLU(), nn.Linear(width, width), nn.LayerNorm(width)
@@ -33,11 +34,13 @@ class Attention(nn.Module):
 
     def forward(self, parts: Mapping[str, Tensor]) -> Tensor:
         own = torch.cat([parts[name].flatten(1) for name in self._others], dim=1)
-        present = parts["present"] > 0
-        used = present.any(dim=0)  # so that a small mode does not pay for the padding
-        x, entities = self.query(own), self.entities(parts["entities"][:, used])
+        present, rows = parts["present"] > 0, parts["entities"]
+        if self.trims:
+            used = present.any(dim=0)  # so that a small mode does not pay for the padding
+            present, rows = present[:, used], rows[:, used]
+        x, entities = self.query(own), self.entities(rows)
         for block in self.blocks:
-            x = block(x, entities, present[:, used])
+            x = block(x, entities, present)
         return torch.cat([own, x], dim=1)
 
 
@@ -46,14 +49,15 @@ class _Block(nn.Module):
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
+        self._width = width
         self.probes = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, heads * width))
         self.mix = nn.Sequential(
             nn.Linear(heads * width, width), nn.ReLU(), nn.Linear(width, width)
         )
 
     def forward(self, x: Tensor, entities: Tensor, present: Tensor) -> Tensor:
-        probes = self.probes(x).view(len(x), -1, x.shape[1]) * x.shape[1] ** -0.5
-        scores = (probes @ entities.mT).masked_fill(~present[:, None], NEVER)
+        probes = self.probes(x).view(x.shape[0], -1, self._width) * self._width**-0.5
+        scores = (probes @ entities.transpose(1, 2)).masked_fill(~present[:, None], NEVER)
         seen = (scores.softmax(dim=-1) * present[:, None]) @ entities
         mixed: Tensor = self.mix(seen.flatten(1))
         return x + mixed

@@ -78,21 +78,21 @@ class Gaussian:
     def sample(
         self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1.0
     ) -> tuple[Array, Floats]:
-        mean, log_deviation = self._parameters(outputs)
+        mean, log_deviation = self.parameters(outputs)
         noise = torch.from_numpy(rng.standard_normal(tuple(mean.shape), np.float32))
         actions = mean + noise * log_deviation.exp() * temperature**0.5
         return actions.numpy(), self.judge(outputs, actions)[0].numpy()
 
     def best(self, outputs: Tensor) -> Array:
-        return np.asarray(self._parameters(outputs)[0])
+        return np.asarray(self.parameters(outputs)[0])
 
     def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        mean, log_deviation = self._parameters(outputs)
+        mean, log_deviation = self.parameters(outputs)
         spread = log_deviation + math.log(2 * math.pi) / 2
         log_probs = -((actions - mean) / log_deviation.exp()).square() / 2 - spread
         return log_probs.sum(dim=-1), (spread + 0.5).sum(dim=-1)
 
-    def _parameters(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
+    def parameters(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
         """Deviations begin at 0.6, and stay between 0.05 and 1."""
         mean, spread = outputs.chunk(2, dim=-1)
         return mean.tanh(), -3 * torch.sigmoid(-spread - 1.6)

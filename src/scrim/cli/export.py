@@ -1,0 +1,64 @@
+"""`scrim export`"""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scrim.base.errors import UserError, printable
+from scrim.base.files import write_atomically
+from scrim.base.settings import choice
+from scrim.cli.common import Temperature
+
+FORMS = ("rlbot", "onnx", "torchscript")
+
+
+def export(
+    player: Annotated[str, Argument(help="A run folder, a policy file, a checkpoint or RUN@NAME.")],
+    to: Annotated[str, Option(metavar="|".join(FORMS), help="A bot's folder, or one file.")],
+    out: Annotated[Path, Option(metavar="PATH", help="The new folder or file.")],
+    kickoff: Annotated[
+        bool, Option("--kickoff", help="The RLBot bot opens with a scripted kickoff.")
+    ] = False,
+    temperature: Temperature = 0.0,
+    include: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A file that your own code reads, to go with the RLBot bot."),
+    ] = None,
+) -> None:
+    """Make an RLBot bot, or an ONNX or TorchScript file, of a policy."""
+    try:
+        to = choice(to, FORMS)
+    except ValueError as error:
+        raise UserError(f"--to: {error}") from error
+    if not (math.isfinite(temperature) and temperature >= 0):
+        raise UserError(f"The temperature must be 0 or more, not {temperature}.")
+    if to != "rlbot" and (kickoff or temperature or include):
+        raise UserError("--kickoff, --temperature and --include are for --to rlbot.")
+    out = out.expanduser()
+    if out.exists() and not (to == "rlbot" and out.is_dir() and not any(out.iterdir())):
+        raise UserError(f"{out} already exists. Remove it, or choose another --out.")
+    print(printable(_export(player, to, out, kickoff, temperature, include or [])))
+
+
+def _export(
+    player: str, to: str, out: Path, kickoff: bool, temperature: float, include: list[Path]
+) -> str:
+    from scrim.interop.onnx import to_onnx
+    from scrim.interop.rlbot import to_rlbot
+    from scrim.interop.torchscript import to_torchscript
+    from scrim.league.naming import find_entrant
+
+    if not (policy := find_entrant(player).policy):
+        raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
+    wrote = "Wrote {}. In a trial, its answers were within {:.0e} of the policy's."
+    if to != "rlbot":
+        exported = (to_onnx if to == "onnx" else to_torchscript)(policy)
+        write_atomically(out, exported.data)
+        return wrote.format(out, exported.gap)
+    folder = to_rlbot(policy, out, kickoff, temperature, include)
+    lines = [wrote.format(out, folder.gap)]
+    lines += [f"Your files in it: {', '.join(folder.own_files)}."] * bool(folder.own_files)
+    lines.append("Copy it to the PC with the game, and follow its README.md. Play offline only.")
+    return "\n".join(lines)
