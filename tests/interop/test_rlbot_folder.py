@@ -53,8 +53,9 @@ class Sight:
         return self.gain * np.concatenate([now, before, state.cars.velocity / SCALE], axis=-1)
 
 def network(shapes):
-    import torch
+    from senses.network import Net
 """,
+    "senses/network.py": "from torch.nn import Linear as Net",
     "senses/__init__.py": "",
     "senses/scale.py": "from .speeds import TOP as SCALE",
     "senses/speeds.py": "import tomlkit\nTOP = 2300",

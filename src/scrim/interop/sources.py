@@ -8,11 +8,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from scrim.base.errors import UserError
 
 HEAVY = "torch"
 NEVER_RUN = r"^(\w+\.)?TYPE_CHECKING$|^__name__ == '__main__'$"
+
+
+class _Import(NamedTuple):
+    module: str
+    importer: str  # the file to blame
+    lazy: bool = False  # reached only through a function
 
 
 @dataclass
@@ -23,38 +30,43 @@ class Sources:
 
     @classmethod
     def of(cls, modules: Iterable[str]) -> "Sources":
-        """Follows imports through Scrim and the user's code. Refuses any that lead to PyTorch."""
+        """Follows imports through Scrim and the user's code. Refuses PyTorch, unless the way to it
+        lies inside a function, which the bot may never call."""
         sources, installed = cls(), metadata.packages_distributions()
-        waiting, seen = [(module, "The policy") for module in modules], set()
-        libraries = set(sys.stdlib_module_names)
+        waiting = [_Import(module, "The policy") for module in modules]
+        seen = set(sys.stdlib_module_names)
         while waiting:
-            module, importer = waiting.pop()
+            waiting.remove(next_one := min(waiting, key=lambda one: one.lazy))
+            module, importer, lazy = next_one
             top = module.partition(".")[0]
-            if module in seen or top in libraries:
+            if module in seen or (lazy and top == "scrim"):
                 continue
             seen.add(module)
-            if top != "scrim" and (packages := _from_an_index(installed.get(top, ()))):
-                if HEAVY in _with_dependencies(packages):
+            if module != top:
+                waiting.append(_Import(module.rpartition(".")[0], importer, lazy))
+            packages = [] if top == "scrim" else _from_an_index(installed.get(top, ()))
+            if top == HEAVY or (module == top and HEAVY in _with_dependencies(packages)):
+                if not lazy:
                     raise _too_heavy(importer, top)
+            elif module == top and packages:
                 sources.packages.update(packages)
-                libraries.add(top)
-            else:
-                waiting += [(module.rpartition(".")[0], importer)] * ("." in module)
-                waiting += sources._add(module, importer)
+            elif not packages and top not in sys.stdlib_module_names:
+                waiting += sources._add(next_one)
         return sources
 
-    def _add(self, module: str, importer: str) -> list[tuple[str, str]]:
-        """Gives the modules that this one imports, each with the file to blame for it."""
-        if not (path := _source_of(module)):
+    def _add(self, wanted: _Import) -> list[_Import]:
+        """Gives what the module imports in its turn."""
+        if not (path := _source_of(wanted.module)):
             return []
-        place = PurePosixPath(*module.split("."))
+        place = PurePosixPath(*wanted.module.split("."))
         place = place / path.name if path.stem == "__init__" else place.with_name(path.name)
         own = place.parts[0] != "scrim"
         (self.own if own else self.scrim)[place] = path
         if path.suffix != ".py":
             return []
-        names = _imports(ast.parse(path.read_bytes()), ".".join(place.parent.parts), lazy=own)
-        return [(name, str(path) if own else importer) for name in names]
+        found = _imports(ast.parse(path.read_bytes()), ".".join(place.parent.parts), wanted.lazy)
+        importer = str(path) if own else wanted.importer
+        return [_Import(module, importer, lazy) for module, lazy in found if own or not lazy]
 
 
 def _source_of(module: str) -> Path | None:
@@ -66,21 +78,15 @@ def _source_of(module: str) -> Path | None:
     return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
-def _imports(tree: ast.AST, package: str, lazy: bool, inside: bool = False) -> Iterator[str]:
-    """`lazy` takes in the imports inside functions, but for those that lead straight to PyTorch:
-    a function that only builds the network is never called in the game."""
+def _imports(tree: ast.AST, package: str, lazy: bool) -> Iterator[tuple[str, bool]]:
     for node in ast.iter_child_nodes(tree):
-        names = []
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from ((alias.name, lazy) for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            names = [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.If) and re.search(NEVER_RUN, ast.unparse(node.test)):
-            continue
-        elif not (function := isinstance(node, ast.FunctionDef)) or lazy:
-            yield from _imports(node, package, lazy, inside or function)
-        yield from (name for name in names if not inside or name.partition(".")[0] != HEAVY)
+            yield from ((f"{base}.{alias.name}", lazy) for alias in node.names)  # may be modules
+        elif not (isinstance(node, ast.If) and re.search(NEVER_RUN, ast.unparse(node.test))):
+            yield from _imports(node, package, lazy or isinstance(node, ast.FunctionDef))
 
 
 def _from_an_index(names: Iterable[str]) -> list[str]:
