@@ -24,7 +24,7 @@ class Apprentice(Occupant):
         self, learner: str, seats: Ints, pupil: Pupil, line: Line, mode: str, length: int
     ) -> None:
         player = _Recorded(pupil.game.tick_skip)
-        super().__init__(learner, seats, player, pupil.game, Mind(pupil.actor))
+        super().__init__(learner, seats, player, pupil.game, mind=Mind(pupil.actor))
         self._recorded = player
         self._pupil = pupil
         self._line = line
@@ -44,9 +44,9 @@ class Apprentice(Occupant):
             self._begin_segment()
         super().act(matches, tick)
 
-    def review(self, matches: Matches, verdict: Verdict | None) -> None:
-        super().review(matches, verdict)
-        self._recorded.recorder.record(verdict, self.steps or 0)
+    def review(self, matches: Matches, verdict: Verdict | None, steps: int) -> None:
+        super().review(matches, verdict, steps)
+        self._recorded.recorder.record(verdict, steps)
         self._decisions += 1
 
     def restart(self, which: Flags) -> None:

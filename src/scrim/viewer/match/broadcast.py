@@ -85,7 +85,7 @@ class Broadcast:
         after, seat = int(query.get("after", 0)), int(query.get("seat", 0))
         with self._changed:
             self._changed.wait_for(lambda: self._number != after, POLL_SECONDS)
-            frame = self._frame | {"id": self._id, "number": self._number}
+            frame: Json = self._frame | {"id": self._id, "number": self._number}
         insights = frame.pop("insights")
         seat %= len(insights)  # the page may be that of an earlier match
         return orjson.dumps(frame | {"seat": seat, "insight": insights[seat]})  # NaN goes as null

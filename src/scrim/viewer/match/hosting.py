@@ -9,9 +9,11 @@ from scrim.league.match import Venue
 from scrim.league.naming import find_entrant
 from scrim.runs.controls import Controls, listening
 from scrim.viewer.match.broadcast import Broadcast
+from scrim.viewer.match.casting import Casting
 from scrim.viewer.match.following import Follower
-from scrim.viewer.match.lineup import Lineup, occupy
+from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.match.live import LiveMatch
+from scrim.viewer.match.occupant import Occupant
 from scrim.viewer.server import LOOPBACK, Server
 
 USUAL_PORT = 8640
@@ -39,8 +41,17 @@ class Showing:
     def set_up(self, lineup: Lineup) -> tuple[LiveMatch, Follower]:
         entrants = {spec: find_entrant(spec) for spec in lineup.specs}
         venue = self.venue(entrants, self.mode or lineup.mode)
-        live = LiveMatch(venue, self.seed, occupy(lineup.seats(venue), entrants, venue, self.seed))
-        return live, Follower(live, list(entrants.values()), venue, self.say)
+        return self.seat(Casting(venue, entrants, self.seed, self.say), *lineup.seats(venue))
+
+    def seat(
+        self, casting: Casting, seats: Mapping[str, list[int]], person: list[int], *others: Occupant
+    ) -> tuple[LiveMatch, Follower]:
+        follower = Follower(casting, seats)
+        occupants = [*others, *follower.occupants.values()]
+        occupants += [casting.person(person)] if person else []
+        live = LiveMatch(casting.venue, self.seed, occupants)
+        follower.substitute = live.substitute
+        return live, follower
 
     def venue(self, entrants: Mapping[str, Entrant], mode: str | None) -> Venue:
         _refuse_undrawable(entrants)

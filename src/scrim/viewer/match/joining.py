@@ -23,9 +23,10 @@ from scrim.rollouts.collector import segment_lengths
 from scrim.runs.controls import Controls, listening
 from scrim.runs.volunteering import quits, wait_for_an_offer
 from scrim.viewer.match.apprentice import Apprentice
+from scrim.viewer.match.casting import Casting
 from scrim.viewer.match.following import Follower
 from scrim.viewer.match.hosting import Showing
-from scrim.viewer.match.lineup import Lineup, occupy
+from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.match.live import SIDES, LiveMatch
 
 
@@ -54,18 +55,16 @@ class Guest:
         learner, lineup = self._lineup(config)
         own, pupils = config.each_learner()[learner], make_pupils(config)
         pupil, showing = pupils[learner], self.showing
-        others = {spec: find_entrant(spec) for spec in lineup.specs if spec != learner}
-        entrant = Entrant(learner, Policy(own.game, own.policy, pupil.actor, 0))
-        venue = showing.venue({learner: entrant} | others, showing.mode or lineup.mode)
+        entrants = {learner: Entrant(learner, Policy(own.game, own.policy, pupil.actor, 0))}
+        entrants |= {spec: find_entrant(spec) for spec in lineup.specs if spec != learner}
+        venue = showing.venue(entrants, showing.mode or lineup.mode)
         venue = replace(venue, game=pupil.game)  # on the engine that the run asks for
-        seats = lineup.seats(venue)
-        _require_wanted(config, learner, venue, seats[learner])
+        seats, person = lineup.seats(venue)
+        _require_wanted(config, learner, venue, its_seats := seats.pop(learner))
         length = segment_lengths(pupils, config.workers.segment_steps)[learner]
-        apprentice = Apprentice(learner, np.array(seats[learner]), pupil, line, venue.mode, length)
-        live = LiveMatch(
-            venue, showing.seed, [*occupy(seats, others, venue, showing.seed), apprentice]
-        )
-        return live, Follower(live, list(others.values()), venue, showing.say)
+        apprentice = Apprentice(learner, np.array(its_seats), pupil, line, venue.mode, length)
+        casting = Casting(venue, entrants, showing.seed, showing.say)
+        return showing.seat(casting, seats, person, apprentice)
 
     def _play(self, config: Config, line: Line, controls: Controls) -> None:
         def ended() -> bool:

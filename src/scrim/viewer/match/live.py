@@ -25,7 +25,7 @@ class LiveMatch:
         self.occupants = list(occupants)
         self.mirror: Callable[[Any], None] | None = None  # is shown the matches after each tick
         self.note = ""  # a line for the top of the page
-        self._substitutes = queue.SimpleQueue[tuple[int, Occupant]]()
+        self._substitutes = queue.SimpleQueue[Occupant]()
         self._played = 0  # ticks in all
         self._tick = 0  # of this episode
         self._score = np.zeros(2, np.int64)
@@ -35,17 +35,14 @@ class LiveMatch:
             occupant.sit(self.matches)
             occupant.look(self.matches)
 
-    def substitute(self, index: int, occupant: Occupant) -> None:
-        """Safe to call from another thread. The change is made before the next tick."""
-        self._substitutes.put((index, occupant))
+    def substitute(self, occupant: Occupant) -> None:
+        """Has it take over its seats before the next tick. Safe to call from another thread."""
+        self._substitutes.put(occupant)
 
     def tick(self) -> None:
         matches = self.matches
         while not self._substitutes.empty():
-            index, new = self._substitutes.get()
-            new.sit(matches)
-            new.insights = self.occupants[index].insights
-            self.occupants[index] = new
+            self._take_over(self._substitutes.get())
         if self._hold:
             self._hold -= 1
             if not self._hold:
@@ -58,9 +55,12 @@ class LiveMatch:
         self._played += 1
         verdict = matches.judge() if self._tick % self.game.tick_skip == 0 else None
         over = verdict is not None and verdict.over[0]
+        steps = next((o.steps for o in self.occupants if o.steps is not None), 0)
         for occupant in self.occupants:
             if over or self._tick % occupant.game.tick_skip == 0:
-                occupant.review(matches, verdict)
+                occupant.review(
+                    matches, verdict, steps if occupant.steps is None else occupant.steps
+                )
         if verdict and over:
             self._announce(verdict)
         if self.mirror:
@@ -80,6 +80,11 @@ class LiveMatch:
             "players": [{"name": o.name, "steps": o.steps, "rating": o.rating} for _, o in seats],
             "insights": [o.insights[seat] for seat, o in seats],
         }
+
+    def _take_over(self, new: Occupant) -> None:
+        index = [o.seats[0] for o in self.occupants].index(new.seats[0])
+        new.sit(self.matches)
+        new.insights, self.occupants[index] = self.occupants[index].insights, new
 
     def _announce(self, verdict: Verdict) -> None:
         points = verdict.score[0]

@@ -21,6 +21,7 @@ class Occupant:
     seats: Ints
     player: Player[Any]
     game: Game[Any]  # a policy's own, and for any other player the match's
+    coached: bool = True  # whether the code of that game's rewards may be run here
     mind: Mind | None = None
     steps: int | None = None  # that a policy has trained for
     rating: Json | None = None
@@ -29,7 +30,8 @@ class Occupant:
     def sit(self, matches: Matches) -> None:
         self._stage = self.game.stage()
         # A coach tallies its seats together, so each seat has its own.
-        self._coaches = {seat: self.game.coach(matches) for seat in self.seats.tolist()}
+        seats = self.seats.tolist() if self.coached else []
+        self._coaches = {seat: self.game.coach(matches) for seat in seats}
         self._totals = defaultdict[tuple[int, str], float](float)
 
     def act(self, matches: Matches, tick: int) -> None:
@@ -40,17 +42,20 @@ class Occupant:
             self.look(matches)
 
     def look(self, matches: Matches) -> None:
-        for seat in self._coaches:
-            seen = {"sight": self._stage.sight(matches, seat)}
+        for seat in self.seats.tolist():
+            seen: Json = {"sight": self._stage.sight(matches, seat), "coached": self.coached}
             if self.mind:
                 seen |= self.mind.thoughts(self.game.observe(matches)[seat], self._stage)
             self.insights[seat] = self.insights.get(seat, {}) | seen
 
-    def review(self, matches: Matches, verdict: Verdict | None) -> None:
-        """Called after each of its game's steps, and when an episode is over."""
+    def review(self, matches: Matches, verdict: Verdict | None, steps: int) -> None:
+        """Called after each of its game's steps, and when an episode is over.
+
+        `steps` says where schedules stand.
+        """
         for seat, coach in self._coaches.items():
             alone = np.arange(len(matches.teams))[None] == seat
-            coach.review(alone, verdict, self.steps or 0, tally := Tally())
+            coach.review(alone, verdict, steps, tally := Tally())
             rewards = []
             for key, (amount, _) in tally.sums.items():
                 if key.startswith(REWARD):

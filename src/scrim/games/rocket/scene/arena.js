@@ -31,7 +31,12 @@ function net([a, b, c, d], columns, rows) {
   ];
 }
 
-const upright = (a, b, low, high) => [raised(a, low), raised(b, low), raised(b, high), raised(a, high)];
+const upright = (a, b, low, high) => [
+  raised(a, low),
+  raised(b, low),
+  raised(b, high),
+  raised(a, high),
+];
 
 export class Arena {
   constructor({ size: [x, y], goal: [post, bar], pads }) {
@@ -39,8 +44,16 @@ export class Arena {
     // Everything is made for orange's half, and turned half a circle for blue's.
     const halves = [-1, 1].map((sign) => (px, py, pz = 0) => [sign * px, sign * py, pz]);
     const edge = (along) => x - Math.max(0, along - (y - CORNER));
-    const across = (along) => [[-edge(along), along], [edge(along), along]];
-    const rim = [[post, y], [x - CORNER, y], [x, y - CORNER], [x, 0]];
+    const across = (along) => [
+      [-edge(along), along],
+      [edge(along), along],
+    ];
+    const rim = [
+      [post, y],
+      [x - CORNER, y],
+      [x, y - CORNER],
+      [x, 0],
+    ];
     const circle = ring([0, 0, 0], 1000, 48);
 
     this.lines = painted([...circle, circle[0]]);
@@ -53,17 +66,40 @@ export class Arena {
       };
       const band = (2 * y) / STRIPES;
       const first = Number(place(0, 1)[1] > 0);
-      const box = (wide, deep) => path([[-wide, y], [-wide, y - deep], [wide, y - deep], [wide, y]]);
+      const box = (wide, deep) =>
+        path([
+          [-wide, y],
+          [-wide, y - deep],
+          [wide, y - deep],
+          [wide, y],
+        ]);
       const rims = [path(rim), path(rim.map(([px, py]) => [-px, py]))];
-      const mouth = path([[-post, y], [-post, y + GOAL_DEPTH], [post, y + GOAL_DEPTH], [post, y]]);
-      this.lines.push(...painted(path([[0, 0], [x, 0]])));
+      const mouth = path([
+        [-post, y],
+        [-post, y + GOAL_DEPTH],
+        [post, y + GOAL_DEPTH],
+        [post, y],
+      ]);
+      this.lines.push(
+        ...painted(
+          path([
+            [0, 0],
+            [x, 0],
+          ]),
+        ),
+      );
       return {
         floor: stripe(0, y),
-        stripes: shares(STRIPES / 4).slice(0, -1).map((s) => s * y + first * band).map((at) => stripe(at, at + band)),
+        stripes: shares(STRIPES / 4)
+          .slice(0, -1)
+          .map((s) => s * y + first * band)
+          .map((at) => stripe(at, at + band)),
         box: box(2100, 1500),
         boxLines: [box(2100, 1500), box(1250, 600), [mouth[0], mouth[3]]].flatMap(painted),
         walls: [
-          ...rims.flatMap((points) => points.slice(1).map((to, index) => wall(points[index], to, 0))),
+          ...rims.flatMap((points) =>
+            points.slice(1).map((to, index) => wall(points[index], to, 0)),
+          ),
           wall(mouth[0], mouth[3], bar),
         ],
         goal: goal(mouth, bar),
@@ -91,15 +127,30 @@ export class Arena {
         if (board) lens.fill("#141c2b", board);
       }
       lens.stroke(`${colour}30`, 1, ...seen.flatMap((wall) => wall.net));
-      lens.stroke(colour, 2, ...seen.filter((wall) => wall.board).map((wall) => wall.board.slice(2)));
-      lens.stroke(colour, Math.min(Math.max(45 * (lens.spot(goal.frame[1])?.[2] ?? 0), 2.5), 9), goal.frame);
+      lens.stroke(
+        colour,
+        2,
+        ...seen.filter((wall) => wall.board).map((wall) => wall.board.slice(2)),
+      );
+      lens.stroke(
+        colour,
+        Math.min(Math.max(45 * (lens.spot(goal.frame[1])?.[2] ?? 0), 2.5), 9),
+        goal.frame,
+      );
     });
   }
 
   drawPads(lens, ready) {
-    const discs = (pads, share) => pads.map(({ at, big }) => ring(at, share * (big ? 150 : 70), 16));
+    const discs = (pads, share) =>
+      pads.map(({ at, big }) => ring(at, share * (big ? 150 : 70), 16));
     lens.fill("#12302699", ...discs(this.pads, 1));
-    lens.fill(GOLD, ...discs(this.pads.filter((_, pad) => ready[pad]), 0.5));
+    lens.fill(
+      GOLD,
+      ...discs(
+        this.pads.filter((_, pad) => ready[pad]),
+        0.5,
+      ),
+    );
   }
 
   // A big pad that is ready has a ball of boost above it.
@@ -113,7 +164,12 @@ export function drawOrb(lens, at) {
   if (!spot) return;
   const [x, y, radius] = [spot[0], spot[1], 85 * spot[2]];
   const glow = lens.pen.createRadialGradient(x, y, 0, x, y, radius);
-  [[0, "#fff6d8"], [0.45, GOLD], [0.55, `${GOLD}55`], [1, `${GOLD}00`]].forEach((stop) => glow.addColorStop(...stop));
+  [
+    [0, "#fff6d8"],
+    [0.45, GOLD],
+    [0.55, `${GOLD}55`],
+    [1, `${GOLD}00`],
+  ].forEach((stop) => glow.addColorStop(...stop));
   lens.pen.fillStyle = glow;
   lens.pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
 }
@@ -137,7 +193,10 @@ function goal(floor, bar) {
   return {
     floor,
     panels: sides,
-    net: [...sides.flatMap((side, index) => net(side, index === 1 ? 12 : 6, 4)), ...net(roof, 6, 12)],
+    net: [
+      ...sides.flatMap((side, index) => net(side, index === 1 ? 12 : 6, 4)),
+      ...net(roof, 6, 12),
+    ],
     frame: [floor[0], roof[0], roof[3], floor[3]],
   };
 }

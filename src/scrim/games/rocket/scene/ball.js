@@ -5,7 +5,13 @@ import { add, cross, length, ring, rotated, unit } from "./vectors.js";
 const GOLDEN = (1 + Math.sqrt(5)) / 2;
 // The corners of an icosahedron, where a football has its patches.
 const PATCHES = [-1, 1]
-  .flatMap((a) => [-GOLDEN, GOLDEN].flatMap((b) => [[0, a, b], [a, b, 0], [b, 0, a]]))
+  .flatMap((a) =>
+    [-GOLDEN, GOLDEN].flatMap((b) => [
+      [0, a, b],
+      [a, b, 0],
+      [b, 0, a],
+    ]),
+  )
   .map(unit);
 
 export class Ball {
@@ -19,7 +25,9 @@ export class Ball {
   turn({ spin }, seconds) {
     const angle = length(spin) * (seconds - (this.#seconds ?? seconds));
     this.#seconds = seconds;
-    this.#patches = this.#patches.map((axes) => axes.map((axis) => rotated(axis, unit(spin), angle)));
+    this.#patches = this.#patches.map((axes) =>
+      axes.map((axis) => rotated(axis, unit(spin), angle)),
+    );
   }
 
   // A ring stays on the floor when the ball is high and its shadow faint.
@@ -49,8 +57,19 @@ export class Ball {
         lens.fill("#39445a", ring(middle, 0.33 * radius, 5, side, cross(normal, side)));
       }
     }
-    const shade = pen.createRadialGradient(x - 0.3 * pixels, y - 0.45 * pixels, 0, x, y, 1.1 * pixels);
-    [[0, "#ffffff30"], [0.55, "#0c101710"], [1, "#0c1017a0"]].forEach((stop) => shade.addColorStop(...stop));
+    const shade = pen.createRadialGradient(
+      x - 0.3 * pixels,
+      y - 0.45 * pixels,
+      0,
+      x,
+      y,
+      1.1 * pixels,
+    );
+    [
+      [0, "#ffffff30"],
+      [0.55, "#0c101710"],
+      [1, "#0c1017a0"],
+    ].forEach((stop) => shade.addColorStop(...stop));
     pen.fillStyle = shade;
     pen.fillRect(x - pixels, y - pixels, 2 * pixels, 2 * pixels);
     pen.restore();

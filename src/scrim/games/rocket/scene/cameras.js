@@ -40,7 +40,11 @@ export class Cameras {
 
     const ahead = [Math.cos(this.#heading), Math.sin(this.#heading), 0];
     // Looking up, it sinks, so that the car stays in the picture.
-    const eye = add(add(car.at, ahead, -BEHIND), [0, 0, ABOVE - 300 * Math.max(this.#pitch + 0.1, 0)]);
+    const eye = add(add(car.at, ahead, -BEHIND), [
+      0,
+      0,
+      ABOVE - 300 * Math.max(this.#pitch + 0.1, 0),
+    ]);
     const target = add(add(eye, ahead), [0, 0, Math.tan(this.#pitch)]);
     return { eye, target, focal: Math.min(0.68 * width, 0.9 * height) };
   }

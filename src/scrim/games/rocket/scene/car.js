@@ -22,22 +22,61 @@ function solid(left, right, paint) {
 }
 
 // From an outline seen from the side, as [x, half the width, z].
-const mirrored = (outline, paint) => solid(outline.map(([x, y, z]) => [x, -y, z]), outline, paint);
+const mirrored = (outline, paint) =>
+  solid(
+    outline.map(([x, y, z]) => [x, -y, z]),
+    outline,
+    paint,
+  );
 
 const BODY = mirrored(
-  [[-44, 30, -4], [66, 26, -4], [73, 25.7, 8], [26, 27.4, 21], [-48, 30.1, 23]],
-  (face) => ({ 2: TYRE, 6: "#222b3a" })[face],
+  [
+    [-44, 30, -4],
+    [66, 26, -4],
+    [73, 25.7, 8],
+    [26, 27.4, 21],
+    [-48, 30.1, 23],
+  ],
+  (face) => (face === 2 ? TYRE : null),
 );
 const CABIN = mirrored(
-  [[-36, 25, 22.6], [26, 25, 21], [5, 19, 39], [-22, 19, 40]],
+  [
+    [-36, 25, 22.6],
+    [26, 25, 21],
+    [5, 19, 39],
+    [-22, 19, 40],
+  ],
   (face) => (face === 4 ? null : GLASS),
 );
-const WING = mirrored([[-60, 35, 40], [-42, 35, 35], [-42, 35, 38], [-60, 35, 44]]);
-const STRUT = mirrored([[-47, 12, 23], [-41, 12, 23], [-45, 12, 36], [-51, 12, 37]], () => TYRE);
-const LAMPS = [-1, 1].map((side) => [[12, 11], [27, 11], [27, 18], [12, 18]].map(([y, z]) => [-47.5, side * y, z]));
+const WING = mirrored([
+  [-60, 35, 40],
+  [-42, 35, 35],
+  [-42, 35, 38],
+  [-60, 35, 44],
+]);
+const STRUT = mirrored(
+  [
+    [-47, 12, 23],
+    [-41, 12, 23],
+    [-45, 12, 36],
+    [-51, 12, 37],
+  ],
+  () => TYRE,
+);
+const LAMPS = [-1, 1].map((side) =>
+  [
+    [12, 11],
+    [27, 11],
+    [27, 18],
+    [12, 18],
+  ].map(([y, z]) => [-47.5, side * y, z]),
+);
 
 function wheel(x, side, radius, angle) {
-  const [ahead, out] = [[1, 0, 0], [0, side, 0]].map((axis) => rotated(axis, [0, 0, 1], angle));
+  const [ahead, out] = [
+    [1, 0, 0],
+    [0, side, 0],
+  ].map((axis) => rotated(axis, [0, 0, 1], angle));
   const hub = [x, side * 36, radius - 17];
   const disc = (offset, size) => ring(add(hub, out, offset), size, 12, ahead, [0, 0, 1]);
   const { faces } = solid(disc(-6, radius), disc(6, radius), () => TYRE);
@@ -61,7 +100,10 @@ export function drawCar(lens, car, colour, size, seconds) {
   };
   const flame = () => {
     const reach = 105 + 25 * Math.sin(seconds * 90);
-    for (const [style, share] of [["#ff8a2bb0", 1], ["#fff0b8", 0.55]]) {
+    for (const [style, share] of [
+      ["#ff8a2bb0", 1],
+      ["#fff0b8", 0.55],
+    ]) {
       const nozzle = ring([-48, 0, 8], 13 * share, 6, [0, 1, 0], [0, 0, 1]).map(place);
       const tip = place([-48 - reach * share, 0, 8]);
       nozzle.forEach((corner, index) => lens.fill(style, [corner, nozzle[(index + 1) % 6], tip]));
@@ -81,7 +123,7 @@ export function drawCar(lens, car, colour, size, seconds) {
   if (car.boosting && !behind) flame();
   wheels.filter((own) => !inFront(own)).forEach(paint);
   (eye[2] > 22 ? [BODY, ...top] : [...top, BODY]).forEach(paint);
-  if (behind) lens.fill("#ff5566", ...LAMPS.map((lamp) => lamp.map(place)));
+  if (behind) lens.fill("#e0263c", ...LAMPS.map((lamp) => lamp.map(place)));
   wheels.filter(inFront).forEach(paint);
   if (car.boosting && behind) flame();
 }
@@ -89,5 +131,8 @@ export function drawCar(lens, car, colour, size, seconds) {
 export function drawCarShadow(lens, { at, axes: [[x, y]] }, size) {
   const ahead = unit([x || 1e-3, y, 0]);
   const middle = add([at[0], at[1], 0], ahead, 12 * size);
-  lens.fill("#00000055", ring(middle, size, 16, scale(ahead, 78), [-52 * ahead[1], 52 * ahead[0], 0]));
+  lens.fill(
+    "#00000055",
+    ring(middle, size, 16, scale(ahead, 78), [-52 * ahead[1], 52 * ahead[0], 0]),
+  );
 }

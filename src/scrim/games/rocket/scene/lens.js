@@ -44,7 +44,8 @@ export class Lens {
       seen.slice(1).forEach((to, index) => {
         const from = seen[index];
         if (from[2] < NEAR && to[2] < NEAR) return;
-        if (!index || from[2] < NEAR) pen.moveTo(...this.#project(from[2] < NEAR ? cut(from, to) : from));
+        if (!index || from[2] < NEAR)
+          pen.moveTo(...this.#project(from[2] < NEAR ? cut(from, to) : from));
         pen.lineTo(...this.#project(to[2] < NEAR ? cut(from, to) : to));
       });
     }

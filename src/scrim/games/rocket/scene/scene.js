@@ -56,7 +56,11 @@ export class Scene {
 
 function drawSky(pen, { width, height }, overhead) {
   const sky = pen.createLinearGradient(0, 0, 0, height);
-  [[0, "#0a0f1c"], [0.45, "#1b2a47"], [1, "#0d1420"]].forEach((stop) => sky.addColorStop(...stop));
+  [
+    [0, "#0a0f1c"],
+    [0.45, "#1b2a47"],
+    [1, "#0d1420"],
+  ].forEach((stop) => sky.addColorStop(...stop));
   pen.fillStyle = overhead ? "#0f1622" : sky;
   pen.fillRect(0, 0, width, height);
 }

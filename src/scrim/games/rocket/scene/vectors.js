@@ -1,6 +1,10 @@
 // Vectors as [x, y, z]. The game's frame is left-handed: facing +x, the right is +y.
 
-export const add = (a, b, times = 1) => [a[0] + b[0] * times, a[1] + b[1] * times, a[2] + b[2] * times];
+export const add = (a, b, times = 1) => [
+  a[0] + b[0] * times,
+  a[1] + b[1] * times,
+  a[2] + b[2] * times,
+];
 export const minus = (a, b) => add(a, b, -1);
 export const scale = (a, times) => [a[0] * times, a[1] * times, a[2] * times];
 export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -12,7 +16,11 @@ export const cross = (a, b) => [
   a[2] * b[0] - a[0] * b[2],
   a[0] * b[1] - a[1] * b[0],
 ];
-export const centre = (points) => scale(points.reduce((a, b) => add(a, b)), 1 / points.length);
+export const centre = (points) =>
+  scale(
+    points.reduce((a, b) => add(a, b)),
+    1 / points.length,
+  );
 
 // From a body's own frame, whose axes are forward, right and up, to the world's.
 export const turned = (axes, [x, y, z]) => add(add(scale(axes[0], x), axes[1], y), axes[2], z);

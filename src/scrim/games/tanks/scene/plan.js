@@ -44,11 +44,20 @@ export class Plan {
   }
 
   drawTank(pen, { at, aim, bullets }, colour, dead) {
-    const { hull: [x, y], muzzle } = this.setting;
+    const {
+      hull: [x, y],
+      muzzle,
+    } = this.setting;
     this.#inTiles(pen, at, () => {
       slab(pen, dead ? "#4b5565" : colour, -x, -y, 2 * x, 2 * y);
       for (const edge of [-y, 0.55 * y]) slab(pen, "#0c101780", -x, edge, 2 * x, 0.45 * y);
-      line(pen, dead ? "#7b8698" : "#e8edf5", 0.1, [0, 0], [0.85 * muzzle * aim[0], 0.85 * muzzle * aim[1]]);
+      line(
+        pen,
+        dead ? "#7b8698" : "#e8edf5",
+        0.1,
+        [0, 0],
+        [0.85 * muzzle * aim[0], 0.85 * muzzle * aim[1]],
+      );
       disc(pen, dead ? "#7b8698" : "#e8edf5", [0, 0], 0.16);
       disc(pen, dead ? "#4b5565" : colour, [0, 0], 0.1);
       if (dead) [0.95, 0.65].forEach((radius) => disc(pen, "#ff6b7a38", [0, 0], radius));

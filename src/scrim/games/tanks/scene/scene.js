@@ -46,7 +46,9 @@ export class Scene {
     if (aim.some(Boolean)) {
       input.pointer = null; // the mouse aims again once it moves
     } else if (input.pointer && this.plan) {
-      const [x, y] = this.plan.toLevel(input.pointer).map((at, axis) => at - frame.tanks[seat].at[axis]);
+      const [x, y] = this.plan
+        .toLevel(input.pointer)
+        .map((at, axis) => at - frame.tanks[seat].at[axis]);
       aim = [x / Math.hypot(x, y), y / Math.hypot(x, y)];
     }
     const fire = input.key("Space", "Mouse0") || input.button(7) || input.button(5);

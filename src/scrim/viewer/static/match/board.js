@@ -34,7 +34,7 @@ export function showPlayers(frame, match, choose) {
     const unrated = seat === match.person ? "" : "unrated";
     const texts = [
       name,
-      rating ? `${rating.rating.toFixed(1)} ± ${rating.uncertainty.toFixed(1)}` : unrated,
+      rating ? `rating ${rating.rating.toFixed(1)} ± ${rating.uncertainty.toFixed(1)}` : unrated,
       steps === null ? "" : `${STEPS.format(steps)} steps`,
       rating ? `Elo ${rating.elo.toFixed(0)}` : "",
     ];

@@ -28,7 +28,10 @@ export class Input {
     addEventListener("blur", () => this.#held.clear());
     addEventListener("mouseup", (event) => this.#held.delete(`Mouse${event.button}`));
     picture.addEventListener("mousedown", (event) => press(`Mouse${event.button}`));
-    picture.addEventListener("mousemove", (event) => (this.pointer = [event.offsetX, event.offsetY]));
+    picture.addEventListener(
+      "mousemove",
+      (event) => (this.pointer = [event.offsetX, event.offsetY]),
+    );
     picture.addEventListener("contextmenu", (event) => event.preventDefault());
   }
 

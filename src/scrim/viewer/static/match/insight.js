@@ -27,7 +27,8 @@ export function showActions({ actions, means }) {
   byId("value-card").hidden = !bars.length;
 }
 
-export function showRewards({ rewards = [] }) {
+export function showRewards({ rewards = [], coached }) {
+  byId("no-rewards").hidden = coached;
   const makeRow = () => make("tr", {}, [make("td"), make("td"), make("td")]);
   list(byId("rewards"), rewards, makeRow, (row, [name, now, total]) => {
     write(row.firstChild, name);
@@ -65,7 +66,12 @@ export class ValueChart {
     pen.fillRect(0, Math.round(y(0)), width, 1);
     pen.beginPath();
     points.forEach(([when, value]) => pen.lineTo(x(when), y(value)));
-    Object.assign(pen, { strokeStyle: colour, fillStyle: `${colour}2a`, lineWidth: 1.5, lineJoin: "round" });
+    Object.assign(pen, {
+      strokeStyle: colour,
+      fillStyle: `${colour}2a`,
+      lineWidth: 1.5,
+      lineJoin: "round",
+    });
     pen.stroke();
     pen.lineTo(width, y(0));
     pen.lineTo(x(points[0][0]), y(0));

@@ -46,7 +46,12 @@ export class Tools {
 }
 
 export function showKeys(rows) {
-  const row = (texts) => make("tr", {}, texts.map((textContent) => make("td", { textContent })));
+  const row = (texts) =>
+    make(
+      "tr",
+      {},
+      texts.map((textContent) => make("td", { textContent })),
+    );
   byId("keys").append(...rows.map(row));
   byId("keys-card").hidden = false;
 }

@@ -1,0 +1,109 @@
+"""What a person's match sends to a learner."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from scrim import UserError
+from scrim.exchange.messages import Order
+from scrim.exchange.remote.checks import Inspector
+from scrim.exchange.remote.packing import pack
+from scrim.exchange.remote.parcels import Refused
+from scrim.games.rocket.field import GOAL_LINE_Y
+from scrim.runs.opening import open_run
+from scrim.runs.request import Request
+from scrim.viewer.match.hosting import Showing
+from scrim.viewer.match.joining import Guest
+from tests.running import SMALL
+from tests.viewer.showing import TANKS, play_until
+
+
+@pytest.fixture
+def join(run):
+    """A guest whose line ends at the learner's checks, with no server between."""
+
+    def join(preset="starter", changes=None, rivals=(), mates=(), side=None, mode=None):
+        settings = (TANKS if "tanks" in preset else SMALL) | (changes or {})
+        with open_run(Request(preset, run, list(settings.items())), print) as opened:
+            weights = {name: trainee.weights() for name, trainee in opened.trainees.items()}
+        order, reports = Order(0, weights, opened.league.briefing()), []
+        inspector = Inspector(opened.config, opened.sizes.seats, opened.sizes.report_bytes)
+        inspector.sent(order)
+        line = SimpleNamespace(
+            newest=order,
+            played=SimpleNamespace(set=lambda: None),
+            uplink=SimpleNamespace(reserve=lambda timeout: True),
+            send=lambda ticket, data: reports.append(inspector.report(data)),
+        )
+        guest = Guest(Showing(print, mode), None, "ann", None, side, mates, rivals)
+        live, _ = guest.set_up(opened.config, line)
+        return SimpleNamespace(live=live, reports=reports, inspector=inspector)
+
+    return join
+
+
+def names(match):
+    return [player["name"] for player in match.live.frame()["players"]]
+
+
+def test_only_the_learners_seats_become_experience(join):
+    match = join(changes={"game.modes": {"2v2": 1}}, rivals=["chaser", "bot"], mates=["BOT"])
+    assert names(match) == ["You", "bot", "chaser", "bot"]
+    play_until(match.live, lambda _: len(match.reports) == 2)
+    for report in match.reports:
+        assert report.segments["bot"].live.tolist() == [[False, True, False, True]] * 8
+
+
+def test_a_goal_ends_the_episode_with_its_reward(join):
+    match = join(changes={"game.rewards": {"goal": 10}, "workers.segment_steps": 100})
+    state = match.live.matches.state.copy()
+    state.ball.position, state.ball.velocity = [0, GOAL_LINE_Y - 300, 200], [0, 2000, 0]
+    match.live.matches.load(np.ones(1, bool), state.data)
+    play_until(match.live, lambda _: match.reports)
+    segment = match.reports[0].segments["bot"]
+    assert segment.live.shape == (32, 2)
+    (scored,) = np.flatnonzero(segment.terminated[:, 1])
+    assert segment.rewards.argmin() == scored
+    assert segment.rewards[scored] < -9
+
+
+def test_one_of_several_learners_plays_on_its_own_side(join, run):
+    match = join("duel", rivals=[f"{run}@blue"])
+    assert names(match) == ["blue", "You"]
+    play_until(match.live, lambda _: match.reports)
+    assert list(match.reports[0].segments) == ["blue"]
+
+
+def test_tanks_from_pixels_become_experience(join, run):
+    match = join("tanks-pixels", rivals=[str(run)])
+    play_until(match.live, lambda _: match.reports)
+    assert match.reports[0].segments["bot"].observations.dtype == np.uint8
+
+
+def test_a_single_match_gets_no_more_room_than_a_workers_report(join):
+    match = join()
+    play_until(match.live, lambda _: match.reports)
+    report = match.reports[0]
+    segment = report.segments["bot"]
+    for name in ("live", "terminated", "truncated"):
+        setattr(segment, name, np.tile(getattr(segment, name), (2, 1)))
+    with pytest.raises(Refused, match="live of the wrong shape"):
+        match.inspector.report(pack(report))
+    report.segments.clear()
+    with pytest.raises(Refused, match="other learners"):
+        match.inspector.report(pack(report))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rivals": ["chaser"]}, "has no seat in this match"),
+        ({"mode": "2v2", "changes": {"game.observation.team_size": 2}}, "no use for 2v2"),
+        ({"preset": "duel", "rivals": ["blue"], "side": 0}, "may not play orange"),
+        ({"preset": "duel", "rivals": ["blue"], "mates": ["orange"]}, "One learner"),
+    ],
+)
+def test_a_match_that_the_run_cannot_use_is_refused(join, options, message):
+    with pytest.raises(UserError, match=message):
+        join(**options)
