@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from scrim.base.imports import require_not_installed
+from scrim.base.imports import load
 from scrim.base.settings import BadKey
 from scrim.config.checking import check_as
 from scrim.config.model import Config
@@ -41,7 +41,7 @@ class PopulationConfig(Config):
         return merged(table, own.model_dump(mode="json", include={"game", "policy", "ppo"}))
 
     def of(self, member: Member) -> Config:
-        table = self._checked_tables(member.family)
+        table = self._family(member.family).model_dump(mode="json", exclude_none=True)
         table["ppo"] |= scaled(table["ppo"], member.factors)
         seed = int(self.rng("member", member.name).integers(2**31))
         return Config.model_validate(table | {"seed": seed})
@@ -61,15 +61,14 @@ class PopulationConfig(Config):
         """Chance that depends on the seed and its purpose alone, so that a resume draws alike."""
         return np.random.default_rng([self.seed, *repr(purpose).encode()])
 
-    def vet(self, reference: str) -> None:
-        """Refuses code that a member's file names, unless the user has chosen it."""
-        families = map(self.tables_of_family, self.population.founders)
-        if not any(reference in Config.model_validate(table).code for table in families):
-            require_not_installed(reference)
+    def load_code(self) -> None:
+        """Imports every member's own parts. A worker then trusts the policies that name them."""
+        for family in self.population.founders:
+            for reference in self._family(family).code:
+                load(reference)
 
-    def _checked_tables(self, family: str) -> Table:
-        config = Config.model_validate(self.tables_of_family(family))
-        return config.model_dump(mode="json", exclude_none=True)
+    def _family(self, family: str) -> Config:
+        return Config.model_validate(self.tables_of_family(family))
 
 
 def check_population(table: Table, source: str) -> PopulationConfig:

@@ -37,10 +37,7 @@ def load_member(
         trainee.resume(saved)
     else:
         trainee.branch(saved, str(member.parent), saved.note["steps"])
-        learner.updates, learner.frozen_updates = (
-            saved.note["updates"],
-            saved.note["freeze"]["done"],
-        )
+        learner.restore(saved)  # for its counts of updates, which a branch begins anew
     return trainee
 
 

@@ -34,7 +34,8 @@ class Pair:
     def __call__(self, advance: Advance) -> list[int]:
         """The first member's wins, draws and losses."""
         config, rules = self.config, self.config.population
-        a, b = (Entrant.load(self.folder.member(n).policy, n, config.vet) for n in self.steps)
+        config.load_code()
+        a, b = (Entrant.load(self.folder.member(name).policy, name) for name in self.steps)
         venue = Venue(open_game(config.game), self.mode, rules.games, rules.temperature)
         scores = venue.play(a, b, int(config.rng(self.terms).integers(2**63)), advance)
         lead = np.sign(scores[:, 0] - scores[:, 1])

@@ -44,8 +44,9 @@ def _worth_a_row(lineage: Sequence[Entry]) -> set[str]:
     """The founders and the living, then their ancestors, then the rest; the newest first."""
     living = [member["name"] for member in lineage if member["replaced"] is None]
     forebears = ancestors(lineage, living)
-    ranked = sorted(
-        lineage[::-1],
-        key=lambda m: (bool(m["parent"]) and m["name"] not in living, m["name"] not in forebears),
-    )
-    return {member["name"] for member in ranked[:MAX_ROWS]}
+
+    def claim(member: Entry) -> tuple[bool, bool, int]:
+        name = member["name"]
+        return not member["parent"] or name in living, name in forebears, member["born"]
+
+    return {member["name"] for member in sorted(lineage, key=claim)[-MAX_ROWS:]}

@@ -1,7 +1,6 @@
 """One member's training in a round, against frozen copies of its rivals."""
 
 import hashlib
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,17 +22,10 @@ from scrim.population.hand import Advance
 from scrim.population.keeping import load_member
 from scrim.population.rounds import Member, Round
 from scrim.population.sizing import for_play
+from scrim.runs.metrics import as_line
 from scrim.runs.progress import Limits, Progress
 from scrim.runs.sinks.jsonl import JsonlSink
 from scrim.runs.trainee import Trainee
-
-
-@dataclass(frozen=True)
-class _Post(Post):
-    whole: PopulationConfig | None = None
-
-    def vet(self, reference: str) -> None:
-        (self.whole or super()).vet(reference)
 
 
 @dataclass(frozen=True)
@@ -72,7 +64,7 @@ class Turn:
                 "steps_per_second": iteration.steps / max(progress.seconds - began, 1e-9),
                 "round": self.last.number + 1,
             }
-            metrics.write({k: v for k, v in (counters | figures).items() if math.isfinite(v)})
+            metrics.write(as_line(counters | figures))
             if progress.seconds - trainee.seconds >= own.checkpoints.every_seconds:
                 trainee.save(progress.seconds)
         trainee.save(progress.seconds)
@@ -84,8 +76,8 @@ class Turn:
         """Fresh experience for each update, and how its episodes went."""
         config, seats = for_play(own, self.config.population.round_steps)
         frozen = self.folder.round(self.last.number + 1)
-        post = _Post(config, seats, frozen, whole=self.config)
-        worker = Worker(post, [own.seed, trainee.steps], lambda: advance(0))
+        self.config.load_code()
+        worker = Worker(Post(config, seats, frozen), [own.seed, trainee.steps], lambda: advance(0))
         briefing = self._briefing(frozen)
         while True:
             order = Order(trainee.steps, {ONLY_LEARNER: trainee.weights()}, briefing)
