@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,8 +11,10 @@ from measuring import SCRIM, settings
 
 import scrim
 
-SANE = {"sane_1": 5e-4, "sane_2": 1e-3, "sane_3": 1.5e-3, "sane_4": 2e-3}
-ABSURD = {"frozen_1": 1e-9, "frozen_2": 1e-7, "wild_1": 0.3, "wild_2": 3.0}
+SANE = {"low": 5e-4, "usual": 1e-3, "high": 2e-3}
+ABSURD = {"frozen": 1e-8, "wild": 0.3, "wilder": 3.0}
+# Six members and more learning from each step, so that it takes minutes of one core.
+SMALL = ["population.size=6", "ppo.iteration_steps=8192", "ppo.epochs=2"]
 GAMES = 1000
 
 
@@ -22,31 +25,29 @@ def evolve(out: Path, rounds: int, extra: list[str]) -> dict:
         for network in ("actor", "critic")
     ]
     command = [*SCRIM, "population", "tanks", "--out", str(out), "--rounds", str(rounds), "--json"]
-    done = subprocess.run([*command, *settings(*rates, *extra)], stdout=subprocess.PIPE, check=True)
+    command += settings(*SMALL, *rates, *extra)
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
 
 
 def measure(out: Path, rounds: int, extra: list[str]) -> None:
-    first = evolve(out, 1, extra)
-    if first["round"] != 1:
-        raise SystemExit(f"{out} is past its first round. Choose another --out.")
-    # Of the two in the middle after the first round, the better one, as it was then.
-    median = first["standings"][len(first["standings"]) // 2 - 1]["name"]
-    with tempfile.TemporaryDirectory() as scratch:
-        then = Path(scratch, "median.safetensors")
-        then.write_bytes((out / "members" / median / "policy.safetensors").read_bytes())
-        last = evolve(out, rounds, extra)
-        for family, rate in ABSURD.items():
-            ends = [member["replaced"] for member in last["lineage"] if member["family"] == family]
-            fate = "lives on" if None in ends else f"died out in round {max(ends)}"
-            print(f"{family}, at a rate of {rate:g}: {fate}")
-        for play, temperature in (("sampled", 1.0), ("greedy", 0.0)):
-            result = scrim.match(out, then, games=GAMES, temperature=temperature)
-            (won, lost), drawn = result["wins"], result["draws"]
-            print(
-                f"{last['best']} after round {rounds} against the starting median, {median}, "
-                f"{play}: {won} won, {lost} lost, {drawn} drawn"
-            )
+    median = out / "starting-median.safetensors"
+    if not median.exists():
+        # Of the two in the middle after the first round, the better one, as it was then.
+        name = evolve(out, 1, extra)["standings"][len(SANE) - 1]["name"]
+        shutil.copy(out / "members" / name / "policy.safetensors", median)
+    report = evolve(out, rounds, extra)
+    for family, rate in ABSURD.items():
+        ends = [member["replaced"] for member in report["lineage"] if member["family"] == family]
+        fate = "lives on" if None in ends else f"died out in round {max(ends)}"
+        print(f"{family}, at a rate of {rate:g}: {fate}")
+    for play, temperature in (("sampled", 1.0), ("greedy", 0.0)):
+        result = scrim.match(out, median, games=GAMES, temperature=temperature)
+        (won, lost), drawn = result["wins"], result["draws"]
+        print(
+            f"The best after round {report['round']} against the starting median, {play}: "
+            f"{won} won, {lost} lost, {drawn} drawn"
+        )
 
 
 if __name__ == "__main__":

@@ -85,7 +85,8 @@ def _print(found: dict[str, Any]) -> None:
     if not (standings := found["standings"]):
         print("No round has finished yet.")
         return
-    columns, wins = ppo_columns(standings), found["wins"]
+    columns = {key: shown(values) for key, values in ppo_columns(standings).items()}
+    wins = found["wins"]
     names = [f"{rank:2}  {row['name']}" for rank, row in enumerate(standings, 1)]
     print(f"\nStandings after round {found['round']}. The best is {found['best']}.")
     rows = [
@@ -93,7 +94,7 @@ def _print(found: dict[str, Any]) -> None:
         | {"parent": row["parent"] or "", "elo": f"{row['elo']:.0f}"}
         | {key: str(row[key]) for key in ("wins", "draws", "losses")}
         | {"age": str(found["round"] - row["born"])}
-        | {key: shown(values[rank]) for key, values in columns.items()}
+        | {key: texts[rank] for key, texts in columns.items()}
         for rank, row in enumerate(standings)
     ]
     print_table(rows, text_columns=2)

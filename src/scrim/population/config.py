@@ -49,13 +49,14 @@ class PopulationConfig(Config):
     def described(self, member: Member) -> Member:
         """The member, with today's values of the settings that set it apart."""
         founders = self.population.founders
+        founder = founders[member.family]
         keys = [*self.population.mutate, *member.factors]
         keys += [key for own in founders.values() for key in own.ppo]
         ppo = self.of(member).ppo.model_dump(mode="json", exclude_none=True)
         keys = ["half_life_seconds" if key == "gamma" and key not in ppo else key for key in keys]
-        own = founders[member.family].model_dump(mode="json", include={"game", "policy"})
+        own = founder.model_dump(mode="json", include={"game", "policy"})
         settings = flat({"ppo": {key: ppo[key] for key in keys if key in ppo}} | own)
-        return member.model_copy(update={"settings": settings})
+        return member.model_copy(update={"settings": settings, "target": founder.target or None})
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """Chance that depends on the seed and its purpose alone, so that a resume draws alike."""

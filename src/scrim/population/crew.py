@@ -65,7 +65,11 @@ class Crew:
                 hand.close()
 
     def _at_work(self) -> list[Any]:
-        return [hand.pipe for hand in self._hands if hand.busy and not hand.answer(self._timeout)]
+        for hand in self._hands:
+            answer = hand.answer(self._timeout) if hand.busy else None
+            if answer and isinstance(answer[1], ScrimError):  # such as a last save that failed
+                self._warn(str(answer[1]))
+        return [hand.pipe for hand in self._hands if hand.busy]
 
     def _replace(self, hand: Hand, failures: int, account: str) -> None:
         hand.close()

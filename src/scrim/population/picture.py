@@ -10,7 +10,7 @@ import numpy as np
 from scrim.league.chart import require_picture, save_picture
 from scrim.population.mutation import NEAR_ONE
 from scrim.population.report import other_settings, ppo_columns, shown
-from scrim.population.tree import Entry, ancestors, choose_rows
+from scrim.population.tree import Entry, Row, ancestors, choose_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +59,7 @@ def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
     hidden = len(lineage) - len(rows)
     note = (
         "A line for each member, branching from its parent.  ● living   × replaced.  "
-        "The thick line leads to the best.  Settings: blue is below the median, red above."
+        "The black line leads to the best.  Settings: blue is below the median, red above."
     ) + f"\n{hidden:,} earlier members are left out, and a dotted line skips some." * bool(hidden)
     figure.text(MARGIN / width, 0.08 / height, note, fontsize=7.5, color="0.35")
     save_picture(figure, path)
@@ -73,14 +73,12 @@ def _draw_elo(axes: "Axes", lineage: Sequence[Entry], line: set[str], colours: A
         axes.plot(rounds, points, style, color=colour, lw=0.9, alpha=0.7)
         if member["name"] in line:
             part = rounds <= until.get(member["name"], np.inf)
-            axes.plot(rounds[part], points[part], color=colour, lw=2.6, zorder=3)
+            axes.plot(rounds[part], points[part], color=INK, lw=1.8, zorder=3)
         axes.plot(rounds[-1], points[-1], _mark(member), color=colour, ms=4)
     axes.set_ylabel("Elo", fontsize=9)
 
 
-def _draw_tree(
-    axes: "Axes", rows: Sequence[tuple[Entry, Entry | None]], line: set[str], colours: Any, now: int
-) -> None:
+def _draw_tree(axes: "Axes", rows: Sequence[Row], line: set[str], colours: Any, now: int) -> None:
     row_of = {member["name"]: row for row, (member, _) in enumerate(rows)}
     for row, (member, parent) in enumerate(rows):
         colour, born, end = colours[member["family"]], member["born"], member["replaced"] or now
@@ -89,15 +87,16 @@ def _draw_tree(
         axes.plot(end, row, _mark(member), color=colour, ms=5.5, mew=1.4, zorder=4)
         if member["name"] in line:
             heirs = [m["born"] for m, p in rows if p is member and m["name"] in line]
-            axes.plot([born, min([*heirs, end])], [row, row], color=colour, lw=3.4)
+            axes.plot([born, min([*heirs, end])], [row, row], color=INK, lw=2.6, zorder=3)
         if parent:
             start = min(born, parent["replaced"] or born)
             axes.plot(
                 [start, start, born],
                 [row_of[parent["name"]], row, row],
                 "-" if parent["name"] == member["parent"] else ":",
-                color=colour,
-                lw=3.4 if member["name"] in line else 1.4,
+                color=INK if member["name"] in line else colour,
+                lw=2.6 if member["name"] in line else 1.4,
+                zorder=2 + (member["name"] in line),
             )
     axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
     axes.set_xlabel("round", fontsize=9, labelpad=1)
@@ -118,15 +117,15 @@ def _draw_table(
         axes.text(x, -0.8, heading, ha=align, va="bottom", fontsize=8, color=INK)
         for row, (member, text) in enumerate(zip(members, texts, strict=True)):
             living = member["replaced"] is None
-            look: Any = {"weight": "bold", "color": INK} if living else {"color": "0.35"}
+            look: Any = {"weight": "bold", "color": INK} if living else {"color": "0.25"}
             axes.text(x, row, text, ha=align, va="center_baseline", fontsize=8, **look)
 
     write(0, "member", [member["name"] for member in members], "left")
     write(name_cells + 0.6, "Elo", [f"{member['elo']:.0f}" for member in members], "right")
     for number, (key, values) in enumerate(columns.items()):
         left = name_cells + 0.8 + number
-        write(left + 0.5, key, list(map(shown, values)))
-        shades = colormaps["RdBu_r"](0.5 + 0.27 * _standing_out(key, values))
+        write(left + 0.5, key, shown(values))
+        shades = colormaps["RdBu_r"](0.5 + 0.24 * _standing_out(key, values))
         axes.barh(range(len(values)), 0.96, 0.92, left + 0.02, color=shades)
     axes.set(xlim=(0, cells), ylim=(len(members) - 0.5, -0.5))
     axes.set_axis_off()
@@ -144,7 +143,8 @@ def _standing_out(key: str, values: Sequence[Any]) -> Any:
 def _legend(founders: Sequence[Entry]) -> dict[str, str]:
     texts = {}
     for founder in founders:
-        name = founder["name"] + f", {founder['role']}" * (founder["role"] != "member")
+        role = f", {founder['role']} against {founder['target'] or 'the best'}"
+        name = founder["name"] + role * (founder["role"] != "member")
         text = ": ".join(filter(None, [name, other_settings(founder)]))
         lines = textwrap.wrap(text, 66, max_lines=3, placeholder=" …")
         texts[founder["name"]] = "\n".join(lines).replace("$", r"\$")  # or it is read as maths

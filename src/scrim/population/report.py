@@ -34,7 +34,7 @@ def read_report(folder: PopulationFolder) -> dict[str, Any]:
 
 
 def _lineage(history: History) -> dict[str, dict[str, Any]]:
-    lineage = {
+    lineage: dict[str, dict[str, Any]] = {
         name: member.model_dump(exclude={"place", "factors"})
         | {"replaced": None, "replaced_by": None, "elo_by_round": []}
         for name, member in history.everyone.items()
@@ -75,9 +75,15 @@ def other_settings(member: Mapping[str, Any]) -> str:
     return ", ".join(f"{k} = {as_value(v)}" for k, v in own if not k.startswith("ppo."))
 
 
-def shown(value: Any) -> str:
-    if not isinstance(value, float):
-        return "" if value is None else as_value(value)
-    if 0 < value < 0.003:
-        return f"{value:.1e}".replace("e-0", "e-")
-    return f"{value:.4g}" if 0.99 < value < 1 or value >= 1000 else f"{value:.3g}"
+def shown(values: Sequence[Any]) -> list[str]:
+    """A column of settings, all in one notation."""
+    small = any(isinstance(value, float) and 0 < value < 0.01 for value in values)
+
+    def text(value: Any) -> str:
+        if not isinstance(value, float):
+            return "" if value is None else as_value(value)
+        if small:
+            return f"{value:.1e}".replace("e-0", "e-").replace("e+00", "")
+        return f"{value:.5g}" if 0.995 < value < 1 or value >= 1000 else f"{value:.3g}"
+
+    return list(map(text, values))

@@ -16,6 +16,7 @@ class Member(BaseModel, frozen=True):
     family: str  # the founder that it descends from, whose network and game settings it has
     place: str  # the founder whose place it holds
     role: str = "member"
+    target: str | None = None  # the place that a nemesis or a survivor aims at; none for the best
     parent: str | None = None
     born: int = 0  # at the end of this round
     steps: int = 0  # its ancestors' included

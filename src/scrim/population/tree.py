@@ -1,10 +1,12 @@
 """The rows of the lineage picture: which members have one, and in what order."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 Entry: TypeAlias = Mapping[str, Any]  # a member, as the report's lineage has it
+Row: TypeAlias = tuple[Entry, Entry | None]
 
 MAX_ROWS = 80
 
@@ -18,10 +20,11 @@ def ancestors(lineage: Sequence[Entry], names: Sequence[str]) -> set[str]:
     return found
 
 
-def choose_rows(lineage: Sequence[Entry]) -> list[tuple[Entry, Entry | None]]:
+def choose_rows(lineage: Sequence[Entry]) -> list[Row]:
     """Each member to draw, with its nearest ancestor that is drawn too.
 
-    A member's descendants follow it, the youngest branch first, so that no lines cross.
+    A member's youngest branches are nearest to it, so that no lines cross. Those from before its
+    largest branch go above it, so that the lines stay short.
     """
     kept = _worth_a_row(lineage)
     above: dict[str | None, Entry | None] = {None: None}  # a member, or else its nearest ancestor
@@ -30,12 +33,12 @@ def choose_rows(lineage: Sequence[Entry]) -> list[tuple[Entry, Entry | None]]:
         parent = above.get(member["parent"])
         above[member["name"]] = member if member["name"] in kept else parent
         if member["name"] in kept:
-            below[parent and parent["name"]].append(member)
+            below[parent["name"] if parent else None].append(member)
 
-    def branch(member: Entry, parent: Entry | None) -> Iterator[tuple[Entry, Entry | None]]:
-        yield member, parent
-        for child in reversed(below[member["name"]]):
-            yield from branch(child, member)
+    def branch(member: Entry, parent: Entry | None) -> list[Row]:
+        branches = [branch(child, member) for child in below[member["name"]]]
+        main = max(range(len(branches)), key=lambda index: len(branches[index]), default=0)
+        return [*chain(*branches[:main]), (member, parent), *chain(*reversed(branches[main:]))]
 
     return [row for founder in below[None] for row in branch(founder, None)]
 
