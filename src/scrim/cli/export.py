@@ -52,7 +52,7 @@ def _export(
 
     if not (policy := find_entrant(player).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
-    wrote = "Wrote {}. In a trial, its answers were within {:.0e} of the policy's."
+    wrote = "Wrote {}. Its largest difference from the policy in a trial was {:.2g}."
     if to != "rlbot":
         exported = (to_onnx if to == "onnx" else to_torchscript)(policy)
         write_atomically(out, exported.data)
