@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, TypeAlias, get_args
 
-from pydantic import Discriminator, Tag, TypeAdapter
+from pydantic import BeforeValidator, Discriminator, Tag, TypeAdapter
 
 from scrim.base.imports import is_reference
+from scrim.base.settings import BadKey, choice
 from scrim.games.outside.game import OutsideGame
 from scrim.games.outside.settings import OutsideSettings
 from scrim.games.protocol import Bot, Game
@@ -15,12 +16,20 @@ from scrim.games.tanks.game import Tanks
 from scrim.games.tanks.settings import TankSettings
 
 
+def _named(value: object) -> object:
+    if not isinstance(value, dict) or "env" in value:
+        return value
+    try:
+        name = choice(str(value.get("name", "rocket")), [game.name for game in BUILT_IN_GAMES])
+    except ValueError as error:
+        raise BadKey("name", f"{error} For a game of your own, set game.env.") from error
+    return value | {"name": name}
+
+
 def _kind(value: object) -> str:
-    if not isinstance(value, dict):
-        return getattr(value, "name", "rocket")
-    if "env" in value:
-        return "outside"
-    return "tanks" if str(value.get("name")).strip().lower() == "tanks" else "rocket"
+    if isinstance(value, dict):
+        return "outside" if "env" in value else str(value["name"])
+    return getattr(value, "name", "rocket")
 
 
 GameSettings: TypeAlias = Annotated[
@@ -28,6 +37,7 @@ GameSettings: TypeAlias = Annotated[
     | Annotated[TankSettings, Tag("tanks")]
     | Annotated[OutsideSettings, Tag("outside")],
     Discriminator(_kind),
+    BeforeValidator(_named),
 ]
 game_settings = TypeAdapter[GameSettings](GameSettings).validate_python
 

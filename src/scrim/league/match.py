@@ -60,7 +60,7 @@ class Venue:
         return cls(game, mode, games, temperature)
 
     def play(self, a: Entrant, b: Entrant, seed: int, advance: Callable[[int], None]) -> Ints:
-        """(games, 2): the points of `a` and of `b`. `advance` is told of finished games."""
+        """(games, 2): the points of `a` and of `b`. `advance` hears each step's ended games."""
         seeds = iter(np.random.default_rng(seed).integers(2**63, size=MAX_GAMES).tolist())
         players = [entrant.player(self.game, self.temperature, next(seeds)) for entrant in (a, b)]
         scores = []
@@ -69,8 +69,7 @@ class Venue:
                 count = min(GAMES_AT_ONCE, self.games - played)
                 series = Series(self.game.full_games(self.mode, count, next(seeds)), *players)
                 while not series.over.all():
-                    if finished := len(series.step()):
-                        advance(finished)
+                    advance(len(series.step()))
                 scores.append(series.scores)
         return np.concatenate(scores)
 

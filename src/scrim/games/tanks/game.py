@@ -6,7 +6,9 @@ from typing import Any
 from scrim.base.arrays import Array, Flags, Floats, Ints
 from scrim.base.errors import UserError
 from scrim.base.spaces import MAX_SIZE, PLAIN, Actions, Layout
+from scrim.games.camera import Camera
 from scrim.games.protocol import Bot, Coach, Player
+from scrim.games.stage import Stage
 from scrim.games.tanks.bots import BOTS, own_bot
 from scrim.games.tanks.coach import TankCoach
 from scrim.games.tanks.level import Level
@@ -33,21 +35,22 @@ class Tanks:
     def __init__(self, settings: TankSettings) -> None:
         self.settings = settings
         self.modes = {MODE: 1.0}
-        self._level_name = "game.level" if is_inline(settings.level) else settings.level
-        self.level = parse_level(settings.level_json, self._level_name)
+        inline = is_inline(settings.level)
+        self._level_name = "its own level" if inline else f"the level {settings.level}"
+        self.level = parse_level(settings.level_json, "game.level" if inline else settings.level)
         pixels = settings.observation == "image"
         shape = image_shape(self.level, settings.pixels_per_tile) if pixels else (VECTOR_SIZE,)
         self.layout = Layout(shapes={PLAIN: shape}, pixels=pixels)
         if self.layout.size > MAX_SIZE:
             raise UserError(
-                f"The level {self._level_name} makes images of shape {shape}, over the limit of "
+                f"On {self._level_name} an image has shape {shape}, over the limit of "
                 f"{MAX_SIZE:,} bytes. Lower game.pixels_per_tile."
             )
 
     def describe(self) -> str:
         shape = " x ".join(map(str, self.layout.shapes[PLAIN]))
         seen = f"{shape} {'bytes' if self.layout.pixels else 'floats'}"
-        return f"Tanks on the level {self._level_name}, each seeing {seen}."
+        return f"Tanks on {self._level_name}, each seeing {seen}."
 
     def teams(self, mode: str) -> Ints:
         self.require_mode(mode)
@@ -92,13 +95,13 @@ class Tanks:
     def own_bot(self, reference: str) -> Player[TankMatches]:
         return own_bot(reference)
 
-    def stage(self) -> Any:
+    def stage(self) -> Stage[Any]:
         from scrim.games.tanks.stage import TankStage  # it imports this module
 
         return TankStage(self)
 
-    def camera(self) -> Any:
-        from scrim.games.tanks.camera import TankCamera  # likewise
+    def camera(self) -> Camera[TankMatches]:
+        from scrim.games.tanks.camera import TankCamera
 
         return TankCamera(self)
 
