@@ -38,14 +38,14 @@ def speed(browser: Browser, scratch: Path, minutes: str, rounds: int) -> None:
     arguments = ("starter", "--minutes", minutes)
 
     def without() -> float:
-        return train(*arguments).speed(warm_up=10)
+        return train(*arguments).speed(warm_up=4)
 
     def watched() -> float:
         out = Path(tempfile.mkdtemp(dir=scratch))
         with opened(browser, "train", *arguments, "--out", out, "--dashboard") as (learner, page):
             learner.communicate()
             page.wait_for_selector("canvas[aria-label]")
-        return Measured(read_metrics(out), 0).speed(warm_up=10)
+        return Measured(read_metrics(out), 0).speed(warm_up=4)
 
     speeds = {without: [], watched: []}
     for turn in range(rounds):

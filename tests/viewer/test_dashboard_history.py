@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,6 +109,15 @@ def test_a_folder_of_runs_gives_each_a_name_and_a_broken_one_spoils_no_other(tmp
     assert "can be read" in runs[0]["problem"] and runs[1]["status"]["steps"] == UPDATE
     shutil.copytree(tmp_path / "runs/b/two", tmp_path / "runs/a/two")
     assert json.loads(board.answer({}))["runs"][3]["name"] == "a/two"
+
+
+def test_a_population_is_shown_as_its_members(cli):
+    cli("population", "tanks", "--out", "herd", "--rounds", 0, "--set", "population.size=2")
+    runs = json.loads(Board([Path("herd")]).answer({}))["runs"]
+    assert sorted((run["name"], run["status"]["member"]) for run in runs) == [
+        ("a", True),
+        ("b", True),
+    ]
 
 
 def test_what_is_no_run_is_refused(cli, tmp_path):

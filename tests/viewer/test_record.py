@@ -21,6 +21,10 @@ def arrays(path):
         return dict(saved)
 
 
+def short(name, seconds=0.5):
+    return "--out", name, "--seconds", seconds, "--width", 321
+
+
 def columns(images, channel):
     """The mean column of a colour, in each image."""
     lit = images[..., channel].sum(axis=-2, dtype=float)
@@ -44,10 +48,6 @@ def test_a_match_as_arrays(cli):
     assert (driven > 1000).tolist() == (game["teams"] == 1).tolist()
     assert np.ptp(game["ball_position"], axis=0).max() > 100
     assert all(np.array_equal(game[name], again[name]) for name in game)
-
-
-def short(name, seconds=0.5):
-    return "--out", name, "--seconds", seconds, "--width", 321
 
 
 def test_a_game_is_recorded_to_its_end(cli):
@@ -88,6 +88,16 @@ def test_a_trajectory_set_has_the_layout_of_the_rules(cli, tanks, side):
     assert (traj[:, :, 0, 0, :, GREEN] == 255).all()
     wins, losses = saved["score"][:2].sum(axis=(0, 1))
     assert wins > losses
+
+
+def test_a_set_against_a_population_shows_its_progress(cli, monkeypatch):
+    small = TANKS | {"population.size": 2, "game.observation": "image", "game.pixels_per_tile": 2}
+    given = [word for key, value in small.items() for word in ("--set", f"{key}={value}")]
+    cli("population", "tanks", "--out", "herd", "--rounds", 0, "--workers", 0, *given)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    bar = cli("record", "aimer", "--against", "herd", "--games", 3, *short("set.npz", 1)).err
+    assert arrays("set.npz")["traj"].shape == (2, 3, 6, 24, 40, 3) and "6/6" in bar
 
 
 def test_a_set_is_never_held_in_memory(cli, tanks, monkeypatch):

@@ -12,7 +12,7 @@ from scrim.games.rocket import field
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm, unit
 
-HEIGHT = 0.5
+HEIGHT = 0.515
 EYE = np.array([-13_500.0, 0, 12_500])
 AHEAD = unit(-EYE)
 DOWN = np.cross([0, 1, 0], AHEAD)

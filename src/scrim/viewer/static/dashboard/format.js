@@ -1,10 +1,13 @@
 const UNITS = [[1e12, "T"], [1e9, "B"], [1e6, "M"], [1e3, "k"]];
 
-/** A number in a few characters: 0.0123, 36.4k or 3e-5. */
-export function short(value, digits = 3) {
+/** A number in a few characters: 0.0123, 1,250, 36.4k or 3e-5. */
+export function short(value, digits = 3, plainBelow = 1e4) {
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e15)) {
     return Number(value.toPrecision(digits)).toExponential().replace("+", "");
+  }
+  if (size >= 1e3 && size < plainBelow) {
+    return value.toLocaleString("en", { maximumFractionDigits: Math.max(digits - 4, 0) });
   }
   const [scale, unit] = UNITS.find(([least]) => size >= least) ?? [1, ""];
   return Number((value / scale).toPrecision(digits)) + unit;

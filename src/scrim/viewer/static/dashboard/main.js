@@ -5,7 +5,6 @@ import { byId } from "./dom.js";
 import { showPanels } from "./panels.js";
 import { span } from "./scales.js";
 
-const POLL_MS = 2000;
 const COLOURS = ["#4c9dff", "#ff9440", "#4cd295", "#e879f9", "#facc4d", "#5ee0ee", "#ff6b7a", "#a3e05a", "#a99bff", "#c9b29b"];
 
 const hidden = new Set(); // names of lines
@@ -20,13 +19,16 @@ async function poll() {
   const answer = await ask(asked);
   if (request !== newest) return;
   const reading = answer?.runs.some((run) => run.reading);
-  if (!document.hidden) timer = setTimeout(poll, reading ? 0 : POLL_MS);
+  if (!document.hidden) timer = setTimeout(poll, reading ? 0 : pause());
   showStatus(answer, reading);
   if (!answer) return;
   held = { ...asked, ...answer, lines: answer.lines?.map(named) ?? held.lines };
   showPanels(held.runs, held.lines, hidden);
   if (answer.lines) draw();
 }
+
+/** Milliseconds. Longer lines cost more to draw, and one more point changes them less. */
+const pause = () => 2000 + 10 * Math.max(0, ...held.lines.map((line) => line.figures.steps.length));
 
 async function ask({ axis, zoom }) {
   const query = new URLSearchParams({ axis, seen: held.version, ...(zoom && { from: zoom[0], to: zoom[1] }) });

@@ -23,11 +23,12 @@ export function ticks([low, high], count, isTime = false) {
   const least = (high - low) / Math.max(count, 1);
   const clock = CLOCK_STEPS.find((step) => step >= least) ?? DAY * roundUp(Math.max(least / DAY, 1));
   const step = isTime ? clock : roundUp(least);
-  const digits = 2 + Math.max(1, Math.floor(Math.log10(Math.max(-low, high) / step)));
+  const largest = Math.max(-low, high);
+  const digits = 2 + Math.min(Math.max(Math.ceil(Math.log10(largest / step)), 1), 7);
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, n) => {
     const value = (first + n) * step;
-    return { value, label: isTime ? duration(value, 4) : short(value, Math.min(digits, 9)) };
+    return { value, label: isTime ? duration(value, 4) : short(value, digits, largest < 1e4 ? 1e4 : 0) };
   });
 }
 
