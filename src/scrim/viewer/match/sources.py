@@ -71,7 +71,7 @@ class Source:
 
 
 def ratings_of(sources: Sequence[Source], mode: str, greedy: bool) -> list[Json | None]:
-    """A learner's is that of its newest rated copy, and a bot's is from a run that has it."""
+    """A learner's is that of its newest copy, and a bot's is from a run that has it."""
     pools = {s.run: Pool(s.run.pool) for s in sources if s.run}
     ladders = {
         run: Ratings(pool, load_standings(pool, lambda _: None)).ladder(mode)
@@ -81,10 +81,11 @@ def ratings_of(sources: Sequence[Source], mode: str, greedy: bool) -> list[Json 
     def rating(source: Source) -> Json | None:
         for run in [source.run] if source.run else pools:
             ladder = ladders[run]
-            for name in reversed(_members(source, pools[run])):
-                for entry in (Entry(name, greedy), Entry(name)):
-                    if entry in ladder.index and (row := ladder.row(entry))["games"]:
-                        return row
+            for way in (greedy, False):
+                entries = [Entry(name, way) for name in _members(source, pools[run])]
+                rows = [ladder.row(entry) for entry in entries if entry in ladder.index]
+                if any(row["games"] for row in rows):
+                    return rows[-1]
         return None
 
     return [rating(source) for source in sources]

@@ -17,6 +17,9 @@ export class Tools {
     byId("step").onclick = step;
     byId("step").hidden = speed.hidden = driving;
 
+    // Or the keys that drive would ring the button that was last clicked.
+    addEventListener("click", (event) => driving && event.detail && document.activeElement.blur());
+
     let current = 0;
     const buttons = cameras.map((name, index) =>
       make("button", { textContent: name, onclick: () => choose(index) }),
