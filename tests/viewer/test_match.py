@@ -111,8 +111,9 @@ def test_the_likeliest_choices_on_several_axes_are_the_best_of_all_of_them():
     ("actions", "action", "name"),
     [
         ("table90", 20, "drive, right"),
-        ("table373", 372, "right, roll left, jump"),
+        ("table373", 372, "steer right, roll left, jump"),
         ("keyboard", [2, 0, 0, 1, 0], "boost, left, nose up"),
+        ("multi_discrete", [0, 0, 1, 2, 1, 0, 0, 1], "reverse, steer left, yaw right, slide"),
         ("multi_discrete", [1, 1, 1, 1, 1, 0, 0, 0], "coast"),
     ],
 )

@@ -73,9 +73,10 @@ class RocketStage:
     def name_action(self, action: Array) -> str:
         controls = self._controller.controls(action[None])[0].tolist()
         throttle, steer, pitch, yaw, roll, jump, boost, handbrake = controls
+        turns = [_lean(steer, "steer left", "steer right"), _lean(yaw, "yaw left", "yaw right")]
         words = [
             "boost" if boost else _lean(throttle, "reverse", "drive"),
-            _lean(steer or yaw, "left", "right"),
+            *([_lean(steer, "left", "right")] if steer == yaw else turns),
             _lean(pitch, "nose down", "nose up"),
             _lean(roll, "roll left", "roll right"),
             "jump" if jump else "slide" if handbrake else "",
