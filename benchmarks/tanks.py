@@ -82,7 +82,7 @@ def win_loss(options: argparse.Namespace) -> None:
             "seed": options.seed,
             "game": {"name": "tanks"},
             "policy": LINEAR.model_dump(exclude_none=True),
-            "ppo": {"actor_lr": 0, "iteration_steps": 16_384},
+            "ppo": {"actor_lr": 0, "iteration_steps": 8192},
             "workers": {"count": options.workers, "segment_steps": 16},
             "league": league | {"win_loss": ratio},
         }
@@ -93,9 +93,12 @@ def win_loss(options: argparse.Namespace) -> None:
             pool = Pool(out / "pool")
             for shake in (-5, -4, -3, -2.5, -1.5, -1, -0.5, 0):
                 pool.add_copy("bot", marksman(shake).bundle())
-            scrim.train(tables, out, steps=1e6)
-            lines = read_metrics(out)
-        steps = np.diff([0, *(line["steps"] for line in lines)])
+            uniform = {"league.matchmaking": "uniform", "league.win_loss": []}
+            scrim.train(tables, out, steps=1e5, settings=uniform)  # so that their Elo is known
+            known = len(read_metrics(out))
+            scrim.train(tables, out, steps=4e5)
+            before, *lines = read_metrics(out)[known - 1 :]
+        steps = np.diff([line["steps"] for line in (before, *lines)])
         games = steps / [line["game/episode_steps"] for line in lines]
         won, lost = (games @ [line[f"game/{key}"] for line in lines] for key in ("wins", "losses"))
         print(
