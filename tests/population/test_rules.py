@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.config import reading
 from scrim.learning.settings import PPOSettings
 from scrim.population.breeding import founding, rivals_of
 from scrim.population.config import check_population
@@ -19,8 +18,8 @@ def member(name, elo=1000, **others):
     return Member(**{"name": name, "family": name, "place": name, "elo": elo} | others)
 
 
-def settings(preset="tanks", **population):
-    return check_population(reading.read(preset) | {"population": population}, preset)
+def settings(**population):
+    return check_population({"game": {"name": "tanks"}, "population": population}, "Settings")
 
 
 def replaced(standings, wins, draws=0, number=2):

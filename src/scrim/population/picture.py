@@ -54,7 +54,7 @@ def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
         axes.set_xlim(-0.02 * max(now, 1), 1.02 * max(now, 1))
         axes.locator_params("x", integer=True)
         axes.grid(axis="x", alpha=0.2)
-    title = f"After round {now}, the best is {report['best']}" if now else "The founders"
+    title = f"Best member after round {now}: {report['best']}" if now else "The founders"
     curves.set_title(title, loc="left", fontsize=12, fontweight="bold", pad=12)
     hidden = len(lineage) - len(rows)
     note = (
