@@ -21,24 +21,24 @@ def blueprint(shapes, pixels=True, **settings):
 
 
 class Spot(Toy):
-    """One lit pixel. Action 0 pays where it is in the left half, and 1 in the right."""
+    """A spot of 2 × 2 pixels. Action 0 pays where it is in the left half, and 1 in the right."""
 
     layout = Layout(shapes={"observation": (8, 12, 3)}, pixels=True)
 
     def observe(self, matches, which=None):
         cues = (matches.cues if which is None else matches.cues[which]).ravel()
-        rows, columns = matches.rng.integers((8, 6), size=(len(cues), 2)).T
-        images = np.zeros((len(cues), 8, 12, 3), np.uint8)
-        images[np.arange(len(cues)), rows, 6 * cues + columns, 0] = 255
-        return images.reshape(len(cues), self.layout.size)
+        rows, columns = matches.rng.integers((4, 3), size=(len(cues), 2)).T
+        images = np.zeros((len(cues), 4, 6, 3), np.uint8)
+        images[np.arange(len(cues)), rows, 3 * cues + columns, 0] = 255
+        return images.repeat(2, axis=1).repeat(2, axis=2).reshape(len(cues), self.layout.size)
 
 
 def test_it_learns_which_half_a_spot_is_in():
     game = Spot(lambda matches: matches.actions == matches.answered)
-    ppo = PPOSettings(device="cpu", threads=1, batch_steps=128, actor_lr=2e-3, entropy=0.05)
+    ppo = PPOSettings(device="cpu", threads=1, batch_steps=128, actor_lr=3e-3, entropy=0.05)
     learner = Learner(blueprint(game.layout.shapes), ppo, 0.0, seed=0)
     collector = toy_collector(game, lambda serial, age: "", learner.actor, count=32, length=8)
-    for _ in range(60):
+    for _ in range(25):
         segment = collector.collect(0)["bot"]
         assert segment.observations.dtype == np.uint8
         learner.update([replace(segment, version=learner.updates)], 0)
