@@ -42,7 +42,7 @@ GameSettings: TypeAlias = Annotated[
 game_settings = TypeAdapter[GameSettings](GameSettings).validate_python
 
 DEFAULT_GAME = RocketSettings()
-BUILT_IN_GAMES = (DEFAULT_GAME, TankSettings())
+BUILT_IN_GAMES: tuple[GameSettings, ...] = (DEFAULT_GAME, TankSettings())
 ENGINES: tuple[str, ...] = get_args(RocketSettings.model_fields["engine"].annotation)
 PRETRAINED = ("necto", "nexto")
 

@@ -107,6 +107,13 @@ def test_a_vector_learner_and_an_image_learner_train_in_the_same_matches(run):
     assert all(metrics(run / "learners" / name) for name in ("eyes", "radar"))
 
 
+def test_a_vector_player_teaches_an_image_player(cli, run):
+    student = ["--config", "tanks-pixels", "--out", run, "--steps", 512, *flags({})]
+    cli("distill", train("teacher"), *student)
+    assert scrim.load_policy(run).game.observation == "image"
+    assert metrics(run)[-1]["steps"] >= 512
+
+
 def test_a_policy_carries_its_level_with_it(run):
     Path("mine.json").write_text(DIVIDED)
     train(run, level="mine.json")

@@ -86,6 +86,9 @@ class Tanks:
     def control(self, matches: TankMatches, seats: Ints, actions: Array) -> None:
         matches.control(seats, actions)
 
+    def meanings(self, actions: Array) -> Floats:
+        return actions
+
     def coach(self, matches: TankMatches) -> Coach:
         return TankCoach(self.settings, matches)
 

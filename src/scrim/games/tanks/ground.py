@@ -29,7 +29,7 @@ class Ground:
     def spawn(self, count: int, rng: np.random.Generator) -> Floats:
         """(count, 2, 2): a place on the left and one on the right."""
         cells = np.stack([side[rng.integers(len(side), size=count)] for side in self.spawns], 1)
-        return cells + rng.uniform(SKIN, 1 / FINE - SKIN, cells.shape)
+        return np.asarray(cells + rng.uniform(SKIN, 1 / FINE - SKIN, cells.shape))
 
     def drive(self, position: Floats, stride: Floats, ticks: int) -> Floats:
         """(ticks + 1, matches, 2 tanks, 2): the path, at `stride` units a tick.

@@ -59,7 +59,9 @@ class TankSettings(Settings):
     def code(self) -> list[str]:
         return []
 
-    playing_code = code
+    @property
+    def playing_code(self) -> list[str]:
+        return []
 
     @property
     def files(self) -> list[str]:
@@ -72,7 +74,7 @@ class TankSettings(Settings):
     def portable(self) -> Self:
         """With a user's level written out in place of its path, for a policy file."""
         level = " ".join(self.level_json.split()) if self.files else self.level
-        return self.model_construct(**self.model_dump() | {"level": level})
+        return self.model_validate(self.model_dump() | {"level": level})
 
     def on_engine(self, engine: str) -> Self:
         return self
