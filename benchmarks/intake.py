@@ -98,7 +98,7 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--presets", nargs="+", default=["reference", "starter"])
-    parser.add_argument("--uploads", type=int, default=300)
+    parser.add_argument("--uploads", type=int, default=800)
     options = parser.parse_args()
     torch.set_num_threads(1)
     for preset in options.presets:

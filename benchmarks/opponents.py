@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 import scrim
-from scrim.games.catalogue import GameSettings, open_game
+from scrim.games.catalogue import game_settings, open_game
 from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.bots.entities import nexto_inputs
 from scrim.games.rocket.bots.necto import Nexto
@@ -49,7 +49,7 @@ def cost(nexto: str) -> None:
     stock = nn.ModuleDict(parts).eval()
     stock.load_state_dict({key.split(".", 2)[2]: torch.tensor(a) for key, a in weights.items()})
     actions = stock.net(torch.tensor(table_90())).detach()
-    state = open_game(GameSettings(starts={"random": 1})).episodes("1v1", 32, 0, 0).state
+    state = open_game(game_settings({"starts": {"random": 1}})).episodes("1v1", 32, 0, 0).state
     seats, ours = np.arange(64), Nexto(weights)
 
     @torch.inference_mode()
@@ -68,7 +68,7 @@ def cost(nexto: str) -> None:
 
 
 def matches(necto: str, nexto: str, engine: str) -> None:
-    game = open_game(GameSettings(engine=engine))
+    game = open_game(game_settings({"engine": engine}))
     for mode in MODES:
         for label, a, b in (("nexto-necto", nexto, necto), ("necto-chaser", necto, "chaser")):
             result = scrim.match(a, b, mode=mode, engine=engine)

@@ -84,10 +84,11 @@ def test_policies_that_differ_in_observation_and_tick_skip_meet(cli, tmp_path):
 
 
 def test_a_tournament_ranks_its_players(cli):
-    result = json.loads(cli("tournament", "idle", "chaser", "random", "--games", 2, "--json").out)
+    result = json.loads(cli("tournament", "idle", "chaser", "random", "--games", 8, "--json").out)
     wins, ratings = np.array(result["wins"]), [row["rating"] for row in result["ratings"]]
-    assert (wins + wins.T + result["draws"] == 2 - 2 * np.eye(3)).all()
-    assert (ratings[0], np.argmax(ratings), wins[1, 0]) == (0, 1, 2)
+    assert (wins + wins.T + result["draws"] == 8 - 8 * np.eye(3)).all()
+    assert (ratings[0], np.argmax(ratings)) == (0, 1)
+    assert wins[1, 0] > wins[0, 1]
     table = cli("tournament", "idle", "chaser", "--games", 2).out.splitlines()
     assert table[2].split()[:4] == ["1", "chaser", "-", "2"]
 

@@ -106,7 +106,9 @@ def test_each_learner_has_its_own_network_settings_metrics_and_checkpoints(run, 
     assert status["steps"] == newest(blue).note["steps"] + newest(orange).note["steps"]
     assert (metrics(blue)[-1]["actor_lr"], metrics(orange)[-1]["actor_lr"]) == (3e-4, 0.01)
     assert "reward/goal" in metrics(orange)[-1].keys() - metrics(blue)[-1].keys()
-    assert [scrim.load_policy(f"{run}@{n}").actor.input_size for n in ("blue", "orange")] == [
+    assert [
+        scrim.load_policy(f"{run}@{n}").actor.blueprint.layout.size for n in ("blue", "orange")
+    ] == [
         92,
         79,
     ]

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from scrim import UserError
 from scrim.base.bundle import Bundle
-from scrim.games.catalogue import GameSettings, open_game
+from scrim.config.model import Config
+from scrim.exchange.worker import Post
+from scrim.games.catalogue import DEFAULT_GAME, open_game
 from scrim.games.rocket.modes import teams_of
 from scrim.league import elo
 from scrim.league.briefing import Briefing, Fixture, News
@@ -161,7 +164,7 @@ def test_learners_keep_to_their_sides_and_an_exploiter_to_its_target():
 
 
 def roster_of(folder, count):
-    pool, game = Pool(folder), open_game(GameSettings())
+    pool, game = Pool(folder), open_game(DEFAULT_GAME)
     for number in range(count):
         pool.add_named(f"{number}", f"m{number}", Bundle({"bot": "idle"}, {}), "bot")
     loads = []
@@ -170,7 +173,9 @@ def roster_of(folder, count):
         loads.append(member.name)
         return folder / f"{member.name}.safetensors"
 
-    roster = Roster(game, locate, [], np.random.default_rng(0))
+    roster = Roster(
+        game, locate, Post(Config(), 2, folder, remote=True).vet, np.random.default_rng(0)
+    )
     roster.briefing = Briefing(pool.members, fixtures=[Fixture("1v1", Entry("m0"), Entry("m1"))])
     return game, roster, loads
 
@@ -185,7 +190,7 @@ def test_a_workers_cache_of_members_is_bounded(tmp_path):
 def test_a_worker_imports_only_what_its_own_settings_name(tmp_path):
     _, roster, _ = roster_of(tmp_path, 2)
     roster.briefing.members["x"] = Member("x", None, False, spec="my_bots:x")
-    with pytest.raises(ValueError, match="not in this machine's settings"):
+    with pytest.raises(UserError, match="this machine's settings lack"):
         roster.player("x")
 
 

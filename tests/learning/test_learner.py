@@ -57,14 +57,14 @@ def test_it_learns_to_follow_a_cue(settings):
 def test_the_value_of_a_reward_of_one_a_step(kind, value):
     learner = toy_learner(critic_lr=0.05, scale_rewards=False, epochs=8, max_gradient_norm=0)
     train(learner, Toy(lambda matches: 1, sight=(0, 0, 0, 0)), lambda serial, age: kind, 100)
-    assert learner.critic(torch.zeros(4)).item() == approx(value, rel=0.03)
+    assert learner.critic(torch.zeros(1, 4)).item() == approx(value, rel=0.03)
 
 
 def gradient_with(**settings):
     learner = toy_learner(**settings)
     device = learner.device
     data = make_batch([some_segment()], learner.critic, device, reward_scale=1, gamma=0.9, lam=0.9)
-    terms = Terms.of(data.advantages, clip=0.2, entropy_weight=0.01, frozen=False)
+    terms = Terms.of(data.advantages, clip=0.2, entropy=0.01, teacher=0, frozen=False)
     rows = torch.arange(len(data), device=device.torch)
     found = slopes(Objective(learner.actor, learner.critic), terms, data, rows, device)
     return parameters_to_vector(found).cpu()

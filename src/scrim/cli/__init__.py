@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
-import importlib.util
 import io
 import sys
 from importlib import metadata
@@ -12,15 +11,22 @@ from scrim.base.errors import ScrimError, UserError
 from scrim.cli.ban import ban
 from scrim.cli.check import check
 from scrim.cli.common import warn
+from scrim.cli.dashboard import dashboard
+from scrim.cli.distill import distill
+from scrim.cli.export import export
 from scrim.cli.fetch import fetch
 from scrim.cli.importing import import_checkpoint
 from scrim.cli.init import init
 from scrim.cli.match import match
+from scrim.cli.play import play
+from scrim.cli.population import population
 from scrim.cli.ratings import ratings
+from scrim.cli.record import record
 from scrim.cli.redis_config import redis_config
 from scrim.cli.status import status
 from scrim.cli.tournament import tournament
 from scrim.cli.train import train
+from scrim.cli.watch import watch
 from scrim.cli.worker import worker
 
 app = typer.Typer(
@@ -29,13 +35,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, init, status, match, ratings, tournament, fetch, worker, ban, redis_config):
+COMMANDS = (
+    *(train, init, check, status, distill, population),
+    *(match, tournament, ratings, fetch),
+    *(watch, play, record, dashboard, export),
+    *(worker, ban, redis_config),
+)
+for command in COMMANDS:
     app.command()(command)
-app.command()(check)
 app.command("import")(import_checkpoint)
-for name in ("watch", "play", "record", "dashboard", "export", "population"):
-    if importlib.util.find_spec(f"scrim.cli.{name}"):
-        app.command()(getattr(importlib.import_module(f"scrim.cli.{name}"), name))
 
 
 def _print_version(asked: bool) -> None:

@@ -121,6 +121,9 @@ class Config(Settings):
             s if is_code(s) else str(n): share for n, (s, share) in shares
         }
         table["league"]["yardsticks"] = list(filter(is_code, self.league.yardsticks))
+        for ppo in [table["ppo"], *(own["ppo"] for own in table["learners"].values())]:
+            if "teachers" in ppo:
+                ppo["teachers"] = {str(n): own for n, own in enumerate(ppo["teachers"].values())}
         return table
 
     def tables_of(self, learner: str) -> Table:

@@ -42,7 +42,7 @@ def tidy_value(value: Any, path: tuple[str, ...]) -> Any:
 def tidy_key(key: str, path: tuple[str, ...]) -> str:
     """A file's name, a `module:name` and the options of the user's own code keep their spelling."""
     theirs = "options" in path or (":" in "".join(path) and key.strip().lower() != "weight")
-    if theirs or ":" in key or "." in key or path == ("league", "opponents"):
+    if theirs or ":" in key or "." in key or path[-1:] in (("opponents",), ("teachers",)):
         return key.strip()
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 

@@ -30,7 +30,8 @@ def _table(settings: Settings, prefix: str, left_open: Collection[str]) -> Itera
             yield from ["", f"[{key}]", *comment]
             for entry, item in value.items():
                 if isinstance(item, Settings):
-                    yield from ["", f"[{key}.{entry}]", *_table(item, f"{key}.{entry}.", left_open)]
+                    inner = f"{key}.{tomlkit.key(entry).as_string()}"
+                    yield from ["", f"[{inner}]", *_table(item, f"{inner}.", left_open)]
                 else:
                     yield _line(entry, item)
         elif value is None:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from scrim.base import machine
 from scrim.base.errors import UserError
-from scrim.config.model import Config
+from scrim.config.model import Config, LearnerConfig
 from scrim.games.catalogue import open_game
 from scrim.games.protocol import Game
 
@@ -26,9 +26,9 @@ def spare_workers(cores_in_use: int) -> int:
     return max(min(machine.cores() - cores_in_use, machine.memory() // (2 * WORKER_BYTES)), 1)
 
 
-def _step_bytes(game: Game[Any]) -> int:
-    layout = game.layout
-    return layout.size * (1 if layout.pixels else 4) + 4 * math.prod(game.actions.shape) + 28
+def _step_bytes(game: Game[Any], learner: LearnerConfig) -> int:
+    floats = math.prod(game.actions.shape) + game.actions.outputs * bool(learner.ppo.teachers)
+    return game.layout.size * (1 if game.layout.pixels else 4) + 4 * floats + 28
 
 
 def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Sizes:
@@ -52,7 +52,7 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
         # So that a whole number of reports from each worker fills an iteration.
         each = iteration_seats / max(workers, 1)
         seats = math.ceil(each / math.ceil(each / games[0].most_seats))
-    step_bytes = sum(map(_step_bytes, games))
+    step_bytes = sum(map(_step_bytes, games, learners))
     report_steps = seats * settings.segment_steps
     kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
     needed = step_bytes * (kept * iteration * bool(learning) + 3 * report_steps * max(workers, 1))

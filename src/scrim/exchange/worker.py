@@ -85,6 +85,8 @@ class Worker:
         for name, weights in order.weights.items():
             self._pupils[name].take_up(weights.version, weights.arrays)
         self._roster.briefing = order.briefing
+        for name, pupil in self._pupils.items():
+            pupil.lesson = self._roster.lesson(name, pupil.game)
         # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
         mode = self._mix.next(order.steps)
         if mode not in self._tables:

@@ -143,6 +143,9 @@ class Game(Protocol[M]):
     def control(self, matches: M, seats: Ints, actions: Array) -> None:
         """Sets the action of each of these flat seats."""
 
+    def meanings(self, actions: Array) -> Floats:
+        """What each action does, as a row of numbers. Actions that are alike have rows that are."""
+
     def coach(self, matches: M) -> Coach: ...
 
     def bots(self) -> Mapping[str, Bot[M]]:

@@ -14,10 +14,9 @@ from scrim.config.model import LearnerConfig
 from scrim.games.catalogue import open_game
 from scrim.interop.trainers import Foreign
 from scrim.learning.learner import Learner
+from scrim.learning.optimiser import MOMENTS
 from scrim.policies.networks import Blueprint
 from scrim.policies.policy import Policy
-
-MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 def stack_of(name: str, weights: Mapping[str, Any] | None) -> list[Tensor]:
@@ -82,6 +81,8 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, say: Callable[[str], None]
             arrays |= moments
         else:
             say(f"The {name}'s optimiser starts anew: none that fits it was saved.")
+            if name == "actor":
+                learner.ease_in()
     if found.returns:
         arrays |= prefixed("returns", _statistics(found.returns, ()))
     else:

@@ -16,6 +16,12 @@ class Fixture:
 
 
 @dataclass(frozen=True)
+class Teaching:
+    weights: dict[str, float]  # by teacher
+    share: float  # of the steps
+
+
+@dataclass(frozen=True)
 class Briefing:
     """Its size does not depend on the pool's."""
 
@@ -26,6 +32,7 @@ class Briefing:
     elo: dict[str, dict[str, float]] = field(default_factory=dict)  # by mode and name
     fixtures: list[Fixture] = field(default_factory=list)
     settled: bool = False  # every uncertainty is at its target
+    teaching: dict[str, Teaching] = field(default_factory=dict)  # by learner
 
 
 @dataclass

@@ -15,6 +15,7 @@ from scrim.games.catalogue import GameSettings, open_game
 from scrim.games.protocol import Game, Player
 from scrim.policies.policy import Policy
 from scrim.rollouts.players import PolicyPlayer
+from scrim.rollouts.teaching import Adviser, Teacher
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Entrant:
         return (
             game.bots()[self.bot].make(self.weights, seed) if self.bot else game.own_bot(self.spec)
         )
+
+    def teacher(self, student: Game[Any]) -> Teacher:
+        if not isinstance(player := self.player(student, 0.0, seed=0), Adviser):
+            raise UserError("it has no action probabilities, as a policy, necto and nexto have.")
+        return Teacher(player, student)
 
     def try_out(self, settings: GameSettings, mode: str) -> None:
         """Refuses a player that cannot make a first move in a mode."""

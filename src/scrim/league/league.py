@@ -1,7 +1,7 @@
 """The league of a run. It lives with the learner, and keeps everything in the pool's folder."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import astuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from scrim.base.bundle import Bundle
 from scrim.base.tally import Tally
 from scrim.league import elo, matchmaking
-from scrim.league.briefing import Briefing, Fixture, News
+from scrim.league.briefing import Briefing, Fixture, News, Teaching
 from scrim.league.form import Episode, Form
 from scrim.league.ladder import Entry
 from scrim.league.matchmaking import Steering
@@ -30,11 +30,13 @@ class League:
         learners: Collection[str],
         saved: Bundle | None,
         seed: Sequence[int],
+        teaching: Callable[[], dict[str, Teaching]] = dict,  # as it now stands, by member
     ) -> None:
         self.pool = pool
         self.ratings = Ratings(pool, saved)
         self._settings = settings
         self._teams = teams
+        self._teaching = teaching
         self._learners = learners
         self._rng = np.random.default_rng(seed)
         self._forms = {mode: Form() for mode in teams}
@@ -83,8 +85,10 @@ class League:
         rivals = [name for own in decks.values() for deck in own.values() for name in deck]
         rivals += opponents
         rated = [entry.name for fixture in fixtures for entry in (fixture.first, fixture.second)]
+        teaching = self._teaching()
+        named = [*rivals, *rated, *(name for own in teaching.values() for name in own.weights)]
         return Briefing(
-            members={name: self.pool.members[name].without_path() for name in [*rivals, *rated]},
+            members={name: self.pool.members[name].without_path() for name in named},
             opponents=opponents,
             decks=decks,
             elo={
@@ -93,6 +97,7 @@ class League:
             },
             fixtures=fixtures,
             settled=settled,
+            teaching=teaching,
         )
 
     def figures(self, learner: str) -> dict[str, float]:

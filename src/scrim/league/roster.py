@@ -13,6 +13,7 @@ from scrim.games.protocol import Game, Player
 from scrim.league.briefing import Briefing
 from scrim.league.entrants import Entrant
 from scrim.league.pool import Member
+from scrim.rollouts.teaching import Lesson, Teacher
 
 CACHED = 8
 
@@ -32,6 +33,7 @@ class Roster:
         self._vet = vet
         self._rng = rng
         self._cache = OrderedDict[Member, Entrant]()
+        self._teachers: dict[tuple[str, str], Teacher] = {}
 
     def player(self, name: str, greedy: bool = False) -> Player[Any]:
         """A member of the current briefing. It stays in memory while it is seated."""
@@ -40,6 +42,16 @@ class Roster:
         if len(self._cache) > CACHED:
             self._cache.popitem(last=False)
         return entrant.player(self._game, float(not greedy), int(self._rng.integers(2**63)))
+
+    def lesson(self, learner: str, student: Game[Any]) -> Lesson | None:
+        if not (teaching := self.briefing.teaching.get(learner)):
+            return None
+        for name in teaching.weights:
+            if (learner, name) not in self._teachers:
+                entrant = self._load(self.briefing.members[name])
+                self._teachers[learner, name] = entrant.teacher(student)
+        weighted = [(self._teachers[learner, name], w) for name, w in teaching.weights.items()]
+        return Lesson(weighted, teaching.share)
 
     def _load(self, member: Member) -> Entrant:
         if member.sha256:

@@ -9,7 +9,6 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from datetime import timedelta
 from typing import Any
 
@@ -39,9 +38,7 @@ class Ranks:
 
         `identity` is the JSON of a learner's blueprint and settings.
         """
-        columns = {
-            f.name: column for f in fields(part) if (column := getattr(part, f.name)) is not None
-        }
+        columns = part.columns
         kinds = {name: [str(c.dtype)[6:], c.shape[1:]] for name, c in columns.items()}
         job = {"identity": identity, "terms": vars(terms), "kinds": kinds}
         self._tell(job)

@@ -22,6 +22,8 @@ class PopulationConfig(Config):
     def _members_can_meet(self) -> Self:
         if self.learners:
             raise BadKey("learners", "a population has population.members in their place")
+        if self.ppo.teachers or any("teachers" in m.ppo for m in self.population.members.values()):
+            raise BadKey("ppo.teachers", "a population's members cannot have teachers")
         common = {"env", *type(self.game).model_fields} - set(self.game.LEARNER_KEYS)
         for name, own in self.population.members.items():
             for key in own.game.keys() & common:

@@ -13,6 +13,7 @@ LABELS = {
     "game/goals_per_minute": "goals a minute",
     "game/episode_reward": "reward an episode",
     "entropy": "entropy",
+    "teacher_kl": "KL to the teacher",
 }
 MOST_WORKERS = 8
 
@@ -34,6 +35,8 @@ class Headlines:
             if (mode := name.removeprefix("rating/")) != name:
                 rating = f"{value:.1f} ± {figures[f'uncertainty/{mode}']:.1f}"
                 self._shown.setdefault(f"rating {mode}", {})[learner] = rating
+            elif (mode := name.removeprefix("elo/")) != name:
+                self._shown.setdefault(f"Elo {mode}", {})[learner] = f"{value:,.0f}"
 
     def rows(self) -> Iterator[tuple[str, str]]:
         progress = self._progress

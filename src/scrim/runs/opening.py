@@ -19,7 +19,7 @@ from scrim.exchange.remote.bans import read_bans
 from scrim.exchange.remote.host import claim
 from scrim.exchange.sizing import Sizes, choose_sizes
 from scrim.league.league import League
-from scrim.league.naming import policy_file
+from scrim.league.naming import find_entrant, policy_file
 from scrim.league.pool import Pool
 from scrim.runs.checkpoints import Checkpoints
 from scrim.runs.fit import require_fit, tell_changes
@@ -126,7 +126,8 @@ def _prepare(
     # A crash may have come between the first checkpoints of two learners.
     begun = saved.keys() >= (earlier.note["config"]["learners"].keys() if earlier else {""})
     sources = {} if begun or request.start_from is None else _sources(request, say)
-    config = request.settle(earlier, next(iter(sources.values()), None), say)
+    forebear = None if begun else _teachers_own(request)
+    config = request.settle(earlier, next(iter(sources.values()), forebear), say)
     learners = config.each_learner()
     if not saved.keys() <= learners.keys():
         raise UserError(
@@ -151,7 +152,18 @@ def _prepare(
             require_fit(own, trainee.learner.actor, source, str(request.start_from))
             steps = 0 if request.reset_steps else source.note["steps"] // shared_by
             trainee.branch(source, origin, steps)
+        elif forebear:  # so that schedules stand where the teacher's did
+            trainee.steps = forebear.note["steps"] // len(learners)
+        if request.teacher:
+            trainee.distil(request.teacher)
     return config, trainees, earlier
+
+
+def _teachers_own(request: Request) -> Bundle | None:
+    """The checkpoint or the policy file of a teacher that is a policy."""
+    if not (request.teacher and find_entrant(request.teacher, request.beside).policy):
+        return None
+    return _load_source(request.teacher, lambda _: None)
 
 
 def _sources(request: Request, say: Callable[[str], None]) -> dict[str, Bundle]:

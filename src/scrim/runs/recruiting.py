@@ -1,12 +1,15 @@
 """Opens a run's league, with the players that its settings name."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from scrim.base.errors import UserError
 from scrim.config.model import Config
 from scrim.config.seats import contested_modes
+from scrim.games.catalogue import open_game
+from scrim.league.briefing import Teaching
 from scrim.league.entrants import Entrant
 from scrim.league.league import League
 from scrim.league.naming import find_entrant
@@ -17,22 +20,39 @@ from scrim.runs.trainee import Trainee
 
 def find_newcomers(config: Config, pool: Pool, beside: Path) -> list[Entrant]:
     """Tries out every named player, and gives those that the pool lacks. It writes nothing."""
-    newcomers = []
-    for spec in config.league.named:
-        try:
+    found: dict[str, Entrant] = {}
+
+    def entrant(spec: str) -> Entrant:
+        if spec not in found:
             # The pool's copy is the player, whatever has become of the original.
             member = pool.named(spec)
-            if member and member.sha256:
-                entrant = Entrant.load(member_file(pool.folder, member.name), spec)
-            else:
-                entrant = find_entrant(spec, beside)
+            found[spec] = (
+                Entrant.load(member_file(pool.folder, member.name), spec)
+                if member and member.sha256
+                else find_entrant(spec, beside)
+            )
+        return found[spec]
+
+    for spec in config.league.named:
+        with _about("league.opponents" if spec in config.league.opponents else "league.yardsticks"):
+            player = entrant(spec)
             for mode in contested_modes(config):
-                entrant.try_out(config.game, mode)
-        except UserError as error:
-            key = "opponents" if spec in config.league.opponents else "yardsticks"
-            raise UserError(f"league.{key}: {error}") from error
-        newcomers += [] if member else [entrant]
-    return newcomers
+                player.try_out(config.game, mode)
+    for own in config.each_learner().values():
+        for spec in own.ppo.teachers:
+            with _about(f"The teacher {spec}"):
+                for mode in (game := open_game(own.game)).modes:
+                    entrant(spec).try_out(own.game, mode)
+                entrant(spec).teacher(game)
+    return [player for spec, player in found.items() if not pool.named(spec)]
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{subject}: {error}") from error
 
 
 def open_league(
@@ -50,7 +70,17 @@ def open_league(
         pool.add_named(entrant.spec, name, *entrant.content())
     seed = [config.seed, sum(trainee.steps for trainee in trainees.values())]
     saved = load_standings(pool, warn)
-    return League(pool, config.league, contested_modes(config), list(trainees), saved, seed)
+    names = {member.spec: name for name, member in pool.members.items() if member.spec}
+
+    def teaching() -> dict[str, Teaching]:
+        return {
+            learner: Teaching({names[spec]: w for spec, w in own.weights.items()}, own.share)
+            for learner, trainee in trainees.items()
+            if (own := trainee.teaching()).weights
+        }
+
+    modes = contested_modes(config)
+    return League(pool, config.league, modes, list(trainees), saved, seed, teaching)
 
 
 def _free_name(entrant: Entrant, taken: set[str]) -> str:

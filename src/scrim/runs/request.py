@@ -15,6 +15,9 @@ from scrim.config.tables import Table, merged, tidy
 from scrim.exchange.remote.server import Server
 from scrim.games.catalogue import is_code
 
+STUDENT_PRESET = "student"
+ANCHOR = {"weight": 0.1, "half_life_steps": 20_000_000}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -25,6 +28,7 @@ class Request:
     reset_steps: bool = False
     server: Server | None = None
     imported: Bundle | None = None  # what `start_from` holds, where another trainer wrote it
+    teacher: str | None = None  # to distil, in place of PPO
 
     @property
     def folder(self) -> RunFolder:
@@ -44,7 +48,7 @@ class Request:
     def settle(
         self, saved: Bundle | None, source: Bundle | None, say: Callable[[str], None]
     ) -> Config:
-        """`saved` is the run's own checkpoint, and `source` what `--from` names."""
+        """`saved` is the run's own checkpoint, and `source` what `--from` names, or a teacher's."""
         look_in(self.beside)
         name = "Settings"
         if isinstance(self.source, Mapping):
@@ -58,7 +62,9 @@ class Request:
         elif source:
             table = _settings_of(source, say)
         else:
-            table = reading.read(reading.DEFAULT_PRESET)
+            table = reading.read(STUDENT_PRESET if self.teacher else reading.DEFAULT_PRESET)
+        if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
+            table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
         name += " with --set" if self.assignments and name != "Settings" else ""
         return check(reading.assigned(table, self.assignments), name)
 

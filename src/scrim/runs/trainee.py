@@ -10,6 +10,8 @@ from scrim.config.model import Config
 from scrim.exchange.desk import Iteration
 from scrim.exchange.messages import Weights
 from scrim.games.catalogue import open_game
+from scrim.league.briefing import Teaching
+from scrim.learning.distiller import Distiller
 from scrim.learning.learner import Learner
 from scrim.policies.networks import Blueprint, weights_of
 from scrim.policies.policy import Policy
@@ -27,6 +29,7 @@ class Trainee:
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
+        self._distilling: tuple[str, Distiller] | None = None
         self._config = config
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
@@ -49,8 +52,20 @@ class Trainee:
         else:
             self.learner.adopt(source)
         self.learner.updates = self.learner.frozen_updates = 0
+        self.learner.taught.clear()
         self.steps = steps
         self.origin = origin
+
+    def distil(self, teacher: str) -> None:
+        """For this launch, the actor learns from that teacher alone."""
+        seed = [self._config.seed, self.steps]
+        self._distilling = teacher, Distiller(self.learner, self._own.ppo.batch_steps, seed)
+
+    def teaching(self) -> Teaching:
+        """By the teachers' names in the settings."""
+        if self._distilling:
+            return Teaching({self._distilling[0]: 1.0}, share=1.0)
+        return Teaching(self.learner.teacher_weights, self._own.ppo.teacher_share)
 
     def weights(self) -> Weights:
         return Weights(self.learner.updates, weights_of(self.learner.actor))
@@ -59,7 +74,8 @@ class Trainee:
         return Policy(self._own.game, self._own.policy, self.learner.actor, self.steps)
 
     def train(self, iteration: Iteration, run_steps: int) -> dict[str, float]:
-        figures = self.learner.update(iteration.segments, run_steps)
+        method = self._distilling[1] if self._distilling else self.learner
+        figures = method.update(iteration.segments, run_steps)
         self.steps += iteration.steps
         for worker, steps in iteration.credits.items():
             crowded = worker not in self.contributors and len(self.contributors) >= MAX_CONTRIBUTORS

@@ -4,6 +4,7 @@ import copy
 import gc
 import json
 import struct
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -24,6 +25,7 @@ from scrim.runs.request import Request
 from tests.running import SMALL
 
 LAUNCH = b"launch 1"
+FIXTURE = Path(__file__).parents[2] / "formats" / "run-1" / "policy.safetensors"
 
 
 @pytest.fixture
@@ -55,6 +57,7 @@ def post_office(run):
         {"game.modes": {"1v1": 1, "3v2": 1, "1v0": 1}},
         {"game.modes": {"2v2": 1}, "game.observation": "default", "game.engine": "python"},
         {"preset": "duel", "learners.orange.game": {"tick_skip": 12, "observation": "relative"}},
+        {"ppo.teachers": {str(FIXTURE): 1}, "ppo.teacher_share": 0.5},
     ],
 )
 def test_states_give_the_same_training_data_as_observations(post_office, options):
@@ -66,6 +69,7 @@ def test_states_give_the_same_training_data_as_observations(post_office, options
             type(e)(e.mode, list(e.lineup), e.score) for e in report.news.episodes
         ]
         for name, segment in report.segments.items():
+            assert (rebuilt.segments[name].advice is None) == ("ppo.teachers" not in options)
             for key, array in rebuilt.segments[name].arrays().items():
                 np.testing.assert_array_equal(array, getattr(segment, key), strict=True)
 
@@ -176,8 +180,9 @@ def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(post_office,
     uploads = [pack(office.play()) for _ in range(50)]
     trainee, taken = office.run.trainees["bot"], 0
     for number in range(5000):
+        name = rng.bytes(3).hex().encode()
         for parcel in split(LAUNCH, rng.bytes(8), damaged(uploads[number % 50], rng)):
-            office.intake.take({b"name": rng.bytes(3).hex().encode(), b"parcel": parcel})
+            office.intake.take({b"name": name, b"parcel": parcel})
         office.run.league.hear(office.desk.news())
         if iteration := office.desk.take(0):
             figures = trainee.train(iteration, 0)

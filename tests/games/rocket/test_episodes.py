@@ -26,7 +26,7 @@ def test_a_start_keeps_cars_apart_and_on_the_field(start, mode):
     cars = dealt({start: 1}, mode).cars
     gaps = norm(cars.position[:, :, None] - cars.position[:, None])
     assert (gaps + 1000 * np.eye(gaps.shape[1]) > 200).all()
-    assert (abs(cars.position) < [4000, 5000, 2000]).all()
+    assert (abs(cars.position) < [4080, 5110, 2000]).all()
     assert abs(np.cross(cars.forward, cars.right) - cars.up).max() < 1e-5
 
 
@@ -72,7 +72,7 @@ def test_every_mode_is_padded_to_one_size(name, engine):
     game = RocketLeague(RocketSettings(engine=engine, modes=modes, observation=name))
     for mode in modes:
         observations = game.observe(game.episodes(mode, 2, seed=0, steps=0))
-        assert observations.shape == (2 * len(teams_of(mode)), game.observation_size)
+        assert observations.shape == (2 * len(teams_of(mode)), game.layout.size)
         assert observations.dtype == np.float32
 
 

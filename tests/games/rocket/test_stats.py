@@ -57,6 +57,7 @@ def test_every_statistic_of_a_staged_episode():
             "aerial_touch_height": 400,
             "episode_seconds": 0.2,
             "no_goal_share": 0,
+            "touched_share": 1,
             "demolitions": 1,
             "shots": 1,
             "saves": 1,

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scrim.base.arrays import Array
 from scrim.base.bundle import Bundle
+from scrim.base.spaces import Actions
 from scrim.base.tally import Tally
 from scrim.config.model import Config
 from scrim.exchange.messages import Order, Report
@@ -60,6 +61,7 @@ class Inspector:
         self._seats = seats
         self._max_lag = config.remote.max_lag
         self._pupils = make_pupils(config)
+        self._taught = {n: bool(own.ppo.teachers) for n, own in config.each_learner().items()}
         self._lengths = segment_lengths(self._pupils, config.workers.segment_steps)
         self._game = next(iter(self._pupils.values())).game
         self._weights: dict[str, dict[int, dict[str, Array]]] = {name: {} for name in self._pupils}
@@ -129,6 +131,8 @@ class Inspector:
         }
         values = {key: _array(arrays, key, *form) for key, form in forms.items()}
         _require(game.actions.allows(values["actions"]), "an action out of range")
+        if "advised" in arrays and self._taught[learner]:
+            values |= _advice(arrays, int(steps), game.actions)
         names = [*own.tally.sums, *own.tally.counts, *own.tally.samples]
         _require(all(map(FIGURE.fullmatch, names)), "an unknown statistic")
         tally = Tally(**dict(own.tally))
@@ -170,6 +174,14 @@ class Inspector:
 def _require(condition: Any, fault: str) -> None:
     if not condition:
         raise Refused(fault)
+
+
+def _advice(arrays: dict[str, Array], steps: int, actions: Actions) -> dict[str, Array]:
+    advised = _array(arrays, "advised", bool, (steps,))
+    advice = _array(arrays, "advice", np.float32, (int(advised.sum()), actions.outputs))
+    lowest, highest = (-1.01, 2.01) if actions.floats else (0, 1.01)
+    _require(((advice >= lowest) & (advice <= highest)).all(), "advice out of range")
+    return {"advised": advised, "advice": advice}
 
 
 def _array(arrays: dict[str, Array], name: str, kind: Any, shape: tuple[int, ...]) -> Array:

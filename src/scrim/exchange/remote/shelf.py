@@ -46,6 +46,7 @@ class Shelf:
         fixtures = briefing.fixtures[:1]
         names = {name for own in decks.values() for deck in own.values() for name in deck}
         names |= {*briefing.opponents, *(e.name for f in fixtures for e in (f.first, f.second))}
+        names |= {name for own in briefing.teaching.values() for name in own.weights}
         members = {name: briefing.members[name] for name in names}
         digests = {member.sha256 for member in members.values() if member.sha256}
         if not all(self._fetch(digest, download) for digest in digests):

@@ -93,6 +93,9 @@ class OutsideGame:
         chosen = actions.clip(-1, 1) if self.actions.floats else actions
         matches.actions[np.divmod(seats, len(self._teams))] = chosen
 
+    def meanings(self, actions: Array) -> Floats:
+        return actions.reshape(len(actions), -1).astype(np.float32)
+
     def coach(self, matches: OutsideMatches) -> Coach:
         return OutsideCoach(matches)
 

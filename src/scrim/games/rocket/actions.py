@@ -24,6 +24,11 @@ class Controller:
     controls: Callable[[Array], Floats]  # (seats, ...) actions to (seats, 8)
     presses: Flags | None  # (3, logits): which jump, which boost, and which only tilt
 
+    def meanings(self, actions: Array) -> Floats:
+        """The controls with each button at ±1, which makes them a continuous action too."""
+        controls = self.controls(actions)
+        return np.concatenate([controls[:, :5], 2 * controls[:, 5:] - 1], axis=1)
+
     def mask(self, state: State) -> Flags:
         """(matches, cars, logits): false for a choice that can add nothing to another."""
         assert self.presses is not None
@@ -64,7 +69,7 @@ def table_on_levels(
     return np.array([*ground, *air], np.float32)
 
 
-def keyboard(actions: Array) -> Floats:
+def _keyboard(actions: Array) -> Floats:
     """Forward or back, left or right, and three buttons. The handbrake turns yaw into roll."""
     ahead, steer, jump, boost, slide = (actions - [1, 1, 0, 0, 0]).T
     controls = [ahead, steer, ahead, steer * (1 - slide), steer * slide, jump, boost, slide]
@@ -89,7 +94,7 @@ def _with_buttons(axes: int, controls: Callable[[Array], Floats]) -> Controller:
 TABLES = {"table90": table_90, "table373": table_373}
 OTHERS = {
     "multi_discrete": _with_buttons(5, _multi_discrete),
-    "keyboard": _with_buttons(2, keyboard),
+    "keyboard": _with_buttons(2, _keyboard),
     "continuous": Controller(Actions(floats=8), _continuous, None),
 }
 

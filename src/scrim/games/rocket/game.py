@@ -96,6 +96,9 @@ class RocketLeague:
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
         matches.control(seats, self._controller.controls(actions))
 
+    def meanings(self, actions: Array) -> Floats:
+        return self._controller.meanings(actions)
+
     def coach(self, matches: RocketMatches) -> Coach:
         return RocketCoach(self._settings, matches.state)
 

@@ -1,23 +1,45 @@
 """Necto and Nexto, the community's yardsticks. Each plays its highest logit, every 8 ticks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 import numpy as np
 import torch
 
 from scrim.base.arrays import Array, Floats, Ints
-from scrim.games.rocket.actions import keyboard, table_90
+from scrim.games.rocket.actions import controller, table_90
 from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
 from scrim.games.rocket.bots.perceiver import Perceiver, dense, mlp
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
 
 
-class Nexto:
+class _Pretrained(ABC):
     tick_skip = 8
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, arrays: Mapping[str, Array], actions: str) -> None:
         self._weights = {name: torch.tensor(array) for name, array in arrays.items()}
+        self._controller = controller(actions)
+        self.actions = self._controller.space
+
+    @abstractmethod
+    def logits(self, state: State, seats: Ints) -> Floats: ...
+
+    def outputs(self, matches: RocketMatches, seats: Ints) -> Floats:
+        return self.logits(matches.state, seats)
+
+    def meanings(self, actions: Array) -> Floats:
+        return self._controller.meanings(actions)
+
+    def act(self, matches: RocketMatches, seats: Ints) -> None:
+        axes = np.split(self.outputs(matches, seats), np.cumsum(self.actions.choices)[:-1], axis=1)
+        best = np.stack([axis.argmax(axis=1) for axis in axes], axis=1)
+        matches.control(seats, self._controller.controls(best.reshape(-1, *self.actions.shape)))
+
+
+class Nexto(_Pretrained):
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        super().__init__(arrays, "table90")
         self._trunk = Perceiver(self._weights, blocks=2, normed=True)
         self._actions = mlp(self._weights, "net.output.net", 3, torch.tensor(table_90()))
 
@@ -27,15 +49,10 @@ class Nexto:
             x = self._trunk(*map(torch.from_numpy, nexto_inputs(state, seats)))
             return np.asarray(dense(self._weights, "net.output.emb_convertor", x) @ self._actions.T)
 
-    def act(self, matches: RocketMatches, seats: Ints) -> None:
-        matches.control(seats, table_90()[self.logits(matches.state, seats).argmax(axis=1)])
 
-
-class Necto:
-    tick_skip = 8
-
+class Necto(_Pretrained):
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._weights = {name: torch.tensor(array) for name, array in arrays.items()}
+        super().__init__(arrays, "keyboard")
         self._trunk = Perceiver(self._weights, blocks=1, normed=False)
 
     def logits(self, state: State, seats: Ints) -> Floats:
@@ -43,7 +60,3 @@ class Necto:
         with torch.inference_mode():
             x = self._trunk(*map(torch.from_numpy, necto_inputs(state, seats)))
             return np.asarray(dense(self._weights, "net.output.linear", x))
-
-    def act(self, matches: RocketMatches, seats: Ints) -> None:
-        heads = np.split(self.logits(matches.state, seats), [3, 6, 8, 10], axis=1)
-        matches.control(seats, keyboard(np.stack([head.argmax(axis=1) for head in heads], axis=1)))

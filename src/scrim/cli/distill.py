@@ -1,0 +1,36 @@
+"""`scrim distill`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scrim.cli.common import Assignments, count
+
+
+def distill(
+    teacher: Annotated[
+        str, Argument(help="A run folder, a policy file, RUN@NAME, necto or nexto.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The student's run folder.")],
+    config: Annotated[
+        str | None,
+        Option(
+            metavar="PRESET|FILE",
+            help="By default a policy's own settings, and for necto and nexto, student.",
+        ),
+    ] = None,
+    assignments: Assignments = None,
+    steps: Annotated[
+        int | None, Option(parser=count, metavar="N", help="Stop when the run has this many steps.")
+    ] = None,
+    minutes: Annotated[float | None, Option(metavar="M", help="Stop after this long.")] = None,
+) -> None:
+    """Teach a new network to play like another player. `scrim train` goes on from the result."""
+    from scrim.config.reading import assignment
+    from scrim.runs import loop
+    from scrim.runs.progress import Limits
+    from scrim.runs.request import Request
+
+    changes = [assignment(text) for text in assignments or ()]
+    loop.train(Request(config, out, changes, teacher=teacher.strip()), Limits(steps, minutes))

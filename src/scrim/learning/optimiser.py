@@ -1,0 +1,68 @@
+"""Adam, or Muon for the hidden matrices and Adam for the rest."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from scrim.base.arrays import Array
+
+MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+MOMENTUM = 0.9
+ADAM_SIZE = 0.2  # the usual root mean square of Adam's step, so that one rate suits both
+QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan and others, 2024
+ROUNDS = 5
+
+
+class Optimiser:
+    """The last two of `weights` are the output layer's."""
+
+    def __init__(self, weights: Sequence[Tensor], kind: str) -> None:
+        self._weights = weights
+        hidden = weights[:-2] if kind == "muon" else ()
+        self._momenta = {w: torch.zeros_like(w) for w in hidden if w.ndim == 2}
+        self._adam = torch.optim.Adam([w for w in weights if w not in self._momenta], fused=True)
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        self._adam.param_groups[0]["lr"] = rate
+        self._adam.step()
+        for weight, momentum in self._momenta.items():
+            assert weight.grad is not None
+            ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
+            weight.add_(orthogonalised(ahead), alpha=-rate * ADAM_SIZE * max(weight.shape) ** 0.5)
+
+    def arrays(self) -> dict[str, Array]:
+        states = self._adam.state | {w: {"exp_avg": m} for w, m in self._momenta.items()}
+        return {
+            f"{index}/{key}": value.cpu().numpy()
+            for index, weight in enumerate(self._weights)
+            for key, value in states.get(weight, {}).items()
+        }
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        """They may be of the other kind, or missing."""
+        for index, weight in enumerate(self._weights):
+            state = {
+                key: torch.tensor(arrays[f"{index}/{key}"], device=weight.device)
+                for key in MOMENTS
+                if f"{index}/{key}" in arrays
+            }
+            if weight in self._momenta and state:
+                self._momenta[weight].copy_(state["exp_avg"])
+            elif len(state) == len(MOMENTS):
+                self._adam.state[weight] = state
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with each singular value brought near 1.
+
+    PyTorch's own Muon does this in bfloat16, which most CPUs emulate, many times slower.
+    """
+    a, b, c = QUINTIC
+    tall = len(matrix) > matrix.shape[1]
+    x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+    for _ in range(ROUNDS):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.T if tall else x

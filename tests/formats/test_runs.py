@@ -1,0 +1,53 @@
+"""What a release stored opens whole in every later one. These samples never change."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import scrim
+from scrim.games.rocket.modes import teams_of
+from scrim.games.rocket.starts.dealer import Dealer
+from scrim.rocket import State
+from tests.running import metrics, newest
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def old(run):
+    return shutil.copytree(HERE / "run-1", run)
+
+
+def test_a_policy_gives_what_it_gave(old):
+    known = np.load(HERE / "run-1.npz")
+    probabilities = scrim.load_policy(old).probabilities(known["observations"])
+    np.testing.assert_allclose(probabilities, known["probabilities"], atol=1e-6)
+
+
+def test_its_observation_still_means_the_same(old):
+    known, policy = np.load(HERE / "run-1.npz"), scrim.load_policy(old)
+    teams = teams_of("1v1")
+    rows = Dealer({str(HERE / "states-1.npz"): 1.0}, teams, np.random.default_rng(0)).deal(1, 0)
+    seen = policy.game.observation.build(State(rows, teams))[0]
+    np.testing.assert_allclose(seen, known["observations"], atol=1e-6)
+
+
+@pytest.mark.parametrize("standings", [True, False])
+def test_its_pool_has_the_ratings_that_it_had(cli, old, standings):
+    if not standings:
+        (old / "pool" / "standings.safetensors").unlink()
+    rows = json.loads(cli("ratings", old, "--json").out)
+    assert rows == json.loads((HERE / "run-1-ratings.json").read_text())
+
+
+def test_a_run_resumes_with_nothing_changed_or_lost(cli, old):
+    before, lines = newest(old), metrics(old)
+    assert json.loads(cli("status", old, "--json").out)["steps"] == before.note["steps"]
+    said = cli("train", "--out", old, "--steps", before.note["steps"] + 1).out
+    assert "Changed" not in said
+    assert metrics(old)[:-1] == lines
+    assert newest(old).arrays["adam/actor/0/step"] == before.arrays["adam/actor/0/step"] + 1
+    assert scrim.match(f"{old}@bot-0", f"{old}@chaser", games=1)["games"] == 1
