@@ -31,7 +31,7 @@ def print_result(label: str, wins: list[int], goals: list[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("player", help="a trained 1v1 run or policy file")
-    parser.add_argument("--games", type=int, default=12)
+    parser.add_argument("--games", type=int, default=8)
     parser.add_argument("--match-games", type=int, default=100)
     parser.add_argument("--drops", type=float, default=0.05)
     parser.add_argument("--seconds", type=float, default=30, help="of play in real time")
