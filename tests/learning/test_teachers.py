@@ -141,3 +141,11 @@ def test_necto_teaches_in_every_mode_at_another_tick_skip(cli, run, shared):
 def test_a_player_with_no_probabilities_is_refused(cli, run):
     assert "no action probabilities" in cli("distill", "chaser", "--out", run, code=2).err
     assert not run.exists()
+
+
+@pytest.mark.cuda
+def test_distilling_and_teachers_on_cuda(cli, run, expert):
+    cli("distill", "expert", "--out", run, "--steps", 16_000, "--set", "ppo.device=cuda")
+    cli("train", "--out", run, "--steps", 17_000)
+    cli("train", "--out", run, "--steps", 18_000)
+    assert accuracy(run) > 0.95

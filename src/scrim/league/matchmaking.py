@@ -10,6 +10,7 @@ from scrim.league import elo
 from scrim.league.ladder import BETA, Ladder
 from scrim.league.settings import LeagueSettings
 
+STEERING_ELO = 4.0  # further from the learner, for each whole ratio that it has missed
 TINY = 1e-300  # so that weights which all round to zero can still be drawn by
 
 
@@ -46,7 +47,9 @@ class Steering:
         if not ratio or (self.wins >= ratio[0]) == (self.losses >= ratio[1]):
             return np.ones(len(lead), bool)
         wanted = -lead if self.wins >= ratio[0] else lead
-        return np.asarray((wanted > 0) | (wanted == wanted.max()))
+        # Or "near" would choose the closest on that side, and the odds would stay almost even.
+        behind = max(self.wins // ratio[0], self.losses // ratio[1]) - 1
+        return np.asarray((wanted > STEERING_ELO * behind) | (wanted == wanted.max()))
 
 
 def draw(weights: Floats, count: int, rng: np.random.Generator) -> list[int]:

@@ -32,6 +32,7 @@ EXPECTED = {
     "face_ball": [1, 0.96912],
     "alignment": [1, (0.6489 - 0.3622) / 2],
     "shot": [0, 0],
+    "kickoff_speed": [0.04, 0],
     "time": [1, 1],
     "slow": [0, 1],
     "air": [1, 0],

@@ -30,6 +30,15 @@ def speed_toward_ball(state: State) -> PerCar:
     return dot(unit(state.to_ball), state.cars.velocity) / CAR_MAX_SPEED
 
 
+def kickoff_speed(state: State) -> PerCar:
+    """`speed_toward_ball` times its own size, while the ball waits on the centre spot.
+
+    The plain speed adds up to the distance however slowly that is driven. This one pays for haste.
+    """
+    speed, waiting = speed_toward_ball(state), ~state.ball.position[:, :2].any(axis=1)
+    return np.where(waiting[:, None], speed * abs(speed), 0)
+
+
 def face_ball(state: State) -> PerCar:
     """The cosine of the angle between the car's nose and the ball."""
     return dot(unit(state.to_ball), state.cars.forward)
