@@ -1,7 +1,8 @@
-"""The reference workload on each engine, beside rlgym-learn."""
+"""The reference workload on each engine and as a stock environment, beside rlgym-learn."""
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from measuring import settings, train
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", type=Path, help="a script that trains it with rlgym-learn")
+    parser.add_argument("--stock", type=Path, help="a file whose make_env is it, in stock RLGym")
     parser.add_argument("--steps", default="1e6")
     parser.add_argument("--engines", nargs="+", default=["native", "python"])
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
@@ -27,6 +29,14 @@ def main() -> None:
         changes = settings(f"game.engine={engine}", "ppo.device=cpu", *options.set)
         run = train("reference", "--steps", options.steps, *changes)
         rows[engine] = run.speed(), run.memory_mb
+    if options.stock:
+        os.chdir(options.stock.parent)  # where its module is looked for
+        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+        changes = settings(
+            f"game.env={options.stock.stem}:make_env", "ppo.device=cpu", *options.set
+        )
+        run = train("reference", "--steps", "4e5", *changes)
+        rows["stock RLGym"] = run.speed(), run.memory_mb
     first_speed, first_memory = next(iter(rows.values()))
     for name, (speed, memory) in rows.items():
         print(

@@ -25,8 +25,10 @@ SMALL = {
 }
 
 
-def flags(settings=None):
-    pairs = (SMALL | (settings or {})).items()
+def flags(settings=None, shorten=True):
+    """Only Rocket League has endings to `shorten`."""
+    small = {key: value for key, value in SMALL.items() if shorten or "endings" not in key}
+    pairs = (small | (settings or {})).items()
     return [word for key, value in pairs for word in ("--set", f"{key}={json.dumps(value)}")]
 
 

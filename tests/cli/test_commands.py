@@ -14,10 +14,12 @@ from tests.running import flags, train
 @pytest.mark.parametrize("preset", PRESETS)
 def test_init_train_and_status(cli, preset):
     Path("mine.toml").write_text(cli("init", preset).out, encoding="utf-16")
-    assert "native engine" in cli("train", "mine.toml", "--steps", "3e2", *flags()).out
+    engine, small = "numpy" if "tanks" in preset else "native", flags(shorten="tanks" not in preset)
+    said = cli("train", "mine.toml", "--steps", "3e2", *small).out
+    assert ("native engine" in said) == (engine == "native")
     status = json.loads(cli("status", "runs/mine", "--json").out)
     assert status["steps"] >= 300
-    assert (status["engine"], status["contributors"]) == ("native", {"local": status["steps"]})
+    assert (status["engine"], status["contributors"]) == (engine, {"local": status["steps"]})
     assert f"{status['steps']:,}" in cli("status", "runs/mine").out
 
 

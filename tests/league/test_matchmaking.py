@@ -79,8 +79,9 @@ def play_against_known_skills(league, rounds):
 
 
 @pytest.mark.parametrize("ratio", [[2, 1], [1, 2]])
-def test_the_win_loss_target_is_met_against_known_skills(tmp_path, ratio):
-    league = league_of(tmp_path, 11, matchmaking="uniform", win_loss=ratio)
+@pytest.mark.parametrize("kind", ["uniform", "near"])
+def test_the_win_loss_target_is_met_against_known_skills(tmp_path, ratio, kind):
+    league = league_of(tmp_path, 11, matchmaking=kind, win_loss=ratio)
     won = play_against_known_skills(league, 150)[:, 1].mean()
     assert won / (1 - won) == approx(ratio[0] / ratio[1], rel=0.1)
 

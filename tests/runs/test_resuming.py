@@ -41,7 +41,7 @@ def test_a_resumed_run_goes_on_with_all_it_knew(run):
     status = scrim.train(out=run, steps=5 * UPDATE)
     saved = newest(run).arrays
     assert (status["updates"], status["contributors"]) == (5, {"local": 5 * UPDATE})
-    assert (saved["returns/count"], saved["adam/actor/0/step"]) == (5 * UPDATE, 5)
+    assert (saved["returns/count"], saved["adam/actor/1/step"]) == (5 * UPDATE, 5)
     assert metrics(run)[-1]["actor_lr"] == approx(6e-4)
     seconds = [line["seconds"] for line in metrics(run)]
     assert seconds == sorted(seconds)

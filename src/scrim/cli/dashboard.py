@@ -1,6 +1,5 @@
 """`scrim dashboard`"""
 
-import contextlib
 import time
 from pathlib import Path
 from typing import Annotated
@@ -20,9 +19,11 @@ def dashboard(
     browser: Browser = True,
 ) -> None:
     """Show live charts of one or more runs, until Ctrl-C."""
+    from scrim.runs.controls import listening
     from scrim.viewer.dashboard.board import dashboard_server
 
-    with dashboard_server(runs, host, port) as server, contextlib.suppress(KeyboardInterrupt):
+    with dashboard_server(runs, host, port) as server, listening() as controls:
         server.announce(browser)
-        while True:
-            time.sleep(60)
+        while not controls.quit:
+            time.sleep(0.2)
+            controls.poll()

@@ -60,15 +60,15 @@ def _follow(root: type[Settings], path: list[str]) -> tuple[str, list[type[Setti
             continue
         parts.append(part)
         if not last and tables and part in tables[0].model_fields:
-            tables = _tables_in(tables[0].model_fields[part].annotation)
+            tables = tables_in(tables[0].model_fields[part].annotation)
     return ".".join(parts), tables
 
 
-def _tables_in(kind: Any) -> list[type[Settings]]:
+def tables_in(kind: Any) -> list[type[Settings]]:
     inner = getattr(kind, "__args__", ())
     if not inner and isinstance(kind, type) and issubclass(kind, Settings):
         return [kind]
-    return [table for argument in inner for table in _tables_in(argument)]
+    return [table for argument in inner for table in tables_in(argument)]
 
 
 def _every_key(table: type[Settings], prefix: str = "") -> dict[str, str]:
@@ -76,7 +76,7 @@ def _every_key(table: type[Settings], prefix: str = "") -> dict[str, str]:
     keys: dict[str, str] = {}
     for name, field in table.model_fields.items():
         keys.setdefault(name, f"{prefix}{name}")
-        for inner in _tables_in(field.annotation):
+        for inner in tables_in(field.annotation):
             each = "NAME." * (get_origin(field.annotation) is dict)
             keys = _every_key(inner, f"{prefix}{name}.{each}") | keys
     return keys
@@ -88,6 +88,8 @@ def _nearest(root: type[Settings], key: str, tables: list[type[Settings]]) -> st
     table, dot, name = key.rpartition(".")
     beside = [field for kind in tables for field in kind.model_fields]
     anywhere = _every_key(root) | {field: f"{table}{dot}{field}" for field in beside}
+    if anywhere.get(name, "").startswith(key):  # it is another game's, or another observation's
+        return suggestion(name, beside)
     if not table:
         anywhere["extends"] = "extends"
     if close := difflib.get_close_matches(name, anywhere, n=1):

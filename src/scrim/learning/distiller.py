@@ -12,6 +12,7 @@ from torch import Tensor
 from scrim.learning.learner import Learner
 from scrim.learning.optimiser import Optimiser
 from scrim.policies.advice import divergence
+from scrim.policies.networks import trainable
 from scrim.rollouts.segment import Segment
 
 BUFFER_BYTES = 600 << 20
@@ -34,7 +35,7 @@ class Distiller:
         self._batch = min(batch_steps, LARGEST_BATCH)
         self._rng = np.random.default_rng(seed)
         self._student = copy.deepcopy(learner.actor)
-        self._weights = [w for w in self._student.parameters() if w.requires_grad]
+        self._weights = trainable(self._student)
         self._optimiser = Optimiser(self._weights, "muon")
         self._actions, layout = learner.actor.blueprint.actions, learner.actor.blueprint.layout
         widths, device = (layout.size, self._actions.outputs), learner.device.torch
@@ -87,6 +88,6 @@ class Distiller:
         self._optimiser.step(RATE)
         self._batches += 1
         with torch.no_grad():
-            averaged = [w for w in self._learner.actor.parameters() if w.requires_grad]
+            averaged = trainable(self._learner.actor)
             torch._foreach_lerp_(averaged, self._weights, AVERAGING / (AVERAGING + self._batches))
         return loss

@@ -61,7 +61,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     """
     a, b, c = QUINTIC
     tall = len(matrix) > matrix.shape[1]
-    x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+    x: Tensor = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
     for _ in range(ROUNDS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

@@ -72,7 +72,7 @@ def _samples(space: Actions) -> Array:
     for size in reversed(space.choices):
         numbers, axis = np.divmod(numbers, size)
         axes.append(axis)
-    return np.stack(axes[::-1], axis=1).reshape(-1, *space.shape)
+    return np.reshape(np.stack(axes[::-1], axis=1), (-1, *space.shape))
 
 
 @dataclass

@@ -62,7 +62,7 @@ class Display:
             grid.add_row(Text(printable(label), "dim"), Text(printable(value), "bold"))
         panel = Panel(
             grid,
-            title=Text(printable(title) + " (paused)" * controls.paused),
+            title=Text("(paused) " * controls.paused + printable(title)),
             subtitle=self._keys if controls.read_keys else None,
             border_style="yellow" if controls.paused else "blue",
             padding=(0, 2),

@@ -83,7 +83,7 @@ def test_a_demanded_engine_that_is_not_here_is_refused(monkeypatch):
 def test_the_learners_paths_are_not_in_the_offer():
     table = {"league": {"opponents": {"/home/ann/old": 0.1}, "yardsticks": ["nexto:ann.pt"]}}
     table |= {"ppo": {"teachers": {"ann/best": 1}}}
-    assert "ann" not in offer_of(table).model_dump_json()
+    assert not re.search(r"\bann\b", offer_of(table).model_dump_json())
 
 
 def test_own_python_needs_a_copy_with_the_same_fingerprint_and_settings():

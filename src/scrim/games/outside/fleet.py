@@ -22,7 +22,9 @@ class Fleet:
         self._seats: list[dict[Hashable, int]] = [{} for _ in range(count)]
         self._size = found.layout.size
         self._flat = [(self._size,)] == list(found.layout.shapes.values())
-        self._observations: Array = np.zeros((count, len(found.teams), self._size), found.layout.dtype)
+        self._observations: Array = np.zeros(
+            (count, len(found.teams), self._size), found.layout.dtype
+        )
         self.present = np.zeros((count, len(found.teams)), bool)
         self.score = np.zeros((count, 2), np.int64) if self._has_score() else None
 

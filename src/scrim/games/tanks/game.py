@@ -89,9 +89,6 @@ class Tanks:
     def meanings(self, actions: Array) -> Floats:
         return actions
 
-    def meanings(self, actions: Array) -> Floats:
-        return actions
-
     def coach(self, matches: TankMatches) -> Coach:
         return TankCoach(self.settings, matches)
 
