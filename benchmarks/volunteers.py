@@ -102,7 +102,7 @@ def thin() -> None:
 def all_stale() -> None:
     with trial(round_trip=0.1, mbit=5) as own:
         own.worker("--workers", "1")
-        figures = own.until_the_end(own.learner("starter", "--workers", "0", "--steps", "8e6"))
+        figures = own.until_the_end(own.learner("starter", "--workers", "0", "--steps", "3e6"))
         print(f"5 Mbit/s alone: {figures}, {scrim.match(own.run, 'chaser')}")
 
 

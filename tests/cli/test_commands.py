@@ -102,3 +102,8 @@ def test_a_policy_gives_probabilities(run):
     assert policy.probabilities([0] * 79).shape == (90,)
     with pytest.raises(scrim.UserError, match="79 numbers"):
         policy.probabilities(np.zeros(3))
+
+
+def test_an_empty_file_as_a_failed_init_leaves_is_refused(cli):
+    Path("mine.toml").write_text("")
+    assert "mine.toml is empty" in cli("train", "mine.toml", code=2).err

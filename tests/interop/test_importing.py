@@ -123,3 +123,13 @@ def test_a_file_that_holds_code_is_not_run(cli, run):
     torch.save({"actor_state_dict": Code()}, "checkpoint.pt")
     assert "would be code" in cli("import", ".", "--config", "reference", "--out", run, code=2).err
     assert not Path("ran").exists()
+
+
+def test_a_file_saved_on_a_gpu_opens_without_one(cli, run, checkpoint, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.serialization, "location_tag", lambda storage: "cuda:7")
+        folder = checkpoint("rocket-learn")
+    with pytest.raises(RuntimeError, match="CUDA"):
+        torch.load(folder / "checkpoint.pt", weights_only=False)
+    cli("import", folder, "--config", "reference", "--out", run)
+    assert newest(run).note["steps"] == 100_012

@@ -73,6 +73,9 @@ def test_every_kind_of_part_is_found_beside_the_file_then_and_later(cli, run):
     assert scrim.load_policy(run).probabilities({"ball": [0, 0, 0], "boost": [1]}).shape == (3,)
     forget("mine")
     assert "Changed" not in cli("train", "--out", run, "--steps", 2 * UPDATE).out
+    cli("train", "--from", run, "--out", "branch", "--steps", 0)
+    forget("mine")
+    assert "Resuming" in cli("train", "--out", "branch", "--steps", 0).out
     Path("far/mine.py").write_text(PARTS.replace("[:3]", "[:4] "))
     forget("mine")
     assert "no longer fit the network" in cli("train", "--out", run, code=2).err

@@ -31,6 +31,11 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in ppo.epochs=2."),
 ]
+Steps = Annotated[
+    int | None,
+    typer.Option(parser=count, metavar="N", help="Stop when the run has this many steps."),
+]
+Minutes = Annotated[float | None, typer.Option(metavar="M", help="Stop after this long.")]
 Games = Annotated[int, typer.Option(parser=count, metavar="N", help="Games for each pair.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Mode = Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, count
+from scrim.cli.common import Assignments, Minutes, Steps
 
 
 def distill(
@@ -21,10 +21,8 @@ def distill(
         ),
     ] = None,
     assignments: Assignments = None,
-    steps: Annotated[
-        int | None, Option(parser=count, metavar="N", help="Stop when the run has this many steps.")
-    ] = None,
-    minutes: Annotated[float | None, Option(metavar="M", help="Stop after this long.")] = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
 ) -> None:
     """Teach a new network to play like another player. `scrim train` goes on from the result."""
     from scrim.config.reading import assignment

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from scrim.base.errors import ScrimError, printable
 from scrim.base.folder import PopulationFolder
-from scrim.cli.common import Assignments, Json, count, print_table, warn
+from scrim.cli.common import Assignments, Json, Minutes, count, print_table, warn
 
 
 def population(
@@ -28,7 +28,7 @@ def population(
     rounds: Annotated[
         int | None, Option(parser=count, metavar="N", help="Stop when it has this many rounds.")
     ] = None,
-    minutes: Annotated[float | None, Option(metavar="M", help="Stop after this long.")] = None,
+    minutes: Minutes = None,
     seed: Annotated[str | None, Option(metavar="N", help="Sets seed.")] = None,
     workers: Annotated[
         str | None, Option(metavar="N", help="Sets workers.count. 0 is one process.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, count
+from scrim.cli.common import Assignments, Minutes, Steps
 
 
 def train(
@@ -21,10 +21,8 @@ def train(
         Path | None, Option(metavar="DIR", help="The run folder. By default, runs/NAME.")
     ] = None,
     assignments: Assignments = None,
-    steps: Annotated[
-        int | None, Option(parser=count, metavar="N", help="Stop when the run has this many steps.")
-    ] = None,
-    minutes: Annotated[float | None, Option(metavar="M", help="Stop after this long.")] = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
     seed: Annotated[str | None, Option(metavar="N", help="Sets seed.")] = None,
     workers: Annotated[
         str | None,

@@ -35,7 +35,9 @@ def find(source: str | Path, beside: Path = Path()) -> Path:
 def read(source: str | Path) -> Table:
     """A preset's or a file's settings, over those that it extends."""
     path = find(source)
-    return extended(parse(read_text(path, MAX_BYTES), path), path)
+    if not (text := read_text(path, MAX_BYTES)).strip():
+        raise UserError(f"{path} is empty. `scrim init` prints settings to start from.")
+    return extended(parse(text, path), path)
 
 
 def extended(table: Table, path: Path, chain: tuple[Path, ...] = ()) -> Table:
@@ -46,7 +48,7 @@ def extended(table: Table, path: Path, chain: tuple[Path, ...] = ()) -> Table:
     require_known_format(path, "config", version)
     if parent is None:
         return table
-    if not isinstance(parent, str):
+    if not (isinstance(parent, str) and parent.strip()):
         raise UserError(f'{path}: extends takes one preset or file, as in extends = "starter".')
     chain = (*chain, path.resolve())
     try:

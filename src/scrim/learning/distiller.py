@@ -18,7 +18,7 @@ from scrim.rollouts.segment import Segment
 BUFFER_BYTES = 600 << 20
 PASSES = 4  # that each step gets, on average
 LARGEST_BATCH = 2048
-RATE = 2e-3
+RATE = 6e-3
 CRITIC_SHARE = 0.2  # of the segments; enough to have it ready for PPO
 AVERAGING = 30  # the actor is about the mean of the last thirtieth of the student's steps
 

@@ -43,7 +43,9 @@ class Request:
         path = reading.find(self.source) if isinstance(self.source, str | Path) else None
         if path and path not in reading.PRESETS.values():
             return path.resolve().parent
-        return self.folder.beside or Path.cwd()
+        forebear = str(self.start_from or self.teacher or self.folder.path)
+        forebear = forebear.rpartition("@")[0] or forebear
+        return self.folder.beside or RunFolder(Path(forebear).expanduser()).beside or Path.cwd()
 
     def settle(
         self, saved: Bundle | None, source: Bundle | None, say: Callable[[str], None]

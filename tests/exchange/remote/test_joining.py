@@ -90,7 +90,7 @@ def test_own_python_needs_a_copy_with_the_same_fingerprint_and_settings():
     table, reference = {"league": {"yardsticks": ["my_bots:still"]}}, "my_bots:still"
     source = "import pathlib\npathlib.Path('imported').touch()\nstill = print\n"
     Path("my_bots.py").write_text(source)
-    Path("none.toml").write_text("")
+    Path("none.toml").write_text("seed = 0")
     Path("mine.toml").write_text('league.yardsticks = ["my_bots:still"]')
     for copy in (None, Copy("none.toml")):
         with pytest.raises(UserError, match="add --config"):

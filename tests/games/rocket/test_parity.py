@@ -87,14 +87,15 @@ def actions_for(state, rng):
 
 
 def cars_meet(state):
+    """Near enough to collide, or to reach the ball or a pad together."""
     gaps = norm(state.cars.position[0, :, None] - state.cars.position[0])
-    return np.count_nonzero(gaps < 300) > len(gaps)
+    return np.count_nonzero(gaps < 450) > len(gaps)
 
 
 def same_episode(game, matches, env, rng):
     """Whether the two agree to the end. They may part only after two cars have met.
 
-    RocketSim 2 settles a collision of cars in the order of their addresses in memory, and a
+    RocketSim 2 settles such a meeting in the order of the cars' addresses in memory, and a
     respawn by chance, so from there on stock RLGym does not always agree with itself.
     """
     coach, met = game.coach(matches), False

@@ -1,4 +1,4 @@
-// Small helpers for a page that is rewritten many times a second. Text always stays text.
+// For a page that is rewritten many times a second. Text always stays text.
 
 export const byId = (id) => document.getElementById(id);
 
