@@ -50,8 +50,8 @@ class Layout(BaseModel, frozen=True):
         return Layout(shapes=shapes, pixels=self.pixels)
 
     def join(self, arrays: Mapping[str, Array], lead: int) -> Array:
-        if (found := Layout.of(arrays, lead)).shapes != self.shapes:
-            raise ValueError(f"the observation's shape varies: {self.shapes}, then {found.shapes}")
+        if (found := {name: a.shape[lead:] or (1,) for name, a in arrays.items()}) != self.shapes:
+            raise ValueError(f"the observation's shape varies: {self.shapes}, then {found}")
         parts = [arrays[name] for name in self.shapes]
         flat = [part.reshape(*part.shape[:lead], -1) for part in parts]
         if len(flat) == 1:

@@ -19,6 +19,8 @@ SCOREBOARD = slice(TICK_AT + 2, TICK_AT + 6)
 CARS_AT = SCOREBOARD.stop
 CAR_WIDTH = 45
 GAME_SECONDS = 300
+TEAM_FRAMES = np.array([[1, 1, 1], [-1, -1, 1]], np.float32)
+TEAM_PADS = np.array([np.arange(len(field.PAD_POSITIONS))[::step] for step in (1, -1)])
 
 
 class _Column:
@@ -178,9 +180,9 @@ class State(_Fields):
     @cached_property
     def team_frame(self) -> Floats:
         """(cars, 3): multiply a vector by it to see it as each car's team does, attacking +y."""
-        return np.stack([self.attack, self.attack, np.ones_like(self.attack)], axis=-1)
+        return TEAM_FRAMES[self.teams]
 
     @property
     def team_pads(self) -> Floats:
         """(matches, cars, 34): the pad timers as each car's team sees them."""
-        return np.asarray(np.stack([self.pads, self.pads[:, ::-1]], axis=1)[:, self.teams])
+        return self.pads[:, TEAM_PADS[self.teams]]

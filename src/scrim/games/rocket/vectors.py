@@ -22,13 +22,17 @@ def unit(a: Floats) -> Floats:
 
 def attitude(yaw: Floats, pitch: Floats | float = 0.0, roll: Floats | float = 0.0) -> Floats:
     """(..., 3, 3) whose rows are forward, right and up, from Rocket League's Euler angles."""
-    yaw, pitch, roll = np.broadcast_arrays(yaw, pitch, roll)
-    forward = np.stack(
-        [np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)], axis=-1
+    cos_yaw, cos_pitch, cos_roll = np.cos(yaw), np.cos(pitch), np.cos(roll)
+    sin_yaw, sin_pitch, sin_roll = np.sin(yaw), np.sin(pitch), np.sin(roll)
+    axes = np.empty((*np.broadcast(yaw, pitch, roll).shape, 3, 3))
+    # Each axis as it would be with no yaw, and then turned.
+    level = (
+        (cos_pitch, 0, sin_pitch),
+        (sin_pitch * sin_roll, cos_roll, -cos_pitch * sin_roll),
+        (-sin_pitch * cos_roll, sin_roll, cos_pitch * cos_roll),
     )
-    level_right = np.stack([-np.sin(yaw), np.cos(yaw), np.zeros_like(yaw)], axis=-1)
-    level_up = np.cross(forward, level_right)
-    cos, sin = np.cos(roll)[..., None], np.sin(roll)[..., None]
-    return np.stack(
-        [forward, cos * level_right - sin * level_up, sin * level_right + cos * level_up], -2
-    )
+    for row, (x, y, z) in enumerate(level):
+        axes[..., row, 0] = x * cos_yaw - y * sin_yaw
+        axes[..., row, 1] = x * sin_yaw + y * cos_yaw
+        axes[..., row, 2] = z
+    return axes

@@ -4,12 +4,14 @@ A network that is told where the ball is relative to its own nose need not first
 vectors, which is most of what the early steps on `DefaultObs` are spent on.
 """
 
+from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from scrim.base.arrays import Floats
+from scrim.base.arrays import Floats, Ints
 from scrim.base.settings import Settings, Whole
 from scrim.games.rocket import field
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
@@ -42,38 +44,38 @@ class RelativeObservation(Settings):
     def build(self, state: State) -> Floats:
         """(matches, cars, size)"""
         result = np.zeros((len(state), len(state.teams), self.size), np.float32)
-        result[..., :OWN_SIZE] = _own_view(state)
+        to_local = np.ascontiguousarray(state.cars.axes.swapaxes(-1, -2))
+        _fill_own_view(result[..., :OWN_SIZE], state, to_local)
         others = result[..., OWN_SIZE:].reshape(*result.shape[:2], -1, OTHER_SIZE)
-        _fill_others(others, state, self.team_size)
+        _fill_others(others, state, to_local, self.team_size)
         return result
 
 
-def _own_view(state: State) -> Floats:
-    cars, ball = state.cars, state.ball
-    goal = field.ORANGE_GOAL * state.team_frame
-    to_ball = state.to_ball
-    distance = norm(to_ball)[..., None]
+def _fill_own_view(view: Floats, state: State, to_local: Floats) -> None:
+    """A row vector times `to_local`, (matches, cars, 3, 3), is forward, right and up of the car."""
+    cars, position, velocity = (
+        state.cars,
+        state.ball.position[:, None],
+        state.ball.velocity[:, None],
+    )
+    goal, to_ball = field.ORANGE_GOAL * state.team_frame, state.to_ball
+    distance = norm(to_ball)
+    length = np.maximum(distance, 1)[..., None]
+    toward = to_ball / length
     local = [
-        to_ball / np.maximum(distance, 1),
+        toward,
         to_ball / LENGTH,
-        to_ball / np.maximum(distance, NEAR) * np.minimum(2 * NEAR / np.maximum(distance, 1), 2),
-        (ball.velocity[:, None] - cars.velocity) / SPEED,
+        to_ball / np.maximum(length, NEAR) * np.minimum(2 * NEAR / length, 2),
+        (velocity - cars.velocity) / SPEED,
         cars.velocity / SPEED,
         cars.spin / field.CAR_MAX_SPIN,
         unit(goal - cars.position),
-        unit(goal - ball.position[:, None]),
+        unit(goal - position),
     ]
-    on_field = np.broadcast_arrays(
-        cars.position / LENGTH,
-        cars.forward,
-        cars.up,
-        ball.position[:, None] / LENGTH,
-        ball.velocity[:, None] / SPEED,
-        to_ball / np.maximum(distance, 1),
-    )
+    on_field = [cars.position / LENGTH, cars.forward, cars.up, position / LENGTH, velocity / SPEED]
     scalars = [
-        distance[..., 0] / LENGTH,
-        np.broadcast_to(np.tanh(ball.position[:, 2:] / 400), cars.boost.shape),
+        distance / LENGTH,
+        np.tanh(position[..., 2] / 400),
         cars.right[..., 2],
         cars.boost / 100,
         cars.on_ground,
@@ -83,57 +85,60 @@ def _own_view(state: State) -> Floats:
         cars.handbrake,
         cars.demolished,
     ]
-    flat = (*cars.boost.shape, -1)
-    parts = [
-        (np.stack(local, axis=-2) @ _to_local(state)).reshape(flat),
-        (np.stack(on_field, axis=-2) * state.team_frame[:, None]).reshape(flat),
-        np.stack(scalars, axis=-1),
-        state.team_pads[..., LARGE_PADS] / 10,
-    ]
-    return np.concatenate(parts, axis=-1)
+    lead, flat = distance.shape, (*distance.shape, -1)
+    view[..., :24] = (_rows(local, lead) @ to_local).reshape(flat)
+    view[..., 24:42] = (_rows([*on_field, toward], lead) * state.team_frame[:, None]).reshape(flat)
+    for column, values in enumerate(scalars, 42):
+        view[..., column] = values
+    view[..., 52:] = state.team_pads[..., LARGE_PADS] / 10
 
 
-def _fill_others(slots: Floats, state: State, team_size: int) -> None:
+def _fill_others(slots: Floats, state: State, to_local: Floats, team_size: int) -> None:
     """Fills (matches, cars, team-mates then opponents, OTHER_SIZE); an empty slot stays zero."""
-    cars, to_local = state.cars, _to_local(state)
-    match = np.arange(len(state))[:, None, None]
-    for team in (0, 1):
-        us, them = np.flatnonzero(state.teams == team), np.flatnonzero(state.teams != team)
-        if not len(us):
-            continue
-        ours = slice(us[0], us[-1] + 1)
-        mates = np.array([us[us != car] for car in us])
-        groups = [
-            (mates, 0, team_size - 1),
-            (np.tile(them, (len(us), 1)), team_size - 1, team_size),
+    cars, match = state.cars, np.arange(len(state))[:, None, None]
+    for ours, group, first, room in _groups(tuple(state.teams.tolist()), team_size):
+        chosen = group[None]
+        if group.shape[1] > 1:
+            gaps = norm(cars.position[:, group] - cars.position[:, ours, None])
+            chosen = group[np.arange(len(group))[:, None], gaps.argsort(axis=-1)[..., :room]]
+        other = Cars(cars.data[match, chosen])  # (matches, ours, chosen)
+        local = [
+            (other.position - cars.position[:, ours, None]) / LENGTH,
+            (other.velocity - cars.velocity[:, ours, None]) / SPEED,
+            other.forward,
         ]
-        for group, first, room in groups:
-            if not group.size or not room:
-                continue
-            chosen = group[None]
-            if group.shape[1] > 1:
-                gaps = norm(cars.position[:, group] - cars.position[:, ours, None])
-                chosen = group[np.arange(len(us))[:, None], gaps.argsort(axis=-1)[..., :room]]
-            other = Cars(cars.data[match, chosen])  # (matches, us, chosen)
-            local = [
-                (other.position - cars.position[:, ours, None]) / LENGTH,
-                (other.velocity - cars.velocity[:, ours, None]) / SPEED,
-                other.forward,
-            ]
-            on_field = [
-                other.position / LENGTH,
-                other.velocity / SPEED,
-                (state.ball.position[:, None, None] - other.position) / LENGTH,
-            ]
-            flat = (*other.boost.shape, -1)
-            parts = [
-                (np.stack(local, axis=-2) @ to_local[:, ours, None]).reshape(flat),
-                (np.stack(on_field, axis=-2) * state.team_frame[us[0]]).reshape(flat),
-                np.stack([other.boost / 100, other.on_ground, ~other.demolished], axis=-1),
-            ]
-            slots[:, ours, first : first + chosen.shape[-1]] = np.concatenate(parts, axis=-1)
+        on_field = [
+            other.position / LENGTH,
+            other.velocity / SPEED,
+            (state.ball.position[:, None, None] - other.position) / LENGTH,
+        ]
+        lead, flat = other.boost.shape, (*other.boost.shape, -1)
+        own, frame = slots[:, ours, first : first + lead[-1]], state.team_frame[ours, None, None]
+        own[..., :9] = (_rows(local, lead) @ to_local[:, ours, None]).reshape(flat)
+        own[..., 9:18] = (_rows(on_field, lead) * frame).reshape(flat)
+        own[..., 18], own[..., 19] = other.boost / 100, other.on_ground
+        own[..., 20] = ~other.demolished
 
 
-def _to_local(state: State) -> Floats:
-    """(matches, cars, 3, 3): a row vector times this is forward, right and up of the car."""
-    return np.ascontiguousarray(state.cars.axes.swapaxes(-1, -2))
+@cache
+def _groups(teams: tuple[int, ...], team_size: int) -> list[tuple[slice, Ints, int, int]]:
+    """Some cars, the others that each chooses among, the first slot for those, and the room."""
+    blue, count, groups = teams.count(0), len(teams), []
+    # Even teams are alike, and are done at once.
+    for low, high in [(0, count)] if 2 * blue == count else [(0, blue), (blue, count)]:
+        for mates, first, room in ((True, 0, team_size - 1), (False, team_size - 1, team_size)):
+            others = [
+                [car for car in range(count) if car != me and (teams[car] == teams[me]) == mates]
+                for me in range(low, high)
+            ]
+            if room and others and others[0]:
+                groups.append((slice(low, high), np.array(others), first, room))
+    return groups
+
+
+def _rows(vectors: Sequence[Floats], lead: tuple[int, ...]) -> Floats:
+    """(*lead, vectors, 3). For one car, as in a bot, `np.stack` would cost more than the work."""
+    rows = np.empty((*lead, len(vectors), 3), np.float32)
+    for row, vector in enumerate(vectors):
+        rows[..., row, :] = vector
+    return rows

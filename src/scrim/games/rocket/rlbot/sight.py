@@ -42,20 +42,24 @@ class Sight:
 
     def observe(self, state: State, me: int) -> Floats:
         """What car `me` sees of one match, whose cars may be in any order."""
-        real = np.bincount(state.teams, minlength=2)[:2].tolist()
-
-        def misfit(sizes: tuple[int, int]) -> tuple[bool, int, int]:
-            spare = [room - cars for room, cars in zip(sizes, real, strict=True)]
-            return not sizes[state.teams[me]], sum(map(abs, spare)), sum(spare)
-
-        sizes = min(self._observers, key=misfit)
-        if not sizes[state.teams[me]]:
-            raise UserError("This policy's observation has no place for a car of this team.")
-        shown, seat = _as_mode(state, me, sizes)
+        teams = state.teams.tolist()
+        sizes, shown, seat = (teams.count(0), teams.count(1)), state, me
+        if sizes not in self._observers or teams != [0] * sizes[0] + [1] * sizes[1]:
+            sizes = self._nearest_mode(sizes, teams[me])
+            shown, seat = _as_mode(state, me, sizes)
         if (observer := self._observers[sizes]) is not self._in_use:
             observer.reset(shown, np.ones(1, bool))
             self._in_use = observer
         return np.asarray(observer.build(shown)[0, seat])
+
+    def _nearest_mode(self, real: tuple[int, int], team: int) -> tuple[int, int]:
+        def misfit(sizes: tuple[int, int]) -> tuple[bool, int, int]:
+            spare = [room - cars for room, cars in zip(sizes, real, strict=True)]
+            return not sizes[team], sum(map(abs, spare)), sum(spare)
+
+        if not (sizes := min(self._observers, key=misfit))[team]:
+            raise UserError("This policy's observation has no place for a car of this team.")
+        return sizes
 
 
 def _as_mode(state: State, me: int, sizes: tuple[int, int]) -> tuple[State, int]:
