@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, help="a script that trains it with rlgym-learn")
     parser.add_argument("--stock", type=Path, help="a file whose make_env is it, in stock RLGym")
     parser.add_argument("--steps", default="1e6")
-    parser.add_argument("--engines", nargs="+", default=["native", "python"])
+    parser.add_argument("--engines", nargs="*", default=["native", "python"])
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     rows = {}

@@ -43,6 +43,8 @@ def draw_ratings(rows: Rows, path: Path) -> None:
     for mode, axes in zip(modes, panels, strict=True):
         _panel(axes, mode, learners, [row for row in played if row["mode"] == mode])
     panels[-1].set_xlabel("steps")
+    reach = max(1000, *(row["steps"] or 0 for row in rows))
+    panels[-1].set_xlim(-0.02 * reach, 1.02 * reach)
     save_picture(figure, path)
 
 
