@@ -1,4 +1,4 @@
-"""The reference workload on each engine and as a stock environment, beside rlgym-learn."""
+"""The reference workload on each engine, beside rlgym-learn and the floor."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import floor
 from measuring import settings, train
 
 
@@ -18,24 +19,38 @@ def main() -> None:
     parser.add_argument("--engines", nargs="*", default=["native", "python"])
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
-    rows = {}
+    rows, collecting = {}, {}
+
+    def reference(steps: str, *changes: str):
+        return train(
+            "reference", "--steps", steps, *settings("ppo.device=cpu", *changes, *options.set)
+        )
+
     if options.peer:
         output = subprocess.run(
             [sys.executable, "-B", options.peer], capture_output=True, text=True, check=True
         )
         peer = json.loads(output.stdout.splitlines()[-1])
         rows["rlgym-learn"] = peer["steps_per_second"], peer["memory_mb"]
+        collecting["rlgym-learn"] = peer["collected_per_second"]
     for engine in options.engines:
-        changes = settings(f"game.engine={engine}", "ppo.device=cpu", *options.set)
-        run = train("reference", "--steps", options.steps, *changes)
+        run = reference(options.steps, f"game.engine={engine}")
         rows[engine] = run.speed(), run.memory_mb
+        if engine == "native":
+            limit = floor.measure()  # at once, since a machine's speed drifts
+            print(
+                f"floor: {limit.speed:,.0f} steps/s, from {limit.physics * 1e6:.1f} us of physics "
+                f"and {limit.products * 1e6:.1f} us of products; {run.speed() / limit.speed:.0%} "
+                "of it is reached"
+            )
+            # With no lag, the workers and the learner take turns, as the peer's do.
+            turns = reference(options.steps, "game.engine=native", "workers.max_lag=0").lines[2:]
+            steps = turns[-1]["steps"] - turns[0]["steps"]
+            collecting[engine] = steps / sum(line["seconds/waiting"] for line in turns[1:])
     if options.stock:
         os.chdir(options.stock.parent)  # where its module is looked for
         os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-        changes = settings(
-            f"game.env={options.stock.stem}:make_env", "ppo.device=cpu", *options.set
-        )
-        run = train("reference", "--steps", "4e5", *changes)
+        run = reference("4e5", f"game.env={options.stock.stem}:make_env")
         rows["stock RLGym"] = run.speed(), run.memory_mb
     first_speed, first_memory = next(iter(rows.values()))
     for name, (speed, memory) in rows.items():
@@ -43,6 +58,9 @@ def main() -> None:
             f"{name:12} {speed:9,.0f} steps/s {speed / first_speed:5.1f}x"
             f" {memory:8,.0f} MB {memory / first_memory:5.2f}x"
         )
+    for name, speed in collecting.items():
+        ratio = speed / next(iter(collecting.values()))
+        print(f"{name:12} {speed:9,.0f} steps/s {ratio:5.1f}x, collecting alone")
 
 
 if __name__ == "__main__":

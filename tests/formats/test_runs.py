@@ -51,3 +51,23 @@ def test_a_run_resumes_with_nothing_changed_or_lost(cli, old):
     assert metrics(old)[:-1] == lines
     assert newest(old).arrays["adam/actor/0/step"] == before.arrays["adam/actor/0/step"] + 1
     assert scrim.match(f"{old}@bot-0", f"{old}@chaser", games=1)["games"] == 1
+
+
+FORMER = {"policy.actor": [128] * 3, "policy.critic": [128] * 3, "game.observation.mirror": False}
+BRIEF = ["--workers", 0, "--set", "ppo.iteration_steps=64", "--set", "league.evaluation_share=0"]
+
+
+def test_the_command_that_began_a_run_of_an_earlier_starter_resumes_and_branches_it(cli, run):
+    scrim.train("starter", run, steps=0, settings=FORMER)
+    for arguments in (["--out", run], ["--out", "branch", "--from", run / "policy.safetensors"]):
+        said = cli("train", "starter", *arguments, "--steps", 1, *BRIEF).out
+        assert "policy.actor stays [128, 128, 128]" in said
+        assert scrim.load_policy(arguments[1]).actor.trunk.fold is None
+    refusal = cli("train", "--out", run, "--set", "game.observation.mirror=true", code=2).err
+    assert "game.observation.mirror is true, but it was trained with false" in refusal
+
+
+def test_and_so_for_a_population(cli, run):
+    begin = ["population", "starter", "--out", run, "--rounds", 0, "--set", "population.size=2"]
+    cli(*begin, *(word for k, v in FORMER.items() for word in ("--set", f"{k}={json.dumps(v)}")))
+    assert "game.observation.mirror stays false" in cli(*begin).out

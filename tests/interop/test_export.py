@@ -44,6 +44,7 @@ OWN = {"options": {"width": 8}}
 KINDS = {
     "plain": ({}, {}),
     "normalised": ({"observation": "default"}, {"normalise_observations": True}),
+    "mirrored": ({"observation": {"mirror": True}, "action_masks": True}, {}),
     "layer norm": ({}, {"layer_norm": True, "activation": "gelu"}),
     "shared trunk": ({}, {"trunk": [12], "shared": True, "activation": "silu"}),
     "masks": ({"action_masks": True, "actions": "table373"}, {"activation": "leaky_relu"}),

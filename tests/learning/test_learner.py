@@ -110,11 +110,11 @@ def test_reuse_trains_on_the_last_few_iterations_too(batches):
     assert list(map(len, batches)) == [256, 512, 768, 768]
 
 
-@pytest.mark.parametrize(("lag", "clipped"), [(1, 1), (2, 0)])
-def test_stale_steps_are_clipped_from_the_policy_as_it_is_now(lag, clipped):
+@pytest.mark.parametrize(("lag", "epochs", "clipped"), [(1, 1, 1), (2, 1, 0), (1, 2, 0), (0, 2, 1)])
+def test_stale_steps_are_clipped_from_the_policy_as_it_is_now(lag, epochs, clipped):
     segment = some_segment()
     stale = replace(segment, version=-lag, log_probs=segment.log_probs - 0.4)
-    assert toy_learner().update([stale], 0)["clip_share"] == clipped
+    assert toy_learner(epochs=epochs).update([stale], 0)["clip_share"] == clipped
 
 
 def test_stale_steps_are_weighed_by_a_bounded_ratio():

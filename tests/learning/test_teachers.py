@@ -81,9 +81,7 @@ def test_an_action_stands_for_the_students_nearest(theirs, outputs, ours):
     actor.output.bias.data[:] = torch.tensor(outputs)
     teacher = Teacher(PolicyPlayer(actor, game, 0, 0), student)
     advice = teacher.advise(student.episodes("1v1", 1, 0, 0), np.array([0]))
-    axes = np.split(advice, np.cumsum(student.actions.choices)[:-1], axis=1)
-    best = np.stack([axis.argmax(axis=1) for axis in axes], axis=1)
-    action = advice[:, :8] if ours == "continuous" else best.reshape(1, *student.actions.shape)
+    action = advice[:, :8] if ours == "continuous" else student.actions.highest(advice)
     assert student.meanings(action)[0] == approx([1, 0, 1, 0, 0, -1, 1, -1], abs=0.05)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from scrim.base.errors import suggestion
+from scrim.base.errors import UserError, suggestion
 
 
 class Settings(BaseModel):
@@ -52,6 +52,14 @@ def choice(word: str, choices: Iterable[str]) -> str:
     if word.strip().lower() not in choices:
         raise ValueError(f"there is no {word!r}. {suggestion(word.strip(), choices)}")
     return word.strip().lower()
+
+
+def chosen(label: str, word: str, choices: Iterable[str]) -> str:
+    """The same for a flag, which no table is checking."""
+    try:
+        return choice(word, choices)
+    except ValueError as error:
+        raise UserError(f"{label}: {error}") from error
 
 
 def number(value: object) -> float:

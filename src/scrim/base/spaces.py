@@ -1,7 +1,7 @@
 """What a policy sees and what it chooses."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -17,11 +17,36 @@ MAX_SIZE = 1 << 20
 MAX_CHOICES = 30_000
 
 
+class Reflection(BaseModel, frozen=True):
+    """When left and right change places, a vector becomes `vector[order] * signs`."""
+
+    order: tuple[int, ...]
+    signs: tuple[int, ...]
+
+    @classmethod
+    def of(
+        cls, order: Sequence[int] = (), signs: Sequence[int] = (), size: int = 0
+    ) -> "Reflection":
+        """The numbers that `order` or `signs` do not reach stay as they are."""
+        size = max(len(order), len(signs), size)
+        rest = (1,) * (size - len(signs))
+        return cls(order=(*order, *range(len(order), size)), signs=(*signs, *rest))
+
+
+class Mirror(BaseModel, frozen=True):
+    """A game's symmetry."""
+
+    inputs: Reflection  # of an observation, without its mask
+    outputs: Reflection  # of an actor
+    side: int  # the input whose sign tells an observation from its mirror image
+
+
 class Layout(BaseModel, frozen=True):
     """An observation's named arrays. They travel end to end as one vector, any mask last."""
 
     shapes: dict[str, tuple[int, ...]]
     pixels: bool = False  # all are bytes, and stay so until a network reads 255 as 1
+    mirror: Mirror | None = None  # where the networks are to make use of it
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array], lead: int) -> "Layout":
@@ -47,7 +72,7 @@ class Layout(BaseModel, frozen=True):
     def inputs(self) -> "Layout":
         """All but the mask."""
         shapes = {name: shape for name, shape in self.shapes.items() if name != MASK}
-        return Layout(shapes=shapes, pixels=self.pixels)
+        return self.model_copy(update={"shapes": shapes})
 
     def join(self, arrays: Mapping[str, Array], lead: int) -> Array:
         if (found := {name: a.shape[lead:] or (1,) for name, a in arrays.items()}) != self.shapes:
@@ -113,6 +138,15 @@ class Actions(BaseModel, frozen=True, extra="forbid"):
     def outputs(self) -> int:
         """Of an actor: a logit for each choice, or a mean and a deviation for each float."""
         return sum(self.choices) + 2 * self.floats
+
+    def axes(self, outputs: Array) -> list[Array]:
+        """A number for each choice, cut along the last axis into those of each axis of choices."""
+        return np.split(outputs, np.cumsum(self.choices)[:-1], axis=-1)
+
+    def highest(self, outputs: Array) -> Array:
+        """For each row, the action of the choices with the highest numbers."""
+        best = np.stack([axis.argmax(axis=1) for axis in self.axes(outputs)], axis=1)
+        return best.reshape(len(outputs), *self.shape)
 
     def allows(self, actions: Array) -> bool:
         return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())

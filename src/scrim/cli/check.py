@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scrim.base.errors import UserError, printable
-from scrim.cli.common import Assignments, print_table
+from scrim.cli.common import Assignments, changes_from, print_table
 
 
 def check(
@@ -15,7 +15,6 @@ def check(
     seconds: Annotated[float, Option(help="How long to play.")] = 3.0,
 ) -> None:
     """Play for a few seconds, and print each part's range and cost. It writes nothing."""
-    from scrim.config.reading import assignment
     from scrim.games.catalogue import open_game
     from scrim.league.pool import Pool
     from scrim.policies.threads import one_thread
@@ -25,7 +24,7 @@ def check(
 
     if not 0 <= seconds <= 3600:
         raise UserError(f"--seconds must be from 0 to 3600, not {seconds}.")
-    request = Request(config, assignments=[*map(assignment, assignments or ())])
+    request = Request(config, assignments=changes_from(assignments))
     settings = request.settle(None, None, print)
     with one_thread():
         played = rehearse(settings, seats=256, length=32, seconds=seconds)

@@ -48,6 +48,17 @@ Temperature = Annotated[
 Seed = Annotated[int, typer.Option(parser=count, metavar="N", help="Seeds kickoffs and sampling.")]
 
 
+def changes_from(
+    assignments: list[str] | None, seed: str | None = None, workers: str | None = None
+) -> list[tuple[str, Any]]:
+    """The dotted keys and values of --set, and of the flags that stand for a setting."""
+    from scrim.config.reading import assignment
+
+    flags = {"seed": seed, "workers.count": workers}
+    texts = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]
+    return [assignment(text) for text in texts]
+
+
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
 

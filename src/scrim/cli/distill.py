@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, Minutes, Steps
+from scrim.cli.common import Assignments, Minutes, Steps, changes_from
 
 
 def distill(
@@ -25,10 +25,9 @@ def distill(
     minutes: Minutes = None,
 ) -> None:
     """Teach a new network to play like another player. `scrim train` goes on from the result."""
-    from scrim.config.reading import assignment
     from scrim.runs import loop
     from scrim.runs.progress import Limits
     from scrim.runs.request import Request
 
-    changes = [assignment(text) for text in assignments or ()]
+    changes = changes_from(assignments)
     loop.train(Request(config, out, changes, teacher=teacher.strip()), Limits(steps, minutes))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from scrim.base.errors import UserError, printable
 from scrim.base.files import write_atomically
-from scrim.base.settings import choice
+from scrim.base.settings import chosen
 from scrim.cli.common import Temperature
 
 FORMS = ("rlbot", "onnx", "torchscript")
@@ -28,10 +28,7 @@ def export(
     ] = None,
 ) -> None:
     """Make an RLBot bot, or an ONNX or TorchScript file, of a policy."""
-    try:
-        to = choice(to, FORMS)
-    except ValueError as error:
-        raise UserError(f"--to: {error}") from error
+    to = chosen("--to", to, FORMS)
     if not (math.isfinite(temperature) and temperature >= 0):
         raise UserError(f"The temperature must be 0 or more, not {temperature}.")
     if to != "rlbot" and (kickoff or temperature or include):

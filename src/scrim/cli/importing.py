@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scrim.base.errors import UserError, printable
-from scrim.cli.common import Assignments
+from scrim.cli.common import Assignments, changes_from
 
 
 def import_checkpoint(
@@ -17,7 +17,6 @@ def import_checkpoint(
     assignments: Assignments = None,
 ) -> None:
     """Make a run of a checkpoint of rlgym-ppo, rlgym-learn or rocket-learn."""
-    from scrim.config.reading import assignment
     from scrim.interop.converting import as_checkpoint, policy_settings
     from scrim.interop.trainers import read_newest
     from scrim.runs.opening import open_run
@@ -27,7 +26,7 @@ def import_checkpoint(
         print(printable(message))
 
     source, found = read_newest(folder.expanduser())
-    changes = [*map(assignment, assignments or ()), *policy_settings(found).items()]
+    changes = [*changes_from(assignments), *policy_settings(found).items()]
     request = Request(config, out, changes, start_from=source)
     if request.folder.config.exists():
         raise UserError(f"{out} already holds a run. Choose another --out.")

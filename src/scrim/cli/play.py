@@ -1,12 +1,11 @@
 """`scrim play`"""
 
-import socket
 from typing import Annotated
 
 from typer import Argument, Option
 
 from scrim.base.errors import UserError
-from scrim.base.settings import choice
+from scrim.base.settings import chosen
 from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
 from scrim.cli.pages import Browser, Host, Port, RLViser
 
@@ -44,21 +43,18 @@ def play(
 ) -> None:
     """Play in the browser, by keyboard or gamepad."""
     from scrim.exchange.remote.offer import Copy
-    from scrim.exchange.remote.parcels import MAX_NAME, worker_name
+    from scrim.exchange.remote.parcels import worker_name
     from scrim.exchange.remote.server import Server
     from scrim.viewer.match.hosting import Showing
     from scrim.viewer.match.joining import Guest
     from scrim.viewer.match.lineup import Lineup
 
-    try:
-        own_side = None if side is None else SIDES.index(choice(side, SIDES))
-    except ValueError as error:
-        raise UserError(f"--side: {error}") from error
+    own_side = None if side is None else SIDES.index(chosen("--side", side, SIDES))
     showing = Showing(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
     if redis is not None:
         if engine != "auto":
             raise UserError("With --redis the run chooses the engine. Leave out --engine.")
-        name = worker_name(socket.gethostname()[:MAX_NAME] if name is None else name)
+        name = worker_name(name)
         server, copy = Server.parse(redis), Copy(config) if config else None
         Guest(showing, server, name, copy, own_side, mates or [], opponents or []).join()
     elif name or config:

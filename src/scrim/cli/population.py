@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from scrim.base.errors import ScrimError, printable
 from scrim.base.folder import PopulationFolder
-from scrim.cli.common import Assignments, Json, Minutes, count, print_table, warn
+from scrim.cli.common import Assignments, Json, Minutes, changes_from, count, print_table, warn
 
 
 def population(
@@ -47,15 +47,13 @@ def population(
 
     name = reading.find(config).stem if config else reading.DEFAULT_PRESET
     folder = PopulationFolder((out or Path("runs", f"{name}-population")).expanduser())
-    flags = {"seed": seed, "workers.count": workers}
-    changes = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]
     if plot:
         require_picture(plot)
     if not report:
         from scrim.population.loop import evolve
         from scrim.runs.request import Request
 
-        request = Request(config, folder.path, list(map(reading.assignment, changes)))
+        request = Request(config, folder.path, changes_from(assignments, seed, workers))
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             evolve(request, rounds, minutes)
     found = read_report(folder)

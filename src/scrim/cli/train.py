@@ -2,11 +2,11 @@
 
 import contextlib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, Minutes, Steps
+from scrim.cli.common import Assignments, Minutes, Steps, changes_from
 
 
 def train(
@@ -43,16 +43,13 @@ def train(
     ] = False,
 ) -> None:
     """Train a bot. Run the same command again to resume."""
-    from scrim.config.reading import assignment
     from scrim.exchange.remote.server import Server
     from scrim.runs import loop
     from scrim.runs.progress import Limits
     from scrim.runs.request import Request
     from scrim.viewer.dashboard.board import dashboard_server
 
-    changes: list[tuple[str, Any]] = [assignment(text) for text in assignments or ()]
-    flags = {"seed": seed, "workers.count": workers}
-    changes += [assignment(f"{key}={value}") for key, value in flags.items() if value is not None]
+    changes = changes_from(assignments, seed, workers)
     server = None if redis is None else Server.parse(redis)
     request = Request(config, out, changes, start_from, reset_steps, server)
     with contextlib.ExitStack() as stack:

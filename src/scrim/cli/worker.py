@@ -1,12 +1,11 @@
 """`scrim worker`"""
 
-import socket
 from typing import Annotated
 
 from typer import Argument, Option
 
 from scrim.base.errors import UserError
-from scrim.base.settings import choice
+from scrim.base.settings import chosen
 from scrim.cli.common import count
 
 
@@ -24,19 +23,20 @@ def worker(
     send: Annotated[
         str, Option(help="states, observations, or auto: states where the run allows it.")
     ] = "auto",
+    device: Annotated[str, Option(help="Where the actors run: cpu, or cuda.")] = "cpu",
 ) -> None:
     """Play for a learner on another machine."""
     from scrim.config.model import MAX_WORKERS
     from scrim.exchange.remote.offer import Copy
-    from scrim.exchange.remote.parcels import MAX_NAME, worker_name
+    from scrim.exchange.remote.parcels import worker_name
     from scrim.exchange.remote.server import Server
+    from scrim.policies.cuda import require_cuda
     from scrim.runs.volunteering import Volunteer
 
-    try:
-        send = choice(send, ("auto", "states", "observations"))
-    except ValueError as error:
-        raise UserError(f"--send: {error}") from error
+    send = chosen("--send", send, ("auto", "states", "observations"))
+    if (device := chosen("--device", device, ("cpu", "cuda"))) == "cuda":
+        require_cuda("--device", "cpu")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise UserError(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}.")
-    name = worker_name(socket.gethostname()[:MAX_NAME] if name is None else name)
-    Volunteer(Server.parse(url), name, workers, Copy(config) if config else None, send).serve()
+    name, server, copy = worker_name(name), Server.parse(url), Copy(config) if config else None
+    Volunteer(server, name, workers, copy, send, device).serve()

@@ -23,9 +23,14 @@ class LearnerSettings(Role):
     """Changes to the ppo table."""
 
 
+def shared_keys(changes: Mapping[str, Any], game: GameSettings) -> set[str]:
+    """Those of a player's changes to `game` that its opponents would have to share."""
+    return (changes.keys() & {"env", *type(game).model_fields}) - set(game.LEARNER_KEYS)
+
+
 def require_shared_matches(learners: Mapping[str, LearnerSettings], game: GameSettings) -> None:
     for name, own in learners.items():
-        for key in (own.game.keys() & {"env", *type(game).model_fields}) - set(game.LEARNER_KEYS):
+        for key in shared_keys(own.game, game):
             problem = f"learners share their matches, so set this as game.{key}"
             raise BadKey(f"learners.{name}.game.{key}", problem)
 

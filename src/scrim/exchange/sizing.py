@@ -9,6 +9,7 @@ from scrim.base.errors import UserError
 from scrim.config.model import Config, LearnerConfig
 from scrim.games.catalogue import open_game
 from scrim.games.protocol import Game
+from scrim.policies.cuda import require_cuda
 
 FEWEST_SEATS = 32  # below this, Python's overhead costs more than the play
 WORKER_BYTES = 1 << 30  # generous: PyTorch takes much of this on Windows
@@ -34,6 +35,8 @@ def _step_bytes(game: Game[Any], learner: LearnerConfig) -> int:
 def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Sizes:
     """`learning` is where this machine trains, if it does."""
     settings, learners = config.workers, config.each_learner().values()
+    if settings.device == "cuda":
+        require_cuda("workers.device", "cpu")
     iteration = min(learner.ppo.iteration_steps for learner in learners) * len(learners)
     iteration_seats = iteration / settings.segment_steps
     workers, games = settings.count, [open_game(learner.game) for learner in learners]

@@ -51,13 +51,13 @@ class Post:
         require_not_installed(reference)
 
 
-def make_pupils(config: Config, keep_states: bool = False) -> dict[str, Pupil]:
+def make_pupils(config: Config, keep_states: bool = False, device: str = "cpu") -> dict[str, Pupil]:
     pupils = {}
     for name, learner in config.each_learner().items():
         game = open_game(learner.game)
         gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
-        actor = Actor(Blueprint.of(learner.policy, game))
-        pupils[name] = Pupil(game, actor, gamma, keeps_states=keep_states)
+        actor = Actor(Blueprint.of(learner.policy, game)).to(device)
+        pupils[name] = Pupil(game, actor, gamma, keeps_states=keep_states, device=device)
     return pupils
 
 
@@ -79,7 +79,7 @@ class Worker:
         share = config.league.evaluation_share
         self._evaluation = Evaluation(self._game, self._roster, share, clock, rng)
         self._tables: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
-        self._pupils = make_pupils(config, post.send_states)
+        self._pupils = make_pupils(config, post.send_states, config.workers.device)
 
     def fill(self, order: Order) -> Report:
         for name, weights in order.weights.items():

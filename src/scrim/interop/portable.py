@@ -105,6 +105,7 @@ def sample_observations(policy: Policy) -> Array:
 def _note(policy: Policy) -> str:
     blueprint = policy.actor.blueprint
     spaces = blueprint.model_dump(mode="json", include={"layout", "actions"})
+    del spaces["layout"]["mirror"]  # it is inside the network, and no concern of a caller's
     return json.dumps(policy.bundle().note | spaces | {"format": FORMATS["export"]})
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from scrim.base.arrays import Ints
 from scrim.base.errors import UserError
-from scrim.base.settings import choice
+from scrim.base.settings import chosen
 from scrim.games.catalogue import ENGINES, game_of, open_game
 from scrim.games.protocol import Game
 from scrim.league.entrants import Entrant
@@ -44,10 +44,7 @@ class Venue:
             raise UserError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
         if not (math.isfinite(temperature) and temperature >= 0):
             raise UserError(f"The temperature must be 0 or more, not {temperature}.")
-        try:
-            engine = choice(engine, ENGINES)
-        except ValueError as error:
-            raise UserError(f"Engine: {error}") from error
+        engine = chosen("Engine", engine, ENGINES)
         settings = next((e.policy.game for e in entrants if e.policy), None)
         settings = settings or game_of([e.bot for e in entrants if e.bot])
         game = open_game(settings := settings.on_engine(engine))

@@ -8,6 +8,7 @@ from pydantic import model_validator
 from scrim.base.imports import load
 from scrim.base.settings import BadKey
 from scrim.config.checking import check_as
+from scrim.config.learners import shared_keys
 from scrim.config.model import Config
 from scrim.config.tables import Table, flat, merged
 from scrim.population.mutation import scaled
@@ -24,9 +25,8 @@ class PopulationConfig(Config):
             raise BadKey("learners", "a population has population.members in their place")
         if self.ppo.teachers or any("teachers" in m.ppo for m in self.population.members.values()):
             raise BadKey("ppo.teachers", "a population's members cannot have teachers")
-        common = {"env", *type(self.game).model_fields} - set(self.game.LEARNER_KEYS)
         for name, own in self.population.members.items():
-            for key in own.game.keys() & common:
+            for key in shared_keys(own.game, self.game):
                 problem = f"members play one game, so set this as game.{key}"
                 raise BadKey(f"population.members.{name}.game.{key}", problem)
             if own.role == "survivor" and not (own.game or self.game.for_survival()):

@@ -17,7 +17,7 @@ from scrim.population.config import PopulationConfig, check_population
 from scrim.population.keeping import load_member
 from scrim.population.rounds import History, Round
 from scrim.population.sizing import for_play
-from scrim.runs.fit import tell_differences
+from scrim.runs.fit import tell_differences, with_former_network
 from scrim.runs.lock import locked
 from scrim.runs.rehearsal import rehearse
 from scrim.runs.request import Request
@@ -42,7 +42,7 @@ def open_population(request: Request, say: Callable[[str], None]) -> Iterator[Po
         else:
             _require_room(folder)
         history = History(folder.rounds)
-        config = _settle(request, folder, history)
+        config = _settle(request, folder, history, say)
         last = history.last if history.rounds else founding(config)
         _require_the_same_founders(config, last, folder)
         owns = {member.name: config.of(member) for member in last.living}
@@ -51,7 +51,7 @@ def open_population(request: Request, say: Callable[[str], None]) -> Iterator[Po
         for own in owns.values():
             playing, _ = for_play(own, config.population.round_steps)
             if needs_files:
-                rehearse(playing, seats=6, length=8)
+                rehearse(playing)
         mode = _choose_mode(config, last, trainees)
         if not begun:
             held.enter_context(locked(as_run))
@@ -83,13 +83,18 @@ def _require_room(folder: PopulationFolder) -> None:
         raise UserError(f"{folder.path} holds a run, not a population. Choose another --out.")
 
 
-def _settle(request: Request, folder: PopulationFolder, history: History) -> PopulationConfig:
+def _settle(
+    request: Request, folder: PopulationFolder, history: History, say: Callable[[str], None]
+) -> PopulationConfig:
     look_in(request.beside)
     source = request.source
     if source is None:
         saved = folder.config.exists() or len(history.rounds) > 1
         source = folder.config if saved else reading.DEFAULT_PRESET
-    table = reading.assigned(reading.read(str(source)), request.assignments)
+    table = reading.read(str(source))
+    with contextlib.suppress(UserError):  # a new population, or its file is lost
+        table = with_former_network(table, reading.read(folder.config), say)
+    table = reading.assigned(table, request.assignments)
     return check_population(table, f"{source}{' with --set' * bool(request.assignments)}")
 
 

@@ -51,7 +51,7 @@ class Teacher:
         if self._table is None:
             return self._nearest(self._adviser.meanings(advice[:, : space.floats]))
         joint = np.ones((len(seats), 1), np.float32)
-        for axis in np.split(advice, np.cumsum(space.choices)[:-1], axis=1):
+        for axis in space.axes(advice):
             joint = (joint[:, :, None] * axis[:, None]).reshape(len(seats), -1)
         return joint @ self._table
 

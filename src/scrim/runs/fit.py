@@ -7,10 +7,17 @@ from scrim.base.bundle import Bundle
 from scrim.base.errors import UserError
 from scrim.config.checking import check
 from scrim.config.model import Config, LearnerConfig
-from scrim.config.tables import Table, differences
+from scrim.config.reading import DEFAULT_PRESET, assigned, read
+from scrim.config.tables import Table, differences, flat
 from scrim.config.writing import as_value
 from scrim.games.catalogue import game_settings
 from scrim.policies.networks import Actor, require_same_shapes
+
+FORMER_STARTER = {
+    "game.observation.mirror": False,
+    "policy.actor": [128, 128, 128],
+    "policy.critic": [128, 128, 128],
+}
 
 
 def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
@@ -42,6 +49,19 @@ def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> 
             f"Your own observation, actions or network no longer fit the network in {where}: "
             f"{error}. Put them back, or train a new network in another --out."
         ) from error
+
+
+def with_former_network(table: Table, before: Table, say: Callable[[str], None]) -> Table:
+    """So that a command which began a run under an earlier `starter` still resumes it."""
+    preset, now, then = flat(read(DEFAULT_PRESET)), flat(table), flat(before)
+    kept = {
+        key: former
+        for key, former in FORMER_STARTER.items()
+        if now.get(key) == preset[key] and then.get(key, False) == former
+    }
+    for key, former in kept.items():
+        say(f"{key} stays {as_value(former)}, as this network was trained.")
+    return assigned(table, kept.items())
 
 
 def tell_changes(saved: Table, config: Config, say: Callable[[str], None]) -> None:

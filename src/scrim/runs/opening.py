@@ -65,7 +65,7 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
         require_every_seat_filled(config)
         require_clients(config.metrics)
         if config.code or config.game.files:
-            rehearse(config, seats=6, length=8)
+            rehearse(config)
         pool = Pool(folder.pool)
         newcomers = find_newcomers(config, pool, request.beside)
         on_gpu = all(trainee.learner.device.cuda for trainee in trainees.values())

@@ -37,7 +37,7 @@ class _OnlyLearners:
         pass
 
 
-def rehearse(config: Config, seats: int, length: int, seconds: float = 0.0) -> Rehearsal:
+def rehearse(config: Config, seats: int = 6, length: int = 8, seconds: float = 0.0) -> Rehearsal:
     """At least a segment of each mode for each learner. A fault in a part is a UserError."""
     rng, tally, steps, collectors = np.random.default_rng(0), Tally(), 0, []
     for name, pupil in make_pupils(config).items():

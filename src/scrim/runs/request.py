@@ -14,6 +14,7 @@ from scrim.config.model import Config
 from scrim.config.tables import Table, merged, tidy
 from scrim.exchange.remote.server import Server
 from scrim.games.catalogue import is_code
+from scrim.runs.fit import with_former_network
 
 STUDENT_PRESET = "student"
 ANCHOR = {"weight": 0.1, "half_life_steps": 20_000_000}
@@ -65,6 +66,8 @@ class Request:
             table = _settings_of(source, say)
         else:
             table = reading.read(STUDENT_PRESET if self.teacher else reading.DEFAULT_PRESET)
+        if forebear := saved or (source if self.start_from else None):
+            table = with_former_network(table, forebear.note.get("config", forebear.note), say)
         if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
             table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
         name += " with --set" if self.assignments and name != "Settings" else ""

@@ -15,7 +15,7 @@ from scrim.exchange.remote.server import Server
 from scrim.exchange.remote.shelf import Shelf
 from scrim.exchange.remote.shift import Shift
 from scrim.exchange.remote.threads import Errands
-from scrim.exchange.sizing import Sizes, choose_sizes, spare_workers
+from scrim.exchange.sizing import choose_sizes, spare_workers
 from scrim.games.catalogue import open_game
 from scrim.runs.controls import Controls, listening
 from scrim.runs.display import Display
@@ -30,14 +30,15 @@ class Volunteer:
     workers: int | None
     copy: Copy | None
     send: str  # auto, states or observations
+    device: str = "cpu"
 
     def serve(self) -> None:
         display = Display(keys="q quit")
         with listening() as controls, display.running(), contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
             while offer := wait_for_an_offer(self.server, controls, display.say):
-                config = offer.accept(self.copy)
-                sizes, states = self._sizes(config, offer), self._sends_states(config)
+                config = self._for_this_machine(offer.accept(self.copy), offer)
+                sizes, states = choose_sizes(config, learning=None), self._sends_states(config)
                 display.say(open_game(config.game).describe())
                 display.say(
                     f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
@@ -54,10 +55,11 @@ class Volunteer:
                         display.show(self.name, _rows(line), replace(controls, paused=False))
                 display.log(_rows(line))
 
-    def _sizes(self, config: Config, offer: Offer) -> Sizes:
-        own = {"count": self.workers or spare_workers(0), "seats": offer.seats}
+    def _for_this_machine(self, config: Config, offer: Offer) -> Config:
+        count = self.workers or spare_workers(0)
+        own = {"count": count, "seats": offer.seats, "device": self.device}
         workers = type(config.workers).model_validate(config.workers.model_dump() | own)
-        return choose_sizes(config.model_copy(update={"workers": workers}), learning=None)
+        return config.model_copy(update={"workers": workers})
 
     def _sends_states(self, config: Config) -> bool:
         games = [open_game(own.game) for own in config.each_learner().values()]

@@ -15,7 +15,7 @@ from scrim.config.tables import differences
 from scrim.config.writing import as_value
 from scrim.games.catalogue import open_game
 
-PROTOCOL = 1
+PROTOCOL = 2
 PLAY = {
     "game": True,
     "policy": True,

@@ -5,6 +5,7 @@ one size also make the stream's length a bound on its bytes.
 """
 
 import math
+import socket
 import struct
 import time
 from dataclasses import dataclass, field
@@ -23,8 +24,9 @@ class Refused(Exception):
     """An upload that will not be trained on, and why."""
 
 
-def worker_name(text: str) -> str:
-    name = text.strip()
+def worker_name(text: str | None) -> str:
+    """With none given, this machine's."""
+    name = (socket.gethostname()[:MAX_NAME] if text is None else text).strip()
     if not (0 < len(name) <= MAX_NAME and name.isprintable()) or name.lower() == LOCAL:
         raise UserError(
             f"A worker's name is 1 to {MAX_NAME} printable characters, and not {LOCAL}."

@@ -129,9 +129,7 @@ class _Random:
         luck = self._rng.random((len(seats), space.floats or space.outputs))
         if MASK in game.layout.shapes:
             luck += game.observe(matches)[seats, -space.outputs :] > 0
-        axes = np.split(luck, np.cumsum(space.choices)[:-1], axis=1)
-        chosen = 2 * luck - 1 if space.floats else np.stack([a.argmax(axis=1) for a in axes], 1)
-        game.control(matches, seats, chosen.reshape(len(seats), *space.shape))
+        game.control(matches, seats, 2 * luck - 1 if space.floats else space.highest(luck))
 
 
 class _Scripted:

@@ -11,11 +11,13 @@ from rlgym.rocket_league.action_parsers import LookupTableAction
 
 from scrim.base.arrays import Array, Flags, Floats
 from scrim.base.parts import Part, find
-from scrim.base.spaces import MAX_CHOICES, Actions
+from scrim.base.spaces import MAX_CHOICES, Actions, Reflection
 from scrim.games.rocket.state import State
 
 THREE = (-1, 0, 1)
 STALL = (0, 1, 0, 0, -1, 1, 0, 0)
+MIRRORED = (1, -1, 1, -1, -1, 1, 1, 1)  # steer, yaw and roll have a side
+MOST_MIRRORED = 1000  # rows of a table; the cost grows with their square
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Controller:
     space: Actions
     controls: Callable[[Array], Floats]  # (seats, ...) actions to (seats, 8)
     presses: Flags | None  # (3, logits): which jump, which boost, and which only tilt
+    reflection: Reflection | None  # of the logits; a table may be lopsided
 
     def meanings(self, actions: Array) -> Floats:
         """The controls with each button at ±1, which makes them a continuous action too."""
@@ -88,14 +91,26 @@ def _continuous(actions: Array) -> Floats:
 def _with_buttons(axes: int, controls: Callable[[Array], Floats]) -> Controller:
     space = Actions(choices=(3,) * axes + (2, 2, 2))
     jump, boost = 3 * axes + 1, 3 * axes + 3
-    return Controller(space, controls, np.arange(space.outputs) == [[jump], [boost], [-1]])
+    presses = np.arange(space.outputs) == [[jump], [boost], [-1]]
+    order = [3 * axis + 1 + MIRRORED[axis] * way for axis in range(axes) for way in THREE]
+    return Controller(space, controls, presses, Reflection.of(order, size=space.outputs))
+
+
+def _table_reflection(table: Floats) -> Reflection | None:
+    if len(table) > MOST_MIRRORED:
+        return None
+    rows = {row: number for number, row in enumerate(map(tuple, table.tolist()))}
+    twins = [rows.get(row, -1) for row in map(tuple, (table * MIRRORED).tolist())]
+    if tuple(table[-1]) == STALL and twins[-1] < 0:  # it does the same to either side
+        twins[-1] = len(table) - 1
+    return None if -1 in twins else Reflection.of(twins)
 
 
 TABLES = {"table90": table_90, "table373": table_373}
 OTHERS = {
     "multi_discrete": _with_buttons(5, _multi_discrete),
     "keyboard": _with_buttons(2, _keyboard),
-    "continuous": Controller(Actions(floats=8), _continuous, None),
+    "continuous": Controller(Actions(floats=8), _continuous, None, Reflection.of((), MIRRORED, 16)),
 }
 
 
@@ -108,4 +123,5 @@ def controller(name: str) -> Controller:
         raise part.fault(f"gave shape {table.shape}, where rows of 8 from −1 to 1 were due")
     jumps, boosts = table[:, 5] > 0.5, table[:, 6] > 0.5
     tilts = table[:, [2, 4]].any(axis=1) & ~jumps
-    return Controller(Actions.of(len(table)), table.__getitem__, np.stack([jumps, boosts, tilts]))
+    presses = np.stack([jumps, boosts, tilts])
+    return Controller(Actions.of(len(table)), table.__getitem__, presses, _table_reflection(table))

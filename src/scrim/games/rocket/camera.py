@@ -1,6 +1,5 @@
 """Rocket League for `scrim record`."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from scrim.base.arrays import Array, Floats, Ints
 from scrim.games.camera import Shape
 from scrim.games.protocol import Game
 from scrim.games.rocket import drawing, field
+from scrim.games.rocket.clock import clock_face
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import GAME_SECONDS
 
@@ -46,9 +46,7 @@ class RocketCamera:
         return list(drawing.play(matches.state))
 
     def clock(self, matches: RocketMatches) -> str:
-        overtime = matches.state.overtime[0] / field.TICKS_PER_SECOND
-        seconds = math.floor(overtime) if overtime else math.ceil(matches.state.seconds_left[0])
-        return f"{'+' * bool(overtime)}{seconds // 60}:{seconds % 60:02}"
+        return clock_face(matches.state)
 
     def views(self, matches: RocketMatches, seats: Ints) -> Array:
         """From above, blue's goal on the left. The ball is green, and brighter the higher it is."""

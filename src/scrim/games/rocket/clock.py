@@ -1,10 +1,13 @@
 """The clock of a game, and when it is over. It is kept in the state."""
 
+import math
+
 import numpy as np
 
 from scrim.base.arrays import Flags, Ints
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.state import State
+from scrim.games.stage import minutes_and_seconds
 
 OVERTIME_TICKS = 300 * TICKS_PER_SECOND
 NO_TOUCH_TICKS = 60 * TICKS_PER_SECOND
@@ -38,3 +41,10 @@ def abandoned(state: State, untouched: Ints) -> Flags:
     hopeless = state.seconds_left < lead * team_size * FORFEIT_SECONDS_PER_GOAL
     forfeit = (lead >= FORFEIT_LEAD) & hopeless
     return np.asarray(forfeit | (state.overtime > OVERTIME_TICKS) | (untouched >= NO_TOUCH_TICKS))
+
+
+def clock_face(state: State) -> str:
+    """What the first match's clock shows."""
+    if ticks := int(state.overtime[0]):
+        return "+" + minutes_and_seconds(ticks // TICKS_PER_SECOND)
+    return minutes_and_seconds(math.ceil(state.seconds_left[0]))

@@ -25,7 +25,6 @@ HALF = np.array(
 )
 WALL_HEIGHT = 700  # as much as is drawn
 STRIPE = Y / 8
-BIG_PAD = field.PAD_POSITIONS[:, 2] > 71
 LINE = 0.0013
 FLAT, UP = np.array([(1, 1, 0), (0, 0, 1)])
 
@@ -53,7 +52,7 @@ def stadium() -> Iterator[Shape]:
     yield _shape(ring(np.zeros(3), 950), "#ffffff48", LINE)
     for side, colour in enumerate(SIDE_COLOURS):
         yield from _end(2 * side - 1, colour)
-    for position, big in zip(field.PAD_POSITIONS * FLAT, BIG_PAD, strict=True):
+    for position, big in zip(field.PAD_POSITIONS * FLAT, field.LARGE_PADS, strict=True):
         yield _shape(ring(position, 190 if big else 95), "#00000048")
 
 
@@ -75,7 +74,7 @@ def play(state: State) -> Iterator[Shape]:
 
 @cache
 def _lit_pad(pad: int) -> Shape:
-    radius, colour = (130, "#ffd25a") if BIG_PAD[pad] else (52, "#ffd25ab0")
+    radius, colour = (130, "#ffd25a") if field.LARGE_PADS[pad] else (52, "#ffd25ab0")
     return _shape(ring(field.PAD_POSITIONS[pad] * FLAT, radius), colour)
 
 

@@ -1,10 +1,14 @@
 """When a training episode stops."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, field_validator
 
 from scrim.base.arrays import Flags
+from scrim.base.parts import part_name
+from scrim.base.settings import Number, Settings, Words
 from scrim.games.rocket.state import State
 
 
@@ -14,6 +18,25 @@ def touch(state: State) -> Flags:
 
 
 ENDINGS: dict[str, Callable[[State], Flags]] = {"touch": touch}
+
+
+Seconds = Annotated[Number, Field(ge=0, le=86_400)]
+
+
+class Endings(Settings):
+    no_touch_seconds: Seconds = 30.0
+    """Cut the episode off after this long with no touch; 0 for never."""
+    time_limit_seconds: Seconds = 300.0
+    """Cut the episode off at this length; 0 for never."""
+    ends: Words = []
+    """What else ends an episode, as a goal does: "touch", or your own as "module:name"."""
+    cuts: Words = []
+    """What else cuts an episode off, where play could have gone on."""
+
+    @field_validator("ends", "cuts")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        return [part_name(name, ENDINGS) for name in names]
 
 
 class Stopwatch:

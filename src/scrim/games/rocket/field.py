@@ -23,4 +23,5 @@ FLIP_WINDOW: float = rlgym.DOUBLEJUMP_MAX_DELAY
 FLIP_TORQUE_TIME: float = rlgym.FLIP_TORQUE_TIME
 
 PAD_POSITIONS = np.array(rlgym.BOOST_LOCATIONS, np.float32)  # (34, 3), in RLGym's order
+LARGE_PADS = PAD_POSITIONS[:, 2] > 72  # (34,) flags
 ORANGE_GOAL = np.array([0, BACK_WALL_Y, GOAL_HEIGHT / 2], np.float32)

@@ -15,6 +15,7 @@ from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observations.observer import Observer
+from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stock.adapters import is_stock
@@ -41,6 +42,10 @@ class RocketLeague:
         self.actions = self._controller.space
         for mode in self.modes:
             self.layout = self._observer.try_out(teams_of(mode))
+        own, outputs = settings.observation, self._controller.reflection
+        if isinstance(own, RelativeObservation) and own.mirror and outputs:
+            mirror = own.mirror_of(self.layout.inputs.size, outputs)
+            self.layout = self.layout.model_copy(update={"mirror": mirror})
         self.why_not_states = (
             f"its observation, {settings.observation.name}, has a memory, so it is not a pure "
             "function of the state"

@@ -8,7 +8,6 @@ from scrim.base.imports import is_reference
 from scrim.base.parts import Weighted, part_name, weight_of
 from scrim.base.settings import (
     BadKey,
-    Number,
     Points,
     Schedule,
     Settings,
@@ -21,7 +20,7 @@ from scrim.base.settings import (
     require_a_weight,
 )
 from scrim.games.rocket.actions import OTHERS, TABLES
-from scrim.games.rocket.endings import ENDINGS
+from scrim.games.rocket.endings import Endings
 from scrim.games.rocket.modes import team_sizes
 from scrim.games.rocket.observations import SIZED, Observation
 from scrim.games.rocket.observations.extras import EXTRAS
@@ -29,24 +28,6 @@ from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.starts import STARTS
 from scrim.games.rocket.starts.files import is_file
-
-Seconds = Annotated[Number, Field(ge=0, le=86_400)]
-
-
-class Endings(Settings):
-    no_touch_seconds: Seconds = 30.0
-    """Cut the episode off after this long with no touch; 0 for never."""
-    time_limit_seconds: Seconds = 300.0
-    """Cut the episode off at this length; 0 for never."""
-    ends: Words = []
-    """What else ends an episode, as a goal does: "touch", or your own as "module:name"."""
-    cuts: Words = []
-    """What else cuts an episode off, where play could have gone on."""
-
-    @field_validator("ends", "cuts")
-    @classmethod
-    def _known(cls, names: list[str]) -> list[str]:
-        return [part_name(name, ENDINGS) for name in names]
 
 
 class RocketSettings(Settings):

@@ -1,6 +1,5 @@
 """Rocket League on the page."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,12 +8,12 @@ import numpy as np
 from scrim.base.arrays import Array, Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.actions import Controller
+from scrim.games.rocket.clock import clock_face
 from scrim.games.rocket.rlviser import RLViser
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.showing import ShownGame
-from scrim.games.stage import Json, minutes_and_seconds
+from scrim.games.stage import Json
 
-BIG_PAD_Z = 73
 AXES = 5  # the controls after these are buttons
 
 
@@ -36,18 +35,15 @@ class RocketStage:
         return matches.decided
 
     def clock(self, matches: ShownGame) -> str:
-        if ticks := int(matches.state.overtime[0]):
-            return "+" + minutes_and_seconds(ticks // field.TICKS_PER_SECOND)
-        return minutes_and_seconds(math.ceil(matches.state.seconds_left[0]))
+        return clock_face(matches.state)
 
     def setting(self, matches: ShownGame) -> Json:
+        pads = zip(field.PAD_POSITIONS[:, :2].tolist(), field.LARGE_PADS.tolist(), strict=True)
         return {
             "size": [field.SIDE_WALL_X, field.BACK_WALL_Y, field.CEILING_Z],
             "goal": [field.GOAL_HALF_WIDTH, field.GOAL_HEIGHT],
             "ballRadius": field.BALL_RADIUS,
-            "pads": [
-                {"at": [x, y], "big": z >= BIG_PAD_Z} for x, y, z in field.PAD_POSITIONS.tolist()
-            ],
+            "pads": [{"at": at, "big": big} for at, big in pads],
         }
 
     def frame(self, matches: ShownGame) -> Json:

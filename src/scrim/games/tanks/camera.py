@@ -1,6 +1,5 @@
 """Tanks for `scrim record`."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ from scrim.base.arrays import Array, Floats, Ints
 from scrim.games.camera import SIDE_COLOURS, Shape, ring
 from scrim.games.tanks.matches import TankMatches
 from scrim.games.tanks.observations import images
-from scrim.games.tanks.rules import HALF_HULL, LAST_TICK, MUZZLE, TICKS_PER_SECOND
+from scrim.games.tanks.rules import HALF_HULL, LAST_TICK, MUZZLE
 
 if TYPE_CHECKING:
     from scrim.games.tanks.game import Tanks
@@ -57,8 +56,7 @@ class TankCamera:
         return [shape for part in parts for tank in (0, 1) for shape in part(matches, tank)]
 
     def clock(self, matches: TankMatches) -> str:
-        seconds = math.ceil((LAST_TICK - matches.age[0]) / TICKS_PER_SECOND)
-        return f"{seconds // 60}:{seconds % 60:02}"
+        return matches.clock_face
 
     def views(self, matches: TankMatches, seats: Ints) -> Array:
         seen = images(matches.state, matches.level, self._game.settings.pixels_per_tile)

@@ -1,9 +1,12 @@
 """A batch of duels."""
 
+import math
+
 import numpy as np
 
 from scrim.base.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Verdict
+from scrim.games.stage import minutes_and_seconds
 from scrim.games.tanks.guns import Guns
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.rules import (
@@ -41,6 +44,11 @@ class TankMatches:
         self._fixed_sides = fixed_sides
         self._rng = np.random.default_rng(seed)
         self.reset(np.ones(count, bool), 0)
+
+    @property
+    def clock_face(self) -> str:
+        """What the first match's clock shows."""
+        return minutes_and_seconds(math.ceil((LAST_TICK - self.age[0]) / TICKS_PER_SECOND))
 
     def reset(self, which: Flags, steps: int) -> None:
         places = self.level.ground.spawn(np.count_nonzero(which), self._rng)

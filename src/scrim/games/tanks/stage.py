@@ -1,7 +1,6 @@
 """Tanks on the page."""
 
 import base64
-import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,10 +9,10 @@ import numpy as np
 from scrim.base.arrays import Array, Floats
 from scrim.base.errors import UserError
 from scrim.base.spaces import PLAIN
-from scrim.games.stage import Json, minutes_and_seconds
+from scrim.games.stage import Json
 from scrim.games.tanks.game import Tanks
 from scrim.games.tanks.matches import TankMatches
-from scrim.games.tanks.rules import HALF_HULL, LAST_TICK, MUZZLE, TICKS_PER_SECOND
+from scrim.games.tanks.rules import HALF_HULL, MUZZLE
 from scrim.games.tanks.state import State
 
 
@@ -32,7 +31,7 @@ class TankStage:
         return False
 
     def clock(self, matches: TankMatches) -> str:
-        return minutes_and_seconds(math.ceil((LAST_TICK - matches.age[0]) / TICKS_PER_SECOND))
+        return matches.clock_face
 
     def setting(self, matches: TankMatches) -> Json:
         level = matches.level

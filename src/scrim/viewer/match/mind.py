@@ -11,6 +11,7 @@ from scrim.base.arrays import Array, Floats
 from scrim.base.bundle import Bundle
 from scrim.config.model import Config
 from scrim.games.stage import Json, Stage
+from scrim.learning.learner import reward_unit
 from scrim.learning.moments import Moments
 from scrim.policies.networks import Actor, Network, load_weights
 
@@ -25,12 +26,12 @@ class Critic:
     @classmethod
     def of(cls, actor: Actor, checkpoint: Bundle, learner: str) -> "Critic":
         learners = Config.model_validate(checkpoint.note["config"]).each_learner()
-        scaled = learners.get(learner, next(iter(learners.values()))).ppo.scale_rewards
+        ppo = learners.get(learner, next(iter(learners.values()))).ppo
         _, network = actor.blueprint.networks(seed=0)
         load_weights(network, checkpoint.under("critic"))
         returns = Moments()
         returns.restore(checkpoint.under("returns"))
-        return cls(network, float(returns.deviation(1e-4)) if scaled else 1.0)
+        return cls(network, reward_unit(returns, ppo))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from scrim.base.arrays import Ints
 from scrim.base.errors import UserError
-from scrim.base.settings import choice
+from scrim.base.settings import chosen
 from scrim.games.camera import Camera
 from scrim.games.protocol import Matches, Player
 from scrim.league.match import Venue
@@ -33,10 +33,7 @@ class Shoot:
         camera = venue.game.camera()
         if seconds is not None and not 0 < seconds <= MAX_SECONDS:
             raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
-        try:
-            team = None if side is None else camera.sides.index(choice(side, camera.sides))
-        except ValueError as error:
-            raise UserError(f"--side: {error}") from error
+        team = None if side is None else camera.sides.index(chosen("--side", side, camera.sides))
         ticks = None if seconds is None else max(round(seconds * venue.game.ticks_per_second), 1)
         return cls(venue, camera, team, ticks, seed)
 

@@ -12,7 +12,6 @@ BOOST, AVAILABLE, ON_GROUND, HAS_FLIP = range(20, 24)
 X, Y = slice(5, 20, 3), slice(6, 20, 3)  # of all five vectors
 FEATURES = 24
 LENGTH = 2300
-LARGE = field.PAD_POSITIONS[:, 2] > 72
 
 
 def necto_inputs(state: State, seats: Ints) -> tuple[Floats, Floats]:
@@ -38,7 +37,7 @@ def _inputs(
 ) -> tuple[Floats, Floats]:
     match, me = np.divmod(seats, len(state.teams))
     state, count, row = state.take(match), len(state.teams), np.arange(len(seats))
-    entities = np.zeros((len(seats), count + 1 + len(LARGE), FEATURES), np.float32)
+    entities = np.zeros((len(seats), count + 1 + len(field.LARGE_PADS), FEATURES), np.float32)
     cars, ball, pads = entities[:, :count], entities[:, count], entities[:, count + 1 :]
 
     for rows, body in ((cars, state.cars), (ball, state.ball)):
@@ -57,8 +56,8 @@ def _inputs(
 
     pads[..., IS_PAD] = 1
     pads[..., POSITION] = field.PAD_POSITIONS / LENGTH
-    pads[..., BOOST] = np.where(LARGE, 1, 0.12)
-    pads[..., AVAILABLE] = (state.pads == 0) * np.where(LARGE, 1, small_pad)
+    pads[..., BOOST] = np.where(field.LARGE_PADS, 1, 0.12)
+    pads[..., AVAILABLE] = (state.pads == 0) * np.where(field.LARGE_PADS, 1, small_pad)
 
     turn = np.ones((len(seats), 1, FEATURES), np.float32)
     turn[..., X] = turn[..., Y] = state.attack[me, None, None]

@@ -32,9 +32,8 @@ class _Pretrained(ABC):
         return self._controller.meanings(actions)
 
     def act(self, matches: RocketMatches, seats: Ints) -> None:
-        axes = np.split(self.outputs(matches, seats), np.cumsum(self.actions.choices)[:-1], axis=1)
-        best = np.stack([axis.argmax(axis=1) for axis in axes], axis=1)
-        matches.control(seats, self._controller.controls(best.reshape(-1, *self.actions.shape)))
+        best = self.actions.highest(self.outputs(matches, seats))
+        matches.control(seats, self._controller.controls(best))
 
 
 class Nexto(_Pretrained):

@@ -8,11 +8,13 @@ every score, and a norm's scale and shift fold into the projections that follow 
 from collections.abc import Mapping
 from typing import TypeAlias
 
+import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm, linear
 
 Weights: TypeAlias = Mapping[str, Tensor]
 HEADS = 4
+CHUNK = 64  # seats at a time; the entities of more would not stay in the cache
 
 
 def dense(weights: Weights, name: str, x: Tensor) -> Tensor:
@@ -33,6 +35,10 @@ class Perceiver:
 
     def __call__(self, queries: Tensor, entities: Tensor) -> Tensor:
         """(batch, 32) and (batch, entities, 24) to (batch, width)."""
+        chunks = (tensor.tensor_split(len(queries) // CHUNK or 1) for tensor in (queries, entities))
+        return torch.cat(list(map(self._attend, *chunks)))
+
+    def _attend(self, queries: Tensor, entities: Tensor) -> Tensor:
         x = mlp(self._weights, "net.earl.query_preprocess", 2, queries)
         entities = mlp(self._weights, "net.earl.key_value_preprocess", 2, entities)
         if self._normed:

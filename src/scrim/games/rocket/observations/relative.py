@@ -13,6 +13,7 @@ from pydantic import Field
 
 from scrim.base.arrays import Floats, Ints
 from scrim.base.settings import Settings, Whole
+from scrim.base.spaces import Mirror, Reflection
 from scrim.games.rocket import field
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.state import Cars, State
@@ -21,9 +22,10 @@ from scrim.games.rocket.vectors import norm, unit
 LENGTH = 2300.0
 SPEED = 1500.0
 NEAR = 300.0  # the offset to the ball is given again at this scale, for the moment of the touch
+POSITION_AT = 24
+PADS_AT = 52
 OWN_SIZE = 58
 OTHER_SIZE = 21
-LARGE_PADS = np.flatnonzero(field.PAD_POSITIONS[:, 2] > 72)
 
 
 class RelativeObservation(Settings):
@@ -33,6 +35,9 @@ class RelativeObservation(Settings):
     """
     team_size: Annotated[Whole, Field(ge=1, le=MAX_TEAM_SIZE)] = 1
     """Cars a side to describe, nearest first. Left out, it fits game.modes."""
+    mirror: bool = False
+    """Whether the networks see one half of the field as the mirror image of the other, and so learn
+    each play once. It cannot change in the life of a network."""
 
     @property
     def size(self) -> int:
@@ -40,6 +45,17 @@ class RelativeObservation(Settings):
 
     def fits(self, blue: int, orange: int) -> bool:
         return True  # the farthest cars are left out
+
+    def mirror_of(self, size: int, outputs: Reflection) -> Mirror:
+        """`size` takes in the extras, none of which has a side."""
+        local, spin, on_field = [1, -1, 1], [-1, 1, -1], [-1, 1, 1]
+        own = [*local * 5, *spin, *local * 2, *on_field * 6, 1, 1, -1, *[1] * 13]
+        other = [*local * 3, *on_field * 3, 1, 1, 1]
+        pads = field.PAD_POSITIONS[field.LARGE_PADS]
+        twins = norm(pads[:, None] * on_field - pads).argmin(axis=1)
+        order = [*range(PADS_AT), *(PADS_AT + twins).tolist()]
+        inputs = Reflection.of(order, own + other * (2 * self.team_size - 1), size)
+        return Mirror(inputs=inputs, outputs=outputs, side=POSITION_AT)
 
     def build(self, state: State) -> Floats:
         """(matches, cars, size)"""
@@ -90,7 +106,7 @@ def _fill_own_view(view: Floats, state: State, to_local: Floats) -> None:
     view[..., 24:42] = (_rows([*on_field, toward], lead) * state.team_frame[:, None]).reshape(flat)
     for column, values in enumerate(scalars, 42):
         view[..., column] = values
-    view[..., 52:] = state.team_pads[..., LARGE_PADS] / 10
+    view[..., PADS_AT:] = state.team_pads[..., field.LARGE_PADS] / 10
 
 
 def _fill_others(slots: Floats, state: State, to_local: Floats, team_size: int) -> None:

@@ -57,6 +57,4 @@ class Driver:
         if space.floats:
             return np.asarray(self._rng.normal(best, spread * temperature**0.5))
         # The largest of logits with Gumbel noise is a draw from their softmax.
-        noisy = logits[0] + temperature * self._rng.gumbel(size=space.outputs)
-        axes = np.split(noisy, np.cumsum(space.choices)[:-1])
-        return np.reshape([axis.argmax() for axis in axes], best.shape)
+        return space.highest(logits + temperature * self._rng.gumbel(size=space.outputs))

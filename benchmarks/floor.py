@@ -1,0 +1,94 @@
+"""The most steps a second that `reference` could have: its physics and its matrix products alone.
+
+Both run on every core at once, since cores may share their arithmetic units and caches.
+"""
+
+import multiprocessing
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from scrim.base.machine import cores
+from scrim.config import reading
+from scrim.config.checking import check
+from scrim.games.catalogue import open_game
+
+SECONDS = 4
+MATCHES = 128
+ROWS = (256, 512, 1024)  # of a product; the fastest counts
+
+
+@dataclass
+class Floor:
+    physics: float  # seconds of a core for each step
+    products: float
+
+    @property
+    def speed(self) -> float:
+        return cores() / (self.physics + self.products)
+
+
+def measure() -> Floor:
+    with multiprocessing.get_context("spawn").Pool(cores()) as pool:
+        costs = [np.mean(pool.map(part, range(cores()), 1)) for part in (physics, products)]
+    return Floor(*costs)
+
+
+def physics(seed: int) -> float:
+    """Under random actions, which is how a new policy plays."""
+    game, rng = open_game(_reference().game), np.random.default_rng(seed)
+    matches, seats = game.episodes("1v1", MATCHES, seed, 0), np.arange(2 * MATCHES)
+    spent = steps = 0
+    while spent < SECONDS:
+        game.control(matches, seats, rng.integers(game.actions.outputs, size=len(seats)))
+        started = time.perf_counter()
+        matches.advance(game.tick_skip)
+        spent, steps = spent + time.perf_counter() - started, steps + len(seats)
+        if (over := matches.judge().over).any():
+            matches.reset(over, 0)
+    return spent / steps
+
+
+def products(_: int) -> float:
+    """Each network runs forward once to act or to value, and forward and backward to learn."""
+    torch.set_num_threads(1)
+    config = _reference()
+    game, policy = open_game(config.game), config.policy
+    networks = [*policy.actor, game.actions.outputs], [*policy.critic, 1]
+    layers = [
+        (inputs, outputs, number == 0)
+        for widths in networks
+        for number, (inputs, outputs) in enumerate(pairwise([game.layout.size, *widths]))
+    ]
+    return min(_seconds([_layer(rows, *layer) for layer in layers]) / rows for rows in ROWS)
+
+
+def _layer(rows: int, inputs: int, outputs: int, first: bool) -> Callable[[], None]:
+    x, y, weight = torch.rand(rows, inputs), torch.rand(rows, outputs), torch.rand(outputs, inputs)
+    x_slope, weight_slope = torch.empty_like(x), torch.empty_like(weight)
+
+    def multiply() -> None:
+        torch.mm(x, weight.T, out=y)
+        torch.mm(x, weight.T, out=y)
+        torch.mm(y.T, x, out=weight_slope)
+        if not first:  # nobody needs the slope of an observation
+            torch.mm(y, weight, out=x_slope)
+
+    return multiply
+
+
+def _seconds(works: list[Callable[[], None]]) -> float:
+    started, rounds = time.perf_counter(), 0
+    while time.perf_counter() - started < SECONDS / 2:
+        for work in works:
+            work()
+        rounds += 1
+    return (time.perf_counter() - started) / rounds
+
+
+def _reference():
+    return check(reading.read("reference"), "reference")

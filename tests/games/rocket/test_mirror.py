@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+
+from scrim.games.rocket import field
+from scrim.games.rocket.actions import MIRRORED
+from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.settings import RocketSettings
+from scrim.policies.networks import Blueprint
+from scrim.policies.settings import PolicySettings
+
+FLIP = np.array([-1, 1, 1], np.float32)
+
+
+def mirrored_game(**settings):
+    return RocketLeague(
+        RocketSettings(observation={"mirror": True}, starts={"random": 1}, **settings)
+    )
+
+
+def mirror_image(state):
+    image = state.copy()
+    for body in (image.ball, image.cars):
+        body.position, body.velocity = body.position * FLIP, body.velocity * FLIP
+        body.spin = -body.spin * FLIP
+    image.cars.axes[:] *= FLIP
+    image.cars.right = -image.cars.right  # or the car would be left-handed
+    gaps = abs(field.PAD_POSITIONS[:, None] * FLIP - field.PAD_POSITIONS).sum(axis=2)
+    image.pads = state.pads[:, gaps.argmin(axis=1)]
+    return image
+
+
+def both_sides(game, mode):
+    state = game.episodes(mode, 20, 0, 0).state
+    state.pads = np.random.default_rng(0).uniform(0, 10, state.pads.shape)
+    return [game.observe_states(mode, own.data) for own in (state, mirror_image(state))]
+
+
+@pytest.mark.parametrize("mode", ["1v1", "3v2"])
+def test_the_reflection_gives_what_is_seen_in_the_mirror(mode):
+    game = mirrored_game(modes={mode: 1}, observation_extras=["timers", "scoreboard"])
+    (seen, image), reflection = both_sides(game, mode), game.layout.mirror.inputs
+    assert seen[:, reflection.order] * reflection.signs == approx(image, abs=1e-5)
+
+
+@pytest.mark.parametrize("actions", ["table90", "multi_discrete", "keyboard", "continuous"])
+def test_networks_play_and_value_a_mirror_image_alike(actions):
+    game = mirrored_game(actions=actions, action_masks=actions != "continuous")
+    actor, critic = Blueprint.of(PolicySettings(actor=[32], critic=[32]), game).networks(0)
+    seen, image = map(torch.from_numpy, both_sides(game, "1v1"))
+    with torch.no_grad():
+        controls, mirrored = (game.meanings(actor.head.best(actor(x))) for x in (seen, image))
+        assert critic(seen) == approx(critic(image), abs=1e-5)
+    assert controls[:, 1].any()
+    assert controls * MIRRORED == approx(mirrored, abs=1e-5)
+
+
+def test_the_physics_agrees_about_which_controls_have_a_side(engine):
+    game, rng = mirrored_game(engine=engine), np.random.default_rng(0)
+    ours, theirs = (game.episodes("1v1", 30, 0, 0) for _ in range(2))
+    theirs.load(np.ones(30, bool), mirror_image(ours.state).data)
+    controls = rng.choice([0.0, 1.0], (60, 8))
+    for matches, signs in ((ours, 1), (theirs, MIRRORED)):
+        matches.control(np.arange(60), controls * signs)
+        matches.advance(16)
+    gaps = abs(mirror_image(ours.state).cars.spin - theirs.state.cars.spin).max(axis=2)
+    assert np.quantile(gaps, 0.9) < 0.05  # a collision need not go alike
+
+
+def lopsided():
+    return np.array([[1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0, 0]])
+
+
+def test_a_lopsided_table_is_not_mirrored():
+    assert mirrored_game(actions=f"{__name__}:lopsided").layout.mirror is None
+    assert mirrored_game(actions="table373").layout.mirror
