@@ -146,7 +146,7 @@ class Actions(BaseModel, frozen=True, extra="forbid"):
     def highest(self, outputs: Array) -> Array:
         """For each row, the action of the choices with the highest numbers."""
         best = np.stack([axis.argmax(axis=1) for axis in self.axes(outputs)], axis=1)
-        return best.reshape(len(outputs), *self.shape)
+        return np.reshape(best, (len(outputs), *self.shape))
 
     def allows(self, actions: Array) -> bool:
         return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())
