@@ -17,7 +17,7 @@ from measuring import SCRIM, Measured, goal_share, memory_mb, read_metrics, sett
 
 import scrim
 
-MARKS = (2, 5, 10, 20, 30, 40, 50, 60)  # minutes
+MARKS = (2, 5, 10, 20, 30, 45, 60)  # minutes
 DISTILLING = 20  # minutes of the student's hour
 RIVALS = {"starter": ("chaser", "necto"), "student": ("necto", "nexto")}
 TITLES = {"starter": "From nothing", "student": "Distilled from Nexto, then trained"}
@@ -26,9 +26,9 @@ GAMES = 40
 
 
 def train(name: str, folder: Path, options: argparse.Namespace) -> None:
-    stages = [(["train", "starter"], 60)]
+    stages = [(["train", "starter"], options.minutes)]
     if name == "student":
-        stages = [(["distill", options.nexto], DISTILLING), (["train"], 60 - DISTILLING)]
+        stages = [(["distill", options.nexto], DISTILLING), (["train"], options.minutes - DISTILLING)]
     (folder / "marks").mkdir(parents=True)
     for command, minutes in stages:
         limits = ["--out", str(folder / "run"), "--minutes", str(minutes)]
@@ -99,6 +99,7 @@ if __name__ == "__main__":
     parts = ["train", "play", "draw"]
     parser.add_argument("--do", nargs="+", choices=parts, default=parts)
     parser.add_argument("--only", nargs="+", choices=RIVALS, default=list(RIVALS))
+    parser.add_argument("--minutes", type=int, default=60, help="of each run, in all")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--necto", default="necto", help="or necto:FILE")
     parser.add_argument("--nexto", default="nexto", help="or nexto:FILE")
