@@ -28,7 +28,10 @@ GAMES = 40
 def train(name: str, folder: Path, options: argparse.Namespace) -> None:
     stages = [(["train", "starter"], options.minutes)]
     if name == "student":
-        stages = [(["distill", options.nexto], DISTILLING), (["train"], options.minutes - DISTILLING)]
+        stages = [
+            (["distill", options.nexto], DISTILLING),
+            (["train"], options.minutes - DISTILLING),
+        ]
     (folder / "marks").mkdir(parents=True)
     for command, minutes in stages:
         limits = ["--out", str(folder / "run"), "--minutes", str(minutes)]

@@ -90,7 +90,7 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
     page.get_by_role("button", name="Time").click()
     wait_for(lambda: canvas.hover() or "steps" not in page.locator("#tip").inner_text())
     page.get_by_label("Find a chart").fill("Reward/ touch")
-    expect(page.locator(".chart button")).to_have_text(["Touch strength"])
+    expect(page.locator(".chart button")).to_have_text(["Aerial touch", "Touch strength"])
 
 
 def test_the_command_serves_a_page_that_fits_a_phone_until_ctrl_c(launch, run, page):
