@@ -29,6 +29,7 @@ const view = {
 };
 let frame = null;
 let changed = 0;
+let reloading = false;
 const wake = () => (changed = performance.now());
 
 const tools = new Tools(match, cameras, (camera) => {
@@ -38,7 +39,12 @@ const tools = new Tools(match, cameras, (camera) => {
 const feed = new Feed(receive, () => showStatus("Disconnected", "lost"));
 
 function receive(next) {
-  if (next.id !== match.id) return location.reload(); // the command was started again
+  if (next.id !== match.id) {
+    // The command was started again. A reload for each frame would cut the one before it short.
+    if (!reloading) location.reload();
+    reloading = true;
+    return;
+  }
   frame = next;
   view.seat = match.person ?? frame.seat;
   view.seconds = frame.seconds;
