@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 from matplotlib.figure import Figure
-from measuring import SCRIM, Measured, goal_share, memory_mb, read_metrics, settings, summary
+from measuring import SCRIM, Measured, memory_mb, read_metrics, settings
 
 import scrim
+from scrim.league.match import wilson_interval
 
 MARKS = (2, 5, 10, 20, 30, 45, 60)  # minutes
 DISTILLING = 20  # minutes of the student's hour
@@ -71,6 +72,18 @@ def play(name: str, folder: Path, options: argparse.Namespace) -> None:
         run = Measured([line for line in lines if 0 <= line["seconds"] / 60 - start < 10], 0)
         typical = np.median(memory[(start <= minutes) & (minutes < start + 10)])
         print(f"{name}, from minute {start}: {run.speed():,.0f} steps/s, {typical:,.0f} MB")
+
+
+def goal_share(result: dict) -> tuple[float, float, float]:
+    """Of a match's first player, with Wilson's 95% interval, as if goals were independent."""
+    share = result["goals"][0] / sum(result["goals"])
+    return share, *wilson_interval(share, sum(result["goals"]))
+
+
+def summary(result: dict) -> str:
+    return "goals {}-{}, {:.1%} ({:.1%} to {:.1%}); wins {}-{}, score {:.0%} to {:.0%}".format(
+        *result["goals"], *goal_share(result), *result["wins"], *result["interval"]
+    )
 
 
 def draw(folder: Path, out: Path) -> None:

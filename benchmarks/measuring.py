@@ -11,8 +11,6 @@ from pathlib import Path
 
 import psutil
 
-from scrim.league.match import wilson_interval
-
 SCRIM = [sys.executable, "-m", "scrim"]
 
 
@@ -60,15 +58,3 @@ def memory_mb(root: psutil.Process) -> float:
         usage = [process.memory_full_info() for process in [root, *root.children(recursive=True)]]
         return sum(getattr(own, "pss", own.uss) for own in usage) / 2**20
     return 0.0
-
-
-def goal_share(result: dict) -> tuple[float, float, float]:
-    """Of a match's first player, with Wilson's 95% interval, as if goals were independent."""
-    share = result["goals"][0] / sum(result["goals"])
-    return share, *wilson_interval(share, sum(result["goals"]))
-
-
-def summary(result: dict) -> str:
-    return "goals {}-{}, {:.1%} ({:.1%} to {:.1%}); wins {}-{}, score {:.0%} to {:.0%}".format(
-        *result["goals"], *goal_share(result), *result["wins"], *result["interval"]
-    )

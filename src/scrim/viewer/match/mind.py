@@ -13,6 +13,7 @@ from scrim.config.model import Config
 from scrim.games.stage import Json, Stage
 from scrim.learning.learner import reward_unit
 from scrim.learning.moments import Moments
+from scrim.policies.advice import advice_from
 from scrim.policies.networks import Actor, Network, load_weights
 
 LIKELIEST = 5
@@ -47,7 +48,7 @@ class Mind:
         if space.floats:
             means = self.actor.head.best(outputs)[0].tolist()
             return {"value": value, "means": list(zip(stage.controls, means, strict=True))}
-        axes = [axis.softmax(dim=0).numpy() for axis in outputs[0].split_with_sizes(space.choices)]
+        axes = space.axes(advice_from(space, outputs)[0])
         actions = [
             (stage.name_action(np.array(choice).reshape(space.shape)), probability)
             for probability, choice in likeliest(axes)

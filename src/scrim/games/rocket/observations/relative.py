@@ -102,8 +102,9 @@ def _fill_own_view(view: Floats, state: State, to_local: Floats) -> None:
         cars.demolished,
     ]
     lead, flat = distance.shape, (*distance.shape, -1)
-    view[..., :24] = (_rows(local, lead) @ to_local).reshape(flat)
-    view[..., 24:42] = (_rows([*on_field, toward], lead) * state.team_frame[:, None]).reshape(flat)
+    view[..., :POSITION_AT] = (_rows(local, lead) @ to_local).reshape(flat)
+    for_team = _rows([*on_field, toward], lead) * state.team_frame[:, None]
+    view[..., POSITION_AT:42] = for_team.reshape(flat)
     for column, values in enumerate(scalars, 42):
         view[..., column] = values
     view[..., PADS_AT:] = state.team_pads[..., field.LARGE_PADS] / 10
