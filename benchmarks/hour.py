@@ -16,10 +16,9 @@ from matplotlib.figure import Figure
 from measuring import SCRIM, Measured, memory_mb, read_metrics, settings
 
 import scrim
-from scrim.league.match import wilson_interval
 
 MARKS = (2, 5, 10, 20, 30, 45, 60)  # minutes
-DISTILLING = 20  # minutes of the student's hour
+DISTILLING = 10  # minutes of the student's hour
 RIVALS = {"starter": ("chaser", "necto"), "student": ("necto", "nexto")}
 TITLES = {"starter": "From nothing", "student": "Distilled from Nexto, then trained"}
 COLOURS = {"chaser": "C2", "necto": "C0", "nexto": "C3"}
@@ -76,6 +75,9 @@ def play(name: str, folder: Path, options: argparse.Namespace) -> None:
 
 def goal_share(result: dict) -> tuple[float, float, float]:
     """Of a match's first player, with Wilson's 95% interval, as if goals were independent."""
+    # Late, or this process would hold PyTorch while `train` runs, and take a share of its PSS.
+    from scrim.league.match import wilson_interval
+
     share = result["goals"][0] / sum(result["goals"])
     return share, *wilson_interval(share, sum(result["goals"]))
 

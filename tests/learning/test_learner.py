@@ -43,6 +43,7 @@ def flat(network):
         {},
         {"normalise": True, "reuse": 2, "threads": 2},
         {"precision": "bf16"},
+        {"precision": "auto"},
         pytest.param({"device": "cuda", "normalise": True, "reuse": 2}, marks=CUDA),
         pytest.param({"device": "cuda", "precision": "bf16"}, marks=CUDA),
     ],

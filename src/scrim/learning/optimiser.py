@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from scrim.base.arrays import Array
+from scrim.base.dense import RECENT_AMD
 
 MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 MOMENTUM = 0.9
@@ -57,12 +58,13 @@ class Optimiser:
 def orthogonalised(matrix: Tensor) -> Tensor:
     """The same singular vectors, with each singular value brought near 1.
 
-    PyTorch's own Muon does this in bfloat16, which most CPUs emulate, many times slower.
+    PyTorch's own Muon always does this in bfloat16, which most CPUs emulate, many times slower.
     """
     a, b, c = QUINTIC
     tall = len(matrix) > matrix.shape[1]
     x: Tensor = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+    x = x.bfloat16() if RECENT_AMD and x.is_cpu else x
     for _ in range(ROUNDS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.T if tall else x
+    return (x.T if tall else x).float()

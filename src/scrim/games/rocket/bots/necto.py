@@ -9,7 +9,7 @@ import torch
 from scrim.base.arrays import Array, Floats, Ints
 from scrim.games.rocket.actions import controller, table_90
 from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
-from scrim.games.rocket.bots.perceiver import Perceiver, dense, mlp
+from scrim.games.rocket.bots.perceiver import Perceiver, layer, mlp
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
 
@@ -46,7 +46,7 @@ class Nexto(_Pretrained):
         """(seats, 90), for the rows of the action table."""
         with torch.inference_mode():
             x = self._trunk(*map(torch.from_numpy, nexto_inputs(state, seats)))
-            return np.asarray(dense(self._weights, "net.output.emb_convertor", x) @ self._actions.T)
+            return np.asarray(layer(self._weights, "net.output.emb_convertor", x) @ self._actions.T)
 
 
 class Necto(_Pretrained):
@@ -58,4 +58,4 @@ class Necto(_Pretrained):
         """(seats, 12): 3 for throttle, 3 for steering, and 2 each for jump, boost and handbrake."""
         with torch.inference_mode():
             x = self._trunk(*map(torch.from_numpy, necto_inputs(state, seats)))
-            return np.asarray(dense(self._weights, "net.output.linear", x))
+            return np.asarray(layer(self._weights, "net.output.linear", x))

@@ -10,20 +10,22 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm, linear
+from torch.nn.functional import layer_norm
+
+from scrim.base.dense import dense
 
 Weights: TypeAlias = Mapping[str, Tensor]
 HEADS = 4
 CHUNK = 64  # seats at a time; the entities of more would not stay in the cache
 
 
-def dense(weights: Weights, name: str, x: Tensor) -> Tensor:
-    return linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
+def layer(weights: Weights, name: str, x: Tensor, relu: bool = False) -> Tensor:
+    return dense(x, weights[f"{name}.weight"], weights[f"{name}.bias"], relu)
 
 
 def mlp(weights: Weights, name: str, layers: int, x: Tensor) -> Tensor:
-    for layer in range(layers):
-        x = dense(weights, f"{name}.{2 * layer}", x).relu_()
+    for number in range(layers):
+        x = layer(weights, f"{name}.{2 * number}", x, relu=True)
     return x
 
 
@@ -35,8 +37,7 @@ class Perceiver:
 
     def __call__(self, queries: Tensor, entities: Tensor) -> Tensor:
         """(batch, 32) and (batch, entities, 24) to (batch, width)."""
-        chunks = (tensor.tensor_split(len(queries) // CHUNK or 1) for tensor in (queries, entities))
-        return torch.cat(list(map(self._attend, *chunks)))
+        return torch.cat(list(map(self._attend, queries.split(CHUNK), entities.split(CHUNK))))
 
     def _attend(self, queries: Tensor, entities: Tensor) -> Tensor:
         x = mlp(self._weights, "net.earl.query_preprocess", 2, queries)
@@ -61,14 +62,14 @@ class _Block:
         self._value = value.view(HEADS, -1, len(key)).mT.contiguous()
 
     def __call__(self, x: Tensor, entities: Tensor) -> Tensor:
-        query = linear(self._norm("norm1", x), self._query, self._query_bias)
+        query = dense(self._norm("norm1", x), self._query, self._query_bias)
         probes = query.view(len(x), HEADS, -1).transpose(0, 1) @ self._key  # (heads, batch, width)
         attention = (probes.transpose(0, 1) @ entities.mT).softmax(dim=-1)
         values = (attention @ entities).transpose(0, 1) @ self._value
         values = values.transpose(0, 1).flatten(1) + self._value_bias
-        x = x + dense(self._own, "attention.out_proj", values)
-        hidden = dense(self._own, "linear1", self._norm("norm3", x)).relu_()
-        return x + dense(self._own, "linear2", hidden)
+        x = x + layer(self._own, "attention.out_proj", values)
+        hidden = layer(self._own, "linear1", self._norm("norm3", x), relu=True)
+        return x + layer(self._own, "linear2", hidden)
 
     def _norm(self, name: str, x: Tensor) -> Tensor:
         if not self._normed:
