@@ -1,12 +1,13 @@
 """The most steps a second that `reference` could have: its physics and its matrix products alone.
 
-Both run on every core at once, since cores may share their arithmetic units and caches.
+Both run on every core at once, since cores may share their arithmetic units and caches. The
+products are those of the faster of PyTorch's two libraries, MKL and oneDNN.
 """
 
+import json
 import multiprocessing
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -22,20 +23,11 @@ MATCHES = 128
 ROWS = (256, 512, 1024)  # of a product; the fastest counts
 
 
-@dataclass
-class Floor:
-    physics: float  # seconds of a core for each step
-    products: float
-
-    @property
-    def speed(self) -> float:
-        return cores() / (self.physics + self.products)
-
-
-def measure() -> Floor:
+def measure() -> dict[str, float]:
+    """Seconds of a core for each step, and the steps a second that follow."""
     with multiprocessing.get_context("spawn").Pool(cores()) as pool:
         costs = [np.mean(pool.map(part, range(cores()), 1)) for part in (physics, products)]
-    return Floor(*costs)
+    return {"physics": costs[0], "products": costs[1], "speed": cores() / sum(costs)}
 
 
 def physics(seed: int) -> float:
@@ -64,10 +56,14 @@ def products(_: int) -> float:
         for widths in networks
         for number, (inputs, outputs) in enumerate(pairwise([game.layout.size, *widths]))
     ]
-    return min(_seconds([_layer(rows, *layer) for layer in layers]) / rows for rows in ROWS)
+    return min(
+        _seconds([library(rows, *layer) for layer in layers]) / rows
+        for library in (_mkl, _onednn)
+        for rows in ROWS
+    )
 
 
-def _layer(rows: int, inputs: int, outputs: int, first: bool) -> Callable[[], None]:
+def _mkl(rows: int, inputs: int, outputs: int, first: bool) -> Callable[[], None]:
     x, y, weight = torch.rand(rows, inputs), torch.rand(rows, outputs), torch.rand(outputs, inputs)
     x_slope, weight_slope = torch.empty_like(x), torch.empty_like(weight)
 
@@ -81,7 +77,22 @@ def _layer(rows: int, inputs: int, outputs: int, first: bool) -> Callable[[], No
     return multiply
 
 
+def _onednn(rows: int, inputs: int, outputs: int, first: bool) -> Callable[[], None]:
+    """Each factor is laid out beforehand as the library wants it."""
+    shapes = [(rows, inputs, outputs)] * 2 + [(outputs, rows, inputs)]
+    shapes += [(rows, outputs, inputs)] * (not first)
+    factors = [(torch.rand(m, k), torch.rand(k, n).T) for m, k, n in shapes]
+
+    def multiply() -> None:
+        for left, right in factors:
+            torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+
+    return multiply
+
+
 def _seconds(works: list[Callable[[], None]]) -> float:
+    for work in works:  # oneDNN compiles at the first call
+        work()
     started, rounds = time.perf_counter(), 0
     while time.perf_counter() - started < SECONDS / 2:
         for work in works:
@@ -92,3 +103,7 @@ def _seconds(works: list[Callable[[], None]]) -> float:
 
 def _reference():
     return check(reading.read("reference"), "reference")
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure()))

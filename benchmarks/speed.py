@@ -7,8 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import floor
 from measuring import settings, train
+
+
+def figures_of(script: Path) -> dict[str, float]:
+    """In a process of its own: PyTorch in this one would take a share of the others' PSS."""
+    done = subprocess.run(
+        [sys.executable, "-B", script], capture_output=True, text=True, check=True
+    )
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def main() -> None:
@@ -27,21 +34,18 @@ def main() -> None:
         )
 
     if options.peer:
-        output = subprocess.run(
-            [sys.executable, "-B", options.peer], capture_output=True, text=True, check=True
-        )
-        peer = json.loads(output.stdout.splitlines()[-1])
+        peer = figures_of(options.peer)
         rows["rlgym-learn"] = peer["steps_per_second"], peer["memory_mb"]
         collecting["rlgym-learn"] = peer["collected_per_second"]
     for engine in options.engines:
         run = reference(options.steps, f"game.engine={engine}")
         rows[engine] = run.speed(), run.memory_mb
         if engine == "native":
-            limit = floor.measure()  # at once, since a machine's speed drifts
+            floor = figures_of(Path(__file__).with_name("floor.py"))  # at once, as speed drifts
             print(
-                f"floor: {limit.speed:,.0f} steps/s, from {limit.physics * 1e6:.1f} us of physics "
-                f"and {limit.products * 1e6:.1f} us of products; {run.speed() / limit.speed:.0%} "
-                "of it is reached"
+                f"floor: {floor['speed']:,.0f} steps/s, from {floor['physics'] * 1e6:.1f} us of "
+                f"physics and {floor['products'] * 1e6:.1f} us of products; "
+                f"{run.speed() / floor['speed']:.0%} of it is reached"
             )
             # With no lag, the workers and the learner take turns, as the peer's do.
             turns = reference(options.steps, "game.engine=native", "workers.max_lag=0").lines[2:]
