@@ -12,7 +12,7 @@ from scrim.base.errors import UserError
 from scrim.learning import learner as learner_module
 from scrim.learning.batch import decouple, make_batch
 from scrim.learning.gradient import Objective, Terms, slopes
-from scrim.policies.networks import load_weights, weights_of
+from scrim.policies.weights import load_weights, weights_of
 from tests.toy import Toy, mixed_endings, toy_collector, toy_learner
 
 CUDA = pytest.mark.cuda
@@ -181,3 +181,13 @@ def test_asking_for_cuda_without_it_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(UserError, match="finds no CUDA device"):
         toy_learner(device="cuda")
+
+
+def test_in_bf16_the_outputs_are_not_rounded():
+    learner = toy_learner(precision="bf16")
+    with torch.no_grad():
+        learner.actor.output.bias += 20.03  # between two numbers of bfloat16
+    seen = torch.from_numpy(some_segment().observations[:45])
+    torch.testing.assert_close(
+        learner.device.run(learner.actor, seen), learner.actor(seen), atol=0.005, rtol=0
+    )

@@ -1,8 +1,8 @@
 """A network's dense layers, by the library that is fastest on this CPU.
 
-PyTorch multiplies float32 with MKL, which runs at half speed on AMD's CPUs with AVX-512. oneDNN,
-which it also carries, does not. But oneDNN compiles and keeps code for each shape that it meets, at
-3 ms and 1 MB a time, so it is only given whole blocks of rows.
+PyTorch multiplies float32 with MKL, which on AMD's Zen 5 has half the speed of oneDNN, its other
+library. But oneDNN compiles and keeps code for each shape that it meets, at 3 ms and 1 MB a time,
+so it is only given whole blocks of rows.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from torch.nn.functional import linear
 from scrim.base.machine import made_by_amd
 
 BLOCK = 32  # rows
-# Zen 4 and later, all of which compute in bfloat16 too.
+# Those with AVX-512, which is Zen 4 and later. All of them compute in bfloat16 too.
 RECENT_AMD = (
     made_by_amd()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"

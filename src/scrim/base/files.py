@@ -40,6 +40,12 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         raise
 
 
+def clear_unfinished(folder: Path) -> None:
+    """Deletes the parts of files that a crash has left."""
+    for leftover in folder.rglob(f".*{UNFINISHED}"):
+        leftover.unlink()
+
+
 def append(path: Path, data: bytes, *, durable: bool = False) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

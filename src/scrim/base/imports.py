@@ -72,6 +72,16 @@ def load(reference: str) -> Any:
     return getattr(module, name)
 
 
+def load_script(reference: str) -> Any:
+    """The user's function, or a new instance of a class that is called like one."""
+    found = load(reference)
+    with blamed_on(reference):
+        script = found() if isinstance(found, type) else found
+    if not callable(script):
+        raise UserError(f"{reference} must be a function, or a class with __call__.")
+    return script
+
+
 def require_not_installed(reference: str) -> None:
     """A file may be a stranger's. It may name this user's own modules, but not `os:system`."""
     if reference in _loaded:  # the user's settings have named it

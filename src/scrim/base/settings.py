@@ -62,6 +62,16 @@ def chosen(label: str, word: str, choices: Iterable[str]) -> str:
         raise UserError(f"{label}: {error}") from error
 
 
+def as_key(word: str) -> str:
+    """A name as a key of the settings spells it."""
+    return word.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def require_temperature(temperature: float) -> None:
+    if not (np.isfinite(temperature) and temperature >= 0):
+        raise UserError(f"The temperature must be 0 or more, not {temperature}.")
+
+
 def number(value: object) -> float:
     """A finite number, also where it was written in quotes."""
     if isinstance(value, Real | str) and not isinstance(value, bool):

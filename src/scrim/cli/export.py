@@ -1,6 +1,5 @@
 """`scrim export`"""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from typer import Argument, Option
 
 from scrim.base.errors import UserError, printable
 from scrim.base.files import write_atomically
-from scrim.base.settings import chosen
+from scrim.base.settings import chosen, require_temperature
 from scrim.cli.common import Temperature
 
 FORMS = ("rlbot", "onnx", "torchscript")
@@ -29,8 +28,7 @@ def export(
 ) -> None:
     """Make an RLBot bot, or an ONNX or TorchScript file, of a policy."""
     to = chosen("--to", to, FORMS)
-    if not (math.isfinite(temperature) and temperature >= 0):
-        raise UserError(f"The temperature must be 0 or more, not {temperature}.")
+    require_temperature(temperature)
     if to != "rlbot" and (kickoff or temperature or include):
         raise UserError("--kickoff, --temperature and --include are for --to rlbot.")
     out = out.expanduser()

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from scrim.base.errors import UserError
 from scrim.base.imports import reference_to
+from scrim.base.settings import as_key
 from scrim.games.catalogue import DEFAULT_GAME
 
 Table: TypeAlias = dict[str, Any]
@@ -44,7 +45,7 @@ def tidy_key(key: str, path: tuple[str, ...]) -> str:
     theirs = "options" in path or (":" in "".join(path) and key.strip().lower() != "weight")
     if theirs or ":" in key or "." in key or path[-1:] in (("opponents",), ("teachers",)):
         return key.strip()
-    return key.strip().lower().replace("-", "_").replace(" ", "_")
+    return as_key(key)
 
 
 def merged(base: Table, changes: Table) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 
 from scrim.base.arrays import Ints
 from scrim.base.errors import UserError
-from scrim.base.settings import chosen
+from scrim.base.settings import chosen, require_temperature
 from scrim.games.catalogue import ENGINES, game_of, open_game
 from scrim.games.protocol import Game
 from scrim.league.entrants import Entrant
@@ -42,8 +42,7 @@ class Venue:
         """The first policy's game, or the bots', in its first even mode unless one is named."""
         if not 1 <= games <= MAX_GAMES:
             raise UserError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
-        if not (math.isfinite(temperature) and temperature >= 0):
-            raise UserError(f"The temperature must be 0 or more, not {temperature}.")
+        require_temperature(temperature)
         engine = chosen("Engine", engine, ENGINES)
         settings = next((e.policy.game for e in entrants if e.policy), None)
         settings = settings or game_of([e.bot for e in entrants if e.bot])

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from scrim.base.settings import Settings
+from scrim.base.settings import Settings, as_key
 
 
 class Role(Settings):
@@ -17,7 +17,7 @@ class Role(Settings):
     @field_validator("exploits")
     @classmethod
     def _spelled_as_a_key(cls, name: str) -> str:
-        return name.strip().lower().replace("-", "_").replace(" ", "_")
+        return as_key(name)
 
     def may_play(self, team: int) -> bool:
         return self.side in ("any", ("blue", "orange")[team])

@@ -12,7 +12,7 @@ from torch import Tensor
 from scrim.learning.learner import Learner
 from scrim.learning.optimiser import Optimiser
 from scrim.policies.advice import divergence
-from scrim.policies.networks import trainable
+from scrim.policies.weights import trainable
 from scrim.rollouts.segment import Segment
 
 BUFFER_BYTES = 600 << 20

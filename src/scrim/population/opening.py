@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from scrim.base.errors import UserError
-from scrim.base.files import UNFINISHED, write_atomically
+from scrim.base.files import clear_unfinished, write_atomically
 from scrim.base.folder import PopulationFolder, RunFolder
 from scrim.base.imports import look_in
 from scrim.config import reading
@@ -57,8 +57,7 @@ def open_population(request: Request, say: Callable[[str], None]) -> Iterator[Po
             held.enter_context(locked(as_run))
             _require_room(folder)  # another process may have come and gone
         _introduce(folder, config, history, say)
-        for leftover in folder.path.rglob(f".*{UNFINISHED}"):
-            leftover.unlink()
+        clear_unfinished(folder.path)
         if not history.rounds:
             history.add(last)
         write_atomically(folder.config, as_toml(config).encode())

@@ -11,7 +11,8 @@ from scrim.config.reading import DEFAULT_PRESET, assigned, read
 from scrim.config.tables import Table, differences, flat
 from scrim.config.writing import as_value
 from scrim.games.catalogue import game_settings
-from scrim.policies.networks import Actor, require_same_shapes
+from scrim.policies.networks import Actor
+from scrim.policies.weights import require_same_shapes
 
 FORMER_STARTER = {
     "game.observation.mirror": False,

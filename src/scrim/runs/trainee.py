@@ -13,8 +13,9 @@ from scrim.games.catalogue import open_game
 from scrim.league.briefing import Teaching
 from scrim.learning.distiller import Distiller
 from scrim.learning.learner import Learner
-from scrim.policies.networks import Blueprint, weights_of
+from scrim.policies.networks import Blueprint
 from scrim.policies.policy import Policy
+from scrim.policies.weights import weights_of
 from scrim.runs.checkpoints import Checkpoints
 
 MAX_CONTRIBUTORS = 5000  # a checkpoint holds their names

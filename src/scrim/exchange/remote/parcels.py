@@ -9,6 +9,7 @@ import socket
 import struct
 import time
 from dataclasses import dataclass, field
+from itertools import islice
 
 from scrim.base.errors import UserError
 from scrim.exchange.ledger import LOCAL
@@ -72,7 +73,7 @@ class Assembly:
         if len(upload.parts) == parts:
             self._forget(key)
             return upload_id, b"".join(upload.parts[part] for part in range(parts))
-        for key, oldest in list(self._unfinished.items())[:8]:
+        for key, oldest in list(islice(self._unfinished.items(), 8)):
             crowded = self._room < 0 or len(self._unfinished) > MOST_UNFINISHED
             if crowded or time.monotonic() - oldest.begun > PATIENCE_SECONDS:
                 self._forget(key)

@@ -8,7 +8,7 @@ import numpy as np
 
 from scrim.base.arrays import Array, Flags, Floats, Ints
 from scrim.base.errors import UserError
-from scrim.base.imports import blamed_on, load
+from scrim.base.imports import blamed_on, load, load_script
 from scrim.base.spaces import MASK, Actions, Layout, named
 from scrim.games.outside.environments import wrap
 from scrim.games.outside.fleet import Fleet
@@ -140,9 +140,7 @@ class _Scripted:
     def __init__(self, game: OutsideGame, reference: str) -> None:
         self._game = game
         self._reference = reference
-        found = load(reference)
-        with blamed_on(reference):
-            self._decide = found() if isinstance(found, type) else found
+        self._decide = load_script(reference)
 
     def act(self, matches: OutsideMatches, seats: Ints) -> None:
         game, space = self._game, self._game.actions

@@ -7,7 +7,7 @@ import numpy as np
 
 from scrim.base.arrays import Floats, Ints
 from scrim.base.errors import UserError
-from scrim.base.imports import blamed_on, load
+from scrim.base.imports import blamed_on, load_script
 from scrim.games.protocol import Bot
 from scrim.games.tanks.matches import TankMatches
 from scrim.games.tanks.observations import VECTOR_SIZE, vectors
@@ -49,13 +49,7 @@ def aimer(seen: Floats) -> Floats:
 
 def own_bot(reference: str) -> Scripted:
     """`module:name` is a script, or a class whose instances are. It is checked at every call."""
-    found = load(reference)
-    with blamed_on(reference):
-        script = found() if isinstance(found, type) else found
-    if not callable(script):
-        raise UserError(
-            f"{reference} must be a function of observations, or a class with __call__."
-        )
+    script = load_script(reference)
 
     def checked(seen: Floats) -> Floats:
         with blamed_on(reference):

@@ -14,7 +14,8 @@ from scrim.games.stage import Json, Stage
 from scrim.learning.learner import reward_unit
 from scrim.learning.moments import Moments
 from scrim.policies.advice import advice_from
-from scrim.policies.networks import Actor, Network, load_weights
+from scrim.policies.networks import Actor, Network
+from scrim.policies.weights import load_weights
 
 LIKELIEST = 5
 

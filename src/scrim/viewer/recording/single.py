@@ -12,8 +12,9 @@ import numpy as np
 from scrim.base.arrays import Array
 from scrim.base.extras import require
 from scrim.league.entrants import Entrant
+from scrim.rollouts.series import Series
 from scrim.viewer.recording.archive import open_archive
-from scrim.viewer.recording.shoot import Shoot, Take
+from scrim.viewer.recording.shoot import Shoot
 
 FRAMES_PER_SECOND = 27  # about: a frame is a whole number of ticks
 LINGER_SECONDS = 1.5  # on the last frame of a film
@@ -30,11 +31,12 @@ def record_game(
     venue, camera = shoot.venue, shoot.camera
     by_side = slice(None, None, -1 if shoot.side else 1)
     seed, *seeds = np.random.default_rng(shoot.seed).integers(2**63, size=3).tolist()
-    players = [
+    first, second = (
         entrant.player(venue.game, venue.temperature, own)
         for entrant, own in zip(entrants, seeds, strict=True)
-    ]
-    take = Take(camera.full_games(venue.mode, 1, seed), players, np.array([shoot.side or 0]))
+    )
+    games = camera.full_games(venue.mode, 1, seed)
+    series = Series(games, first, second, np.array([shoot.side or 0]))
     ticks = max(round(venue.game.ticks_per_second / FRAMES_PER_SECOND), 1)
     rate = Fraction(venue.game.ticks_per_second).limit_denominator(1000) / ticks
     names = [entrant.spec for entrant in entrants[by_side]]
@@ -48,19 +50,19 @@ def record_game(
         ]
         show = _filming(files, shoot, films, names, width, rate) if films else None
         for frame in itertools.count():
-            for name, array in (camera.arrays(take.games) | {"score": take.score}).items():
+            for name, array in (camera.arrays(games) | {"score": series.points}).items():
                 frames[name].append(array[0].copy())
-            last = take.over[0] or frame * ticks >= (shoot.ticks or np.inf)
+            last = series.over[0] or frame * ticks >= (shoot.ticks or np.inf)
             if show:
-                show(take, round(LINGER_SECONDS * rate) if last else 1)
+                show(series, round(LINGER_SECONDS * rate) if last else 1)
             if last:
                 break
-            take.play(ticks)
+            series.step(ticks)
             advance((frame + 1) // rate - frame // rate)
         for archive in archives:
             archive.add(**frames, seconds=np.arange(frame + 1) / float(rate))
-            archive.add(players=names, teams=take.games.teams)
-    return [int(points) for points in take.score[0, by_side]]
+            archive.add(players=names, teams=games.teams)
+    return [int(points) for points in series.scores[0]]
 
 
 def _filming(
@@ -70,8 +72,8 @@ def _filming(
     names: Sequence[str],
     width: int,
     rate: Fraction,
-) -> Callable[[Take, int], None]:
-    """What shows a take in each film, for so many frames."""
+) -> Callable[[Series, int], None]:
+    """What shows the game in each film, for so many frames."""
     for module in ("PIL", "av"):
         require(module, "video")
     from scrim.viewer.recording.film import open_film
@@ -80,8 +82,8 @@ def _filming(
     painter = Painter(shoot.camera, names, width)
     films = [files.enter_context(open_film(path, painter.size, rate)) for path in paths]
 
-    def show(take: Take, frames: int) -> None:
-        picture = painter.paint(take.games, take.score[0].tolist())
+    def show(series: Series, frames: int) -> None:
+        picture = painter.paint(series.games, series.points[0].tolist())
         for film in films:
             film.add(picture, frames)
 

@@ -12,8 +12,9 @@ from scrim.base.errors import UserError
 from scrim.league.entrants import Entrant
 from scrim.league.match import GAMES_AT_ONCE, Venue
 from scrim.league.naming import find_entrant
+from scrim.rollouts.series import Series
 from scrim.viewer.recording.archive import open_archive
-from scrim.viewer.recording.shoot import Shoot, Take
+from scrim.viewer.recording.shoot import Shoot
 
 PADDING = 255
 BATCH_BYTES = 64 << 20  # of the games that are played at once
@@ -72,21 +73,21 @@ class TrajectorySet:
         venue, camera, count = self._shoot.venue, self._shoot.camera, len(sides)
         rival = opponent.player(venue.game, venue.temperature, self._seed())
         games = camera.full_games(venue.mode, count, self._seed())
-        take = Take(games, [self._player, rival], sides)
+        series = Series(games, self._player, rival, sides)
         seats = (games.teams == sides[:, None]).argmax(axis=1)
         images = np.full((count, *self.shape[2:]), PADDING, np.uint8)
         images[:, 0] = camera.views(games, seats)
         lengths = np.zeros(count, np.int64)
         for step in range(1, self._longest + 1):
-            if not (playing := ~take.over).any():
+            if not (playing := ~series.over).any():
                 break
-            take.play(self._player.tick_skip)
+            series.step(self._player.tick_skip)
             images[playing, step] = camera.views(games, seats)[playing]
             lengths += playing
-            advance(np.count_nonzero(playing & take.over))
-        advance(np.count_nonzero(~take.over))
+            advance(np.count_nonzero(playing & series.over))
+        advance(np.count_nonzero(~series.over))
         stream.write(images.reshape(-1).data)
-        return lengths, np.where(sides[:, None], take.score[:, ::-1], take.score)
+        return lengths, series.scores
 
     def _seed(self) -> int:
         return int(self._rng.integers(2**63))

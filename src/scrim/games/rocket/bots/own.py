@@ -4,18 +4,14 @@ import numpy as np
 
 from scrim.base.arrays import Floats
 from scrim.base.errors import UserError
-from scrim.base.imports import blamed_on, load
+from scrim.base.imports import blamed_on, load_script
 from scrim.games.rocket.bots.scripted import TICK_SKIP, Scripted
 from scrim.games.rocket.state import State
 
 
 def own_bot(reference: str) -> Scripted:
     """`module:name` is a function of the state, or a class whose instances are."""
-    found = load(reference)
-    with blamed_on(reference):
-        drive = found() if isinstance(found, type) else found
-    if not callable(drive):
-        raise UserError(f"{reference} must be a function of the state, or a class with __call__.")
+    drive = load_script(reference)
     tick_skip = getattr(drive, "tick_skip", TICK_SKIP)
     if not (isinstance(tick_skip, int) and 1 <= tick_skip <= 120):
         raise UserError(f"{reference}: tick_skip must be from 1 to 120, not {tick_skip!r}.")
