@@ -34,7 +34,7 @@ def dense(x: Tensor, weight: Tensor, bias: Tensor, relu: bool = False) -> Tensor
     if not (RECENT_AMD and _suits_onednn(x)):
         return linear(x, weight, bias).relu_() if relu else linear(x, weight, bias)
     if torch.is_grad_enabled():
-        y: Tensor = _Learning.apply(x, weight, bias, relu)  # type: ignore[no-untyped-call]
+        y: Tensor = _Learning.apply(x, weight, bias, relu)
         return y
     return _onednn(x, weight, bias, relu)
 

@@ -65,5 +65,5 @@ class Evaluation:
             return None
         fixture = fixtures[self._rng.integers(len(fixtures))]
         games = self._game.full_games(fixture.mode, GAMES, int(self._rng.integers(2**63)))
-        players = (self._roster.player(*entry) for entry in (fixture.first, fixture.second))
-        return fixture, Series(games, *players)
+        first, second = (self._roster.player(*entry) for entry in (fixture.first, fixture.second))
+        return fixture, Series(games, first, second)

@@ -58,12 +58,12 @@ class Venue:
     def play(self, a: Entrant, b: Entrant, seed: int, advance: Callable[[int], None]) -> Ints:
         """(games, 2): the points of `a` and of `b`. `advance` hears each step's ended games."""
         seeds = iter(np.random.default_rng(seed).integers(2**63, size=MAX_GAMES).tolist())
-        players = [entrant.player(self.game, self.temperature, next(seeds)) for entrant in (a, b)]
+        first, second = (e.player(self.game, self.temperature, next(seeds)) for e in (a, b))
         scores = []
         with one_thread():
             for played in range(0, self.games, GAMES_AT_ONCE):
                 count = min(GAMES_AT_ONCE, self.games - played)
-                series = Series(self.game.full_games(self.mode, count, next(seeds)), *players)
+                series = Series(self.game.full_games(self.mode, count, next(seeds)), first, second)
                 while not series.over.all():
                     advance(len(series.step()))
                 scores.append(series.scores)

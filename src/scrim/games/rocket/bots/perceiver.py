@@ -37,7 +37,8 @@ class Perceiver:
 
     def __call__(self, queries: Tensor, entities: Tensor) -> Tensor:
         """(batch, 32) and (batch, entities, 24) to (batch, width)."""
-        return torch.cat(list(map(self._attend, queries.split(CHUNK), entities.split(CHUNK))))
+        chunks = (torch.split(tensor, CHUNK) for tensor in (queries, entities))
+        return torch.cat(list(map(self._attend, *chunks)))
 
     def _attend(self, queries: Tensor, entities: Tensor) -> Tensor:
         x = mlp(self._weights, "net.earl.query_preprocess", 2, queries)
