@@ -13,6 +13,7 @@ SETTINGS = {
     "ppo.batch_steps": 43,
     "ppo.epochs": 2,
     "ppo.freeze_policy": 1,
+    "ppo.precision": "float32",  # in bf16 each shard is rounded by itself
 }
 
 
@@ -32,7 +33,8 @@ def torchrun(processes, out, settings, **environment):
 
 
 def assert_same_updates(a, b):
-    torch.testing.assert_close(newest(a).arrays, newest(b).arrays, atol=2e-5, rtol=1e-3)
+    # Adam magnifies the rounding of a gradient near zero. One step moves a weight by 4e-3.
+    torch.testing.assert_close(newest(a).arrays, newest(b).arrays, atol=1e-4, rtol=1e-3)
     for ours, theirs in zip(metrics(a), metrics(b), strict=True):
         assert ours["value_loss"] == pytest.approx(theirs["value_loss"], rel=1e-3)
     assert metrics(a)[-1]["actor_update_size"] > 0.01

@@ -63,8 +63,9 @@ def test_advice_for_a_masked_choice_is_left_aside():
     assert float(divergence(Actions.of(3), outputs, advice)) == approx(0, abs=1e-6)
 
 
-def test_muon_steps_equally_far_in_every_direction():
-    assert torch.linalg.svdvals(orthogonalised(random(40, 12))) == approx(1, abs=0.35)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_muon_steps_equally_far_in_every_direction(dtype):
+    assert torch.linalg.svdvals(orthogonalised(random(40, 12), dtype)) == approx(1, abs=0.35)
 
 
 @pytest.mark.parametrize("ours", ["table90", "table373", "multi_discrete", "continuous"])

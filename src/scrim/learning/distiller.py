@@ -36,7 +36,7 @@ class Distiller:
         self._rng = np.random.default_rng(seed)
         self._student = copy.deepcopy(learner.actor)
         self._weights = trainable(self._student)
-        self._optimiser = Optimiser(self._weights, "muon")
+        self._optimiser = Optimiser(self._weights, "muon", learner.device.muon_dtype)
         self._actions, layout = learner.actor.blueprint.actions, learner.actor.blueprint.layout
         widths, device = (layout.size, self._actions.outputs), learner.device.torch
         room = max(BUFFER_BYTES // (4 * sum(widths)), self._batch)

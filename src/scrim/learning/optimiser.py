@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from scrim.base.arrays import Array
-from scrim.base.dense import RECENT_AMD
 
 MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 MOMENTUM = 0.9
@@ -16,10 +15,11 @@ ROUNDS = 5
 
 
 class Optimiser:
-    """The last two of `weights` are the output layer's."""
+    """The last two of `weights` are the output layer's. Muon computes in `dtype`."""
 
-    def __init__(self, weights: Sequence[Tensor], kind: str) -> None:
+    def __init__(self, weights: Sequence[Tensor], kind: str, dtype: torch.dtype) -> None:
         self._weights = weights
+        self._dtype = dtype
         hidden = weights[:-2] if kind == "muon" else ()
         self._momenta = {w: torch.zeros_like(w) for w in hidden if w.ndim == 2}
         self._adam = torch.optim.Adam([w for w in weights if w not in self._momenta], fused=True)
@@ -31,7 +31,8 @@ class Optimiser:
         for weight, momentum in self._momenta.items():
             assert weight.grad is not None
             ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
-            weight.add_(orthogonalised(ahead), alpha=-rate * ADAM_SIZE * max(weight.shape) ** 0.5)
+            direction = orthogonalised(ahead, self._dtype)
+            weight.add_(direction, alpha=-rate * ADAM_SIZE * max(weight.shape) ** 0.5)
 
     def arrays(self) -> dict[str, Array]:
         states = self._adam.state | {w: {"exp_avg": m} for w, m in self._momenta.items()}
@@ -55,15 +56,14 @@ class Optimiser:
                 self._adam.state[weight] = state
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
+def orthogonalised(matrix: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """The same singular vectors, with each singular value brought near 1.
 
     PyTorch's own Muon always does this in bfloat16, which most CPUs emulate, many times slower.
     """
     a, b, c = QUINTIC
     tall = len(matrix) > matrix.shape[1]
-    x: Tensor = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    x = x.bfloat16() if RECENT_AMD and x.is_cpu else x
+    x: Tensor = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).to(dtype)
     for _ in range(ROUNDS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
