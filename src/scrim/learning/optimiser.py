@@ -56,7 +56,7 @@ class Optimiser:
                 self._adam.state[weight] = state
 
 
-def orthogonalised(matrix: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+def orthogonalised(matrix: Tensor, dtype: torch.dtype) -> Tensor:
     """The same singular vectors, with each singular value brought near 1.
 
     PyTorch's own Muon always does this in bfloat16, which most CPUs emulate, many times slower.
