@@ -13,10 +13,10 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from scrim.base.machine import cores
-from scrim.config import reading
-from scrim.config.checking import check
-from scrim.games.catalogue import open_game
+from scrim.config import loading
+from scrim.config.validation import check
+from scrim.games.registry import open_game
+from scrim.hardware.machine import cores
 
 SECONDS = 4
 MATCHES = 128
@@ -102,7 +102,7 @@ def _seconds(works: list[Callable[[], None]]) -> float:
 
 
 def _reference():
-    return check(reading.read("reference"), "reference")
+    return check(loading.read("reference"), "reference")
 
 
 if __name__ == "__main__":

@@ -13,16 +13,16 @@ import numpy as np
 import torch
 from servers import OwnServer
 
-from scrim.exchange.desk import Desk
-from scrim.exchange.messages import Order, Report
-from scrim.exchange.remote.intake import Intake
-from scrim.exchange.remote.packing import pack
-from scrim.exchange.remote.parcels import PARCEL_BYTES, split
-from scrim.exchange.remote.server import Server
-from scrim.exchange.sizing import choose_sizes
-from scrim.exchange.worker import Post, Worker
-from scrim.runs.opening import open_run
-from scrim.runs.request import Request
+from scrim.training.request import Request
+from scrim.training.setup import open_run
+from scrim.workers.messages import Order, Report
+from scrim.workers.queue import Desk
+from scrim.workers.redis.address import Server
+from scrim.workers.redis.chunks import PARCEL_BYTES, split
+from scrim.workers.redis.packing import pack
+from scrim.workers.redis.upload_reader import Intake
+from scrim.workers.sizing import choose_sizes
+from scrim.workers.worker import Post, Worker
 
 VOLUNTEERS = 200
 LAUNCH = b"replayed"

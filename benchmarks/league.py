@@ -8,7 +8,7 @@ from pathlib import Path
 from measuring import Measured, settings, train
 
 import scrim
-from scrim.league.pool import Pool
+from scrim.storage.pool import Pool
 
 LEAGUE = ["league.pool_every=2", "league.past_share=0.2", "league.evaluation_share=0.05"]
 

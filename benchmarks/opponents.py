@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 
 import scrim
-from scrim.games.catalogue import game_settings, open_game
+from scrim.games.registry import game_settings, open_game
 from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.bots.entities import nexto_inputs
 from scrim.games.rocket.bots.necto import Nexto
-from scrim.league.naming import find_entrant
-from scrim.rollouts.series import Series
+from scrim.players.resolve import find_entrant
+from scrim.players.series import Series
 
 MODES = ("1v1", "2v2", "3v3")
 

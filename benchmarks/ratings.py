@@ -5,8 +5,8 @@ import statistics
 import numpy as np
 
 from scrim.league.evaluation import GAMES
-from scrim.league.ladder import BETA, DRAW_MARGIN, Entry, Ladder
 from scrim.league.matchmaking import pick_pair
+from scrim.league.rating_table import BETA, DRAW_MARGIN, Entry, Ladder
 
 PLAYERS = 30
 SPREAD = 25 / 3  # of the true skills: TrueSkill's prior

@@ -11,7 +11,7 @@ from measuring import SCRIM
 from rlbot_server import Stadium, bot_process
 
 import scrim
-from scrim.games.catalogue import open_game
+from scrim.games.registry import open_game
 from scrim.games.rocket.field import TICKS_PER_SECOND
 
 

@@ -14,10 +14,10 @@ from measuring import read_metrics, train
 import scrim
 from scrim.games.tanks.game import Tanks
 from scrim.games.tanks.settings import TankSettings
-from scrim.league.pool import Pool
-from scrim.policies.networks import Blueprint
-from scrim.policies.policy import Policy
-from scrim.policies.settings import PolicySettings
+from scrim.models.actor_critic import Blueprint
+from scrim.models.policy import Policy
+from scrim.models.settings import PolicySettings
+from scrim.storage.pool import Pool
 
 GAMES = 400
 LINEAR = PolicySettings(actor=[], critic=[])

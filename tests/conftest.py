@@ -7,8 +7,8 @@ import psutil
 import pytest
 import torch
 
-from scrim.base import imports
 from scrim.cli import main
+from scrim.usercode import imports
 from tests.running import Launched
 
 torch.set_num_threads(1)  # the suite runs a process a core

@@ -8,7 +8,7 @@ import time
 import psutil
 
 import scrim
-from scrim.base.bundle import Bundle
+from scrim.storage.bundle import Bundle
 
 SCRIM = [sys.executable, "-m", "scrim"]
 UPDATE = 128  # steps

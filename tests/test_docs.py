@@ -10,9 +10,9 @@ import typer
 import scrim
 import scrim.rocket
 from scrim.cli import app
-from scrim.config import reading
-from scrim.config.checking import check, tables_in
+from scrim.config import loading
 from scrim.config.tables import merged
+from scrim.config.validation import check, tables_in
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.starts import STARTS
 from scrim.population.config import PopulationConfig, check_population
@@ -37,7 +37,7 @@ def keys_of(table):
 
 def test_every_setting_part_preset_and_python_name_is_listed():
     assert [key for key in keys_of(PopulationConfig) if f"`{key}`" not in REFERENCE] == []
-    for names, page in (([*TERMS, *STARTS], "rocket-league"), (reading.PRESETS, "training")):
+    for names, page in (([*TERMS, *STARTS], "rocket-league"), (loading.PRESETS, "training")):
         assert [n for n in names if f"`{n}`" not in PAGES[ROOT / "docs" / f"{page}.md"]] == []
     for module in (scrim, scrim.rocket):
         assert all(f"`{module.__name__}.{name}" in REFERENCE for name in module.__all__)
@@ -53,5 +53,5 @@ def test_links_lead_somewhere_and_settings_are_valid(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
     for block in re.findall(r"```toml\n(.*?)```", PAGES[page], re.S):
         table = tomllib.loads(block)
-        table = merged(reading.read(table.pop("extends", "starter")), table)
+        table = merged(loading.read(table.pop("extends", "starter")), table)
         (check_population if "population" in table else check)(table, page.name)

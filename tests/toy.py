@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrim.base.spaces import Actions, Layout
+from scrim.algorithms.ppo import Learner
+from scrim.algorithms.settings import PPOSettings
 from scrim.games.protocol import Verdict
-from scrim.learning.learner import Learner
-from scrim.learning.settings import PPOSettings
-from scrim.policies.networks import Blueprint
-from scrim.policies.settings import PolicySettings
+from scrim.games.spaces import Actions, Layout
+from scrim.models.actor_critic import Blueprint
+from scrim.models.settings import PolicySettings
+from scrim.rollouts.buffer import Pupil
 from scrim.rollouts.collector import Collector
-from scrim.rollouts.recorder import Pupil
 
 
 class ToyMatches:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from scrim.base.errors import ScrimError, UserError
+from scrim.errors import ScrimError, UserError
 
 if TYPE_CHECKING:
     from scrim.api import load_policy, match, train

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from scrim.base.bundle import Bundle
-from scrim.base.errors import UserError
-from scrim.base.settings import whole_number
-from scrim.exchange.remote.server import Server
-from scrim.league.match import Venue, play_match
-from scrim.league.naming import find_entrant, policy_file
-from scrim.policies.policy import Policy
-from scrim.runs import loop
-from scrim.runs.progress import Limits
-from scrim.runs.request import Request
+from scrim.errors import UserError
+from scrim.models.policy import Policy
+from scrim.players.match import Venue, play_match
+from scrim.players.resolve import find_entrant, policy_file
+from scrim.settings import whole_number
+from scrim.storage.bundle import Bundle
+from scrim.training import trainer
+from scrim.training.progress import Limits
+from scrim.training.request import Request
+from scrim.workers.redis.address import Server
 
 
 def train(
@@ -35,7 +35,9 @@ def train(
     """
     server = None if redis is None else Server.parse(redis)
     request = Request(config, out, list((settings or {}).items()), start_from, reset_steps, server)
-    return loop.train(request, Limits(None if steps is None else _count("steps", steps), minutes))
+    return trainer.train(
+        request, Limits(None if steps is None else _count("steps", steps), minutes)
+    )
 
 
 def match(

@@ -6,8 +6,8 @@ import pytest
 from pytest import approx
 
 import scrim
-from scrim.config.reading import PRESETS
-from scrim.league.match import wilson_interval
+from scrim.config.loading import PRESETS
+from scrim.players.match import wilson_interval
 from tests.running import flags, train
 
 

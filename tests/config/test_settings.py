@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from scrim.base.errors import UserError
-from scrim.config.checking import check
-from scrim.config.reading import PRESETS, assigned, assignment, read
+from scrim.config.loading import PRESETS, assigned, assignment, read
+from scrim.config.validation import check
 from scrim.config.writing import as_toml
+from scrim.errors import UserError
 
 CLEAN = """extends = "starter"
 # déjà vu

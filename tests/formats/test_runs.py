@@ -9,7 +9,7 @@ import pytest
 
 import scrim
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.starts.dealer import Dealer
+from scrim.games.rocket.starts.sampler import Dealer
 from scrim.rocket import State
 from tests.running import metrics, newest
 

@@ -7,7 +7,7 @@ import pytest
 
 import scrim
 from scrim import UserError
-from scrim.base.bundle import Bundle
+from scrim.storage.bundle import Bundle
 from tests.running import UPDATE, checkpoints, contents, flags, metrics, newest, train, wait_for
 
 POOL = {"league.pool_every": 2, "league.past_share": 0.5}

@@ -6,23 +6,23 @@ import pytest
 from pytest import approx
 
 from scrim import UserError
-from scrim.base.bundle import Bundle
-from scrim.config.model import Config
-from scrim.exchange.worker import Post
-from scrim.games.catalogue import DEFAULT_GAME, open_game
+from scrim.config.schema import Config
+from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.modes import teams_of
 from scrim.league import elo
-from scrim.league.briefing import Briefing, Fixture, News
 from scrim.league.evaluation import Evaluation
-from scrim.league.form import Episode
-from scrim.league.ladder import Entry, Ladder
 from scrim.league.league import League
 from scrim.league.lineups import ACTIVE, ModeLineups
 from scrim.league.matchmaking import Steering, pick_pair, rival_weights
-from scrim.league.pool import Member, Pool
+from scrim.league.opponent_cache import CACHED, Roster
+from scrim.league.plan import Briefing, Fixture, News
+from scrim.league.rating_table import Entry, Ladder
 from scrim.league.roles import Role
-from scrim.league.roster import CACHED, Roster
 from scrim.league.settings import LeagueSettings
+from scrim.league.training_elo import Episode
+from scrim.storage.bundle import Bundle
+from scrim.storage.pool import Member, Pool
+from scrim.workers.worker import Post
 
 DECK = [f"bot-{number}" for number in range(16)]
 

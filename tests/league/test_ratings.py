@@ -4,11 +4,11 @@ import trueskill
 from pytest import approx
 
 from benchmarks.ratings import MOST_GAMES, games_needed
-from scrim.base.bundle import Bundle
-from scrim.league.form import Episode, Form
-from scrim.league.ladder import FULL_SIGMA, Entry, Ladder
-from scrim.league.pool import Pool
+from scrim.league.rating_table import FULL_SIGMA, Entry, Ladder
 from scrim.league.ratings import Ratings, Result
+from scrim.league.training_elo import Episode, Form
+from scrim.storage.bundle import Bundle
+from scrim.storage.pool import Pool
 
 A, B, C, D = map(Entry, "abcd")
 

@@ -5,9 +5,9 @@ import pytest
 from pytest import approx
 
 import scrim
-from scrim.base.folder import RunFolder
-from scrim.league.naming import members_of, policy_file
-from scrim.runs.lock import locked
+from scrim.players.resolve import members_of, policy_file
+from scrim.storage.folders import RunFolder
+from scrim.storage.lock import locked
 from tests.running import contents, metrics, newest, train
 
 CUES = np.eye(4)

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scrim.base.folder import PopulationFolder
-from scrim.config import reading
+from scrim.config import loading
 from scrim.population.config import check_population
 from scrim.population.pairs import play_pairs
 from scrim.population.tree import MAX_ROWS, ancestors, choose_rows
+from scrim.storage.folders import PopulationFolder
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "population-1"
 
@@ -40,7 +40,7 @@ def test_stored_pairs_are_not_played_again(sample):
             assert not jobs
             return ()
 
-    config = check_population(reading.read(sample.config), "sample")
+    config = check_population(loading.read(sample.config), "sample")
     steps = dict.fromkeys(("a", "a-2", "b"), 768)
     wins, draws = play_pairs(config, sample, 2, "all", steps, Idle(), lambda _: None)
     assert not wins.any() and (draws == 30 * (1 - np.eye(3))).all()

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scrim.base import files
 from scrim.population.pairs import Pair
+from scrim.storage import files
 from tests.running import alive, checkpoints, contents, metrics, newest, wait_for
 
 TIDY = ["population.keep_replaced=0", "checkpoints.keep=1"]

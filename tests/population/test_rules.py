@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.learning.settings import PPOSettings
+from scrim.algorithms.settings import PPOSettings
 from scrim.population.breeding import founding, rivals_of
 from scrim.population.config import check_population
 from scrim.population.mutation import MUTABLE, mutated, scaled
@@ -132,6 +132,6 @@ def test_a_turn_is_the_same_length_whatever_the_iteration(iteration):
     [(1, 8, (0, 1)), (6, 8, (6, 1)), (16, 8, (16, 2)), (16, 2, (2, 8))],
 )
 def test_every_core_has_work(monkeypatch, cores, members, expected):
-    monkeypatch.setattr("scrim.base.machine.cores", lambda: cores)
-    monkeypatch.setattr("scrim.base.machine.memory", lambda: 64 << 30)
+    monkeypatch.setattr("scrim.hardware.machine.cores", lambda: cores)
+    monkeypatch.setattr("scrim.hardware.machine.memory", lambda: 64 << 30)
     assert share_out(settings(), members) == expected

@@ -1,9 +1,9 @@
 import numpy as np
 from pytest import approx
 
+from scrim.rollouts.buffer import Pupil
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
-from scrim.rollouts.recorder import Pupil
 from tests.toy import Rota, Toy, ToyMatches, mixed_endings, toy_collector, toy_learner
 
 

@@ -14,11 +14,12 @@ import pytest
 import torch
 
 import scrim
-from scrim.base.bundle import Bundle
-from scrim.base.formats import FORMATS
-from scrim.games.catalogue import DEFAULT_GAME, open_game
+from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.field import BALL_REST_Z, GOAL_LINE_Y
+from scrim.storage.bundle import Bundle
+from scrim.storage.formats import FORMATS
 from scrim.viewer.match.mind import likeliest
+from scrim.viewer.renderers.registry import web_renderer
 from tests.running import UPDATE, checkpoints, metrics, train
 from tests.viewer.showing import TANKS, against, play_until, set_up, versus
 
@@ -119,7 +120,7 @@ def test_the_likeliest_choices_on_several_axes_are_the_best_of_all_of_them():
 )
 def test_an_action_is_named_in_words(actions, action, name):
     game = open_game(DEFAULT_GAME.model_copy(update={"actions": actions}))
-    assert game.stage().name_action(np.array(action)) == name
+    assert web_renderer(game).name_action(np.array(action)) == name
 
 
 def test_each_new_policy_of_a_run_is_taken_up_and_a_damaged_one_is_not(run):

@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 import scrim
-from tests.exchange.remote.conftest import serve  # noqa: F401
 from tests.running import flags, metrics, wait_for
 from tests.viewer.showing import SMALL_WINDOW, TANKS
+from tests.workers.redis.conftest import serve  # noqa: F401
 
 
 def address(command):
@@ -46,7 +46,7 @@ def test_a_busy_port_is_refused(cli):
 
 def test_an_outside_game_is_refused(cli):
     scrim.train(
-        {"game": {"env": "tests.games.outside.relay:Relay"}}, "run", steps=1, settings=TANKS
+        {"game": {"env": "tests.games.adapters.relay:Relay"}}, "run", steps=1, settings=TANKS
     )
     for command in (("watch", "run", "random"), ("play", "run")):
         assert "cannot be watched or played" in cli(*command, code=2).err

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from scrim import UserError
-from scrim.exchange.messages import Order
-from scrim.exchange.remote.checks import Inspector
-from scrim.exchange.remote.packing import pack
-from scrim.exchange.remote.parcels import Refused
 from scrim.games.rocket.field import GOAL_LINE_Y
-from scrim.runs.opening import open_run
-from scrim.runs.request import Request
+from scrim.training.request import Request
+from scrim.training.setup import open_run
 from scrim.viewer.match.hosting import Showing
 from scrim.viewer.match.joining import Guest
+from scrim.workers.messages import Order
+from scrim.workers.redis.chunks import Refused
+from scrim.workers.redis.packing import pack
+from scrim.workers.redis.validation import Inspector
 from tests.running import SMALL
 from tests.viewer.showing import TANKS, play_until
 

@@ -5,7 +5,7 @@ import webbrowser
 
 import pytest
 
-from scrim.base.errors import UserError
+from scrim.errors import UserError
 from scrim.viewer import server as serving
 from scrim.viewer.guard import refusal
 from scrim.viewer.server import Server, Site

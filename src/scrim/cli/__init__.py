@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import ScrimError, UserError
 from scrim.cli.ban import ban
 from scrim.cli.check import check
 from scrim.cli.common import warn
@@ -28,6 +27,7 @@ from scrim.cli.tournament import tournament
 from scrim.cli.train import train
 from scrim.cli.watch import watch
 from scrim.cli.worker import worker
+from scrim.errors import ScrimError, UserError
 
 app = typer.Typer(
     add_completion=False,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError, printable
-from scrim.base.folder import RunFolder
+from scrim.errors import UserError, printable
+from scrim.storage.folders import RunFolder
 
 
 def ban(
@@ -15,8 +15,8 @@ def ban(
     lift: Annotated[bool, Option("--lift", help="Take the ban off.")] = False,
 ) -> None:
     """Refuse a volunteer's uploads. A running learner takes it up within seconds."""
-    from scrim.exchange.remote.bans import read_bans, write_bans
-    from scrim.exchange.remote.parcels import worker_name
+    from scrim.workers.redis.bans import read_bans, write_bans
+    from scrim.workers.redis.chunks import worker_name
 
     folder = RunFolder(run.expanduser())
     if not folder.config.is_file():

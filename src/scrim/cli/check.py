@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError, printable
 from scrim.cli.common import Assignments, changes_from, print_table
+from scrim.errors import UserError, printable
 
 
 def check(
@@ -15,12 +15,12 @@ def check(
     seconds: Annotated[float, Option(help="How long to play.")] = 3.0,
 ) -> None:
     """Play for a few seconds, and print each part's range and cost. It writes nothing."""
-    from scrim.games.catalogue import open_game
-    from scrim.league.pool import Pool
-    from scrim.policies.threads import one_thread
-    from scrim.runs.recruiting import find_newcomers
-    from scrim.runs.rehearsal import rehearse
-    from scrim.runs.request import Request
+    from scrim.games.registry import open_game
+    from scrim.hardware.threads import one_thread
+    from scrim.storage.pool import Pool
+    from scrim.training.dry_run import rehearse
+    from scrim.training.league_setup import find_newcomers
+    from scrim.training.request import Request
 
     if not 0 <= seconds <= 3600:
         raise UserError(f"--seconds must be from 0 to 3600, not {seconds}.")

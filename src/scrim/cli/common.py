@@ -9,8 +9,8 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from scrim.base.errors import printable
-from scrim.base.settings import whole_number
+from scrim.errors import printable
+from scrim.settings import whole_number
 
 
 def count(text: str) -> int:
@@ -52,7 +52,7 @@ def changes_from(
     assignments: list[str] | None, seed: str | None = None, workers: str | None = None
 ) -> list[tuple[str, Any]]:
     """The dotted keys and values of --set, and of the flags that stand for a setting."""
-    from scrim.config.reading import assignment
+    from scrim.config.loading import assignment
 
     flags = {"seed": seed, "workers.count": workers}
     texts = [*(assignments or ()), *(f"{k}={v}" for k, v in flags.items() if v is not None)]

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError, printable
-from scrim.base.files import write_atomically
-from scrim.base.settings import chosen, require_temperature
 from scrim.cli.common import Temperature
+from scrim.errors import UserError, printable
+from scrim.settings import chosen, require_temperature
+from scrim.storage.files import write_atomically
 
 FORMS = ("rlbot", "onnx", "torchscript")
 
@@ -40,10 +40,10 @@ def export(
 def _export(
     player: str, to: str, out: Path, kickoff: bool, temperature: float, include: list[Path]
 ) -> str:
-    from scrim.interop.onnx import to_onnx
-    from scrim.interop.rlbot import to_rlbot
-    from scrim.interop.torchscript import to_torchscript
-    from scrim.league.naming import find_entrant
+    from scrim.export.onnx import to_onnx
+    from scrim.export.rlbot.folder import to_rlbot
+    from scrim.export.torchscript import to_torchscript
+    from scrim.players.resolve import find_entrant
 
     if not (policy := find_entrant(player).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import UserError, printable, suggestion
+from scrim.errors import UserError, printable, suggestion
 
 
 def fetch(
@@ -15,7 +15,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download a pretrained player to this user's cache."""
-    from scrim.games.catalogue import every_bot
+    from scrim.games.registry import every_bot
 
     bots = every_bot()
     downloads = {known: bot.download for known, bot in bots.items() if bot.download}

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError, printable
 from scrim.cli.common import Assignments, changes_from
+from scrim.errors import UserError, printable
 
 
 def import_checkpoint(
@@ -17,10 +17,10 @@ def import_checkpoint(
     assignments: Assignments = None,
 ) -> None:
     """Make a run of a checkpoint of rlgym-ppo, rlgym-learn or rocket-learn."""
-    from scrim.interop.converting import as_checkpoint, policy_settings
-    from scrim.interop.trainers import read_newest
-    from scrim.runs.opening import open_run
-    from scrim.runs.request import Request
+    from scrim.importers.converting import as_checkpoint, policy_settings
+    from scrim.importers.trainers import read_newest
+    from scrim.training.request import Request
+    from scrim.training.setup import open_run
 
     def say(message: str) -> None:
         print(printable(message))

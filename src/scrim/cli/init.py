@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import UserError, suggestion
+from scrim.errors import UserError, suggestion
 
 # Worked out from other settings, so they are left to follow the user's edits.
 DERIVED = ["game.observation.team_size"]
@@ -14,8 +14,8 @@ def init(
     preset: Annotated[str, typer.Argument(help="The preset to start from.")] = "starter",
 ) -> None:
     """Print a preset as commented TOML, to save and edit."""
-    from scrim.config.checking import check
-    from scrim.config.reading import PRESETS, read
+    from scrim.config.loading import PRESETS, read
+    from scrim.config.validation import check
     from scrim.config.writing import as_toml
 
     if (name := preset.strip().lower()) not in PRESETS:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import printable
 from scrim.cli.common import PLAYER, Engine, Games, Json, Mode, Seed, Temperature, games_bar
+from scrim.errors import printable
 
 
 def match(
@@ -20,8 +20,8 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Play full games between two players, sides alternating."""
-    from scrim.league.match import Venue, play_match
-    from scrim.league.naming import find_entrant
+    from scrim.players.match import Venue, play_match
+    from scrim.players.resolve import find_entrant
 
     first, second = find_entrant(a), find_entrant(b)
     venue = Venue.choose([first, second], mode, games, engine, temperature)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError
-from scrim.base.settings import chosen
 from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
 from scrim.cli.pages import Browser, Host, Port, RLViser
+from scrim.errors import UserError
+from scrim.settings import chosen
 
 SIDES = ("blue", "orange")
 
@@ -42,12 +42,12 @@ def play(
     browser: Browser = True,
 ) -> None:
     """Play in the browser, by keyboard or gamepad."""
-    from scrim.exchange.remote.offer import Copy
-    from scrim.exchange.remote.parcels import worker_name
-    from scrim.exchange.remote.server import Server
     from scrim.viewer.match.hosting import Showing
     from scrim.viewer.match.joining import Guest
     from scrim.viewer.match.lineup import Lineup
+    from scrim.workers.redis.address import Server
+    from scrim.workers.redis.chunks import worker_name
+    from scrim.workers.redis.manifest import Copy
 
     own_side = None if side is None else SIDES.index(chosen("--side", side, SIDES))
     showing = Showing(warn, mode, engine, temperature, seed, rlviser, host, port, browser)

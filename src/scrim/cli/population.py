@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scrim.base.errors import ScrimError, printable
-from scrim.base.folder import PopulationFolder
 from scrim.cli.common import Assignments, Json, Minutes, changes_from, count, print_table, warn
+from scrim.errors import ScrimError, printable
+from scrim.storage.folders import PopulationFolder
 
 
 def population(
@@ -41,17 +41,17 @@ def population(
     as_json: Json = False,
 ) -> None:
     """Train a population whose losers give way to mutated winners. Run it again to resume."""
-    from scrim.config import reading
+    from scrim.config import loading
     from scrim.league.chart import require_picture
     from scrim.population.report import read_report
 
-    name = reading.find(config).stem if config else reading.DEFAULT_PRESET
+    name = loading.find(config).stem if config else loading.DEFAULT_PRESET
     folder = PopulationFolder((out or Path("runs", f"{name}-population")).expanduser())
     if plot:
         require_picture(plot)
     if not report:
         from scrim.population.loop import evolve
-        from scrim.runs.request import Request
+        from scrim.training.request import Request
 
         request = Request(config, folder.path, changes_from(assignments, seed, workers))
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):

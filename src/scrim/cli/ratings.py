@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import UserError
-from scrim.base.folder import RunFolder
 from scrim.cli.common import Json, print_table, rating_cells, warn
+from scrim.errors import UserError
+from scrim.storage.folders import RunFolder
 
 
 def ratings(
@@ -21,8 +21,8 @@ def ratings(
 ) -> None:
     """Show the ratings of a run's pool."""
     from scrim.league.chart import draw_ratings
-    from scrim.league.pool import Pool
     from scrim.league.ratings import Ratings, load_standings
+    from scrim.storage.pool import Pool
 
     folder = RunFolder(run.expanduser())
     pool = Pool(folder.pool)

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError, printable
 from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, count, games_bar
+from scrim.errors import UserError, printable
 
 ENDINGS = (".npz", ".gif", ".mp4", ".webm")
 GAMES = 10
@@ -49,9 +49,9 @@ def record(
         raise UserError("A trajectory set goes in one --out file, whose name ends in .npz.")
     _require_room(paths)
 
-    from scrim.league.match import Venue
-    from scrim.league.naming import find_entrant, members_of
-    from scrim.policies.threads import one_thread
+    from scrim.hardware.threads import one_thread
+    from scrim.players.match import Venue
+    from scrim.players.resolve import find_entrant, members_of
     from scrim.viewer.recording.shoot import Shoot
     from scrim.viewer.recording.single import record_game
     from scrim.viewer.recording.trajectories import TrajectorySet, venue_for

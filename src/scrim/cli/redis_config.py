@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
-from scrim.base.errors import UserError
 from scrim.cli.common import warn
+from scrim.errors import UserError
 
 
 def redis_config(
@@ -21,8 +21,8 @@ def redis_config(
     tls_key: Annotated[Path | None, Option(metavar="FILE", help="That certificate's key.")] = None,
 ) -> None:
     """Print a hardened Redis or Valkey configuration. Its new passwords go to standard error."""
-    from scrim.exchange.remote.hardening import server_configuration
-    from scrim.exchange.remote.server import PASSWORD_VARIABLE
+    from scrim.workers.redis.address import PASSWORD_VARIABLE
+    from scrim.workers.redis.hardening import server_configuration
 
     if bool(tls_cert) != bool(tls_key):
         raise UserError("--tls-cert and --tls-key go together.")

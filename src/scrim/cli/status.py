@@ -6,18 +6,18 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import printable
-from scrim.base.folder import RunFolder
 from scrim.cli.common import Json, warn
+from scrim.errors import printable
+from scrim.storage.folders import RunFolder
 
 
 def status(
     run: Annotated[Path, typer.Argument(help="A run folder.")], as_json: Json = False
 ) -> None:
     """Show how far a run has come."""
-    from scrim.runs.display import duration
-    from scrim.runs.headlines import describe_worker
-    from scrim.runs.status import read_status
+    from scrim.training.console import duration
+    from scrim.training.status import read_status
+    from scrim.training.summary import describe_worker
 
     found = read_status(RunFolder(run.expanduser()), warn)
     if as_json:

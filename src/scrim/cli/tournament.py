@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from scrim.base.errors import printable
 from scrim.cli import common
 from scrim.cli.common import Engine, Games, Json, Mode, Seed, Temperature
+from scrim.errors import printable
 
 
 def tournament(
@@ -21,9 +21,9 @@ def tournament(
     as_json: Json = False,
 ) -> None:
     """Play every player against every other, and rate them. The first is held at 0."""
-    from scrim.league.match import Venue
-    from scrim.league.naming import find_entrant
     from scrim.league.tournament import play_tournament, require_a_field
+    from scrim.players.match import Venue
+    from scrim.players.resolve import find_entrant
 
     require_a_field([spec.strip() for spec in players])
     entrants = [find_entrant(spec) for spec in players]

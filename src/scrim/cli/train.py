@@ -43,11 +43,11 @@ def train(
     ] = False,
 ) -> None:
     """Train a bot. Run the same command again to resume."""
-    from scrim.exchange.remote.server import Server
-    from scrim.runs import loop
-    from scrim.runs.progress import Limits
-    from scrim.runs.request import Request
+    from scrim.training import trainer
+    from scrim.training.progress import Limits
+    from scrim.training.request import Request
     from scrim.viewer.dashboard.board import dashboard_server
+    from scrim.workers.redis.address import Server
 
     changes = changes_from(assignments, seed, workers)
     server = None if redis is None else Server.parse(redis)
@@ -58,4 +58,4 @@ def train(
             if dashboard:
                 stack.enter_context(dashboard_server([request.folder.path])).announce(browser=True)
 
-        loop.train(request, Limits(steps, minutes), opened)
+        trainer.train(request, Limits(steps, minutes), opened)

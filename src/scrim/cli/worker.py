@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.base.errors import UserError
-from scrim.base.settings import chosen
 from scrim.cli.common import count
+from scrim.errors import UserError
+from scrim.settings import chosen
 
 
 def worker(
@@ -26,12 +26,12 @@ def worker(
     device: Annotated[str, Option(help="Where the actors run: cpu, or cuda.")] = "cpu",
 ) -> None:
     """Play for a learner on another machine."""
-    from scrim.config.model import MAX_WORKERS
-    from scrim.exchange.remote.offer import Copy
-    from scrim.exchange.remote.parcels import worker_name
-    from scrim.exchange.remote.server import Server
-    from scrim.policies.cuda import require_cuda
-    from scrim.runs.volunteering import Volunteer
+    from scrim.config.schema import MAX_WORKERS
+    from scrim.hardware.cuda import require_cuda
+    from scrim.training.volunteer import Volunteer
+    from scrim.workers.redis.address import Server
+    from scrim.workers.redis.chunks import worker_name
+    from scrim.workers.redis.manifest import Copy
 
     send = chosen("--send", send, ("auto", "states", "observations"))
     if (device := chosen("--device", device, ("cpu", "cuda"))) == "cuda":

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scrim.base.errors import suggestion
-from scrim.base.folder import ONLY_LEARNER
-from scrim.base.settings import BadKey
-from scrim.games.catalogue import GameSettings
+from scrim.errors import suggestion
+from scrim.games.registry import GameSettings
 from scrim.league.roles import Role
+from scrim.settings import BadKey
+from scrim.storage.folders import ONLY_LEARNER
 
 MAX_LEARNERS = 16
 NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z][a-z0-9_]{0,31}")  # a folder on Windows

@@ -1,8 +1,8 @@
 """The seats of a run's modes. Only an opened game knows them."""
 
-from scrim.base.errors import UserError
-from scrim.config.model import Config
-from scrim.games.catalogue import open_game
+from scrim.config.schema import Config
+from scrim.errors import UserError
+from scrim.games.registry import open_game
 from scrim.league.roles import claims
 
 

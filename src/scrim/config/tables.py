@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from scrim.base.errors import UserError
-from scrim.base.imports import reference_to
-from scrim.base.settings import as_key
-from scrim.games.catalogue import DEFAULT_GAME
+from scrim.errors import UserError
+from scrim.games.registry import DEFAULT_GAME
+from scrim.settings import as_key
+from scrim.usercode.imports import reference_to
 
 Table: TypeAlias = dict[str, Any]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import tomlkit
 
-from scrim.base.formats import FORMATS
-from scrim.base.settings import Settings
+from scrim.settings import Settings
+from scrim.storage.formats import FORMATS
 
 
 def as_toml(config: Settings, left_open: Collection[str] = ()) -> str:

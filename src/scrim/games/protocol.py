@@ -7,17 +7,13 @@ A batch has `count` matches with the same seats in each. Seat `s` of match `m` h
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from scrim.base.arrays import Array, Flags, Floats, Ints
-from scrim.base.downloads import Download
-from scrim.base.settings import Points
-from scrim.base.spaces import Actions, Layout
-from scrim.base.tally import Tally
-
-if TYPE_CHECKING:
-    from scrim.games.camera import Camera
-    from scrim.games.stage import Stage
+from scrim.arrays import Array, Flags, Floats, Ints
+from scrim.games.spaces import Actions, Layout
+from scrim.metrics import Tally
+from scrim.settings import Points
+from scrim.storage.downloads import Download
 
 
 @dataclass
@@ -153,9 +149,3 @@ class Game(Protocol[M]):
 
     def own_bot(self, reference: str) -> Player[M]:
         """The user's scripted player that `module:name` stands for."""
-
-    def stage(self) -> "Stage[Any]":
-        """What shows it on a page. Refuses in a game that cannot be drawn."""
-
-    def camera(self) -> "Camera[M]":
-        """What records it. Refuses likewise."""

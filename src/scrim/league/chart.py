@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from scrim.base.errors import UserError
-from scrim.base.extras import require
-from scrim.base.files import write_atomically
+from scrim.errors import UserError
+from scrim.extras import require
+from scrim.storage.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

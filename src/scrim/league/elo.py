@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 
 Lead = TypeVar("Lead", float, Floats)
 

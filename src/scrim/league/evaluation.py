@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from scrim.games.protocol import Game
-from scrim.league.briefing import Fixture
+from scrim.league.opponent_cache import Roster
+from scrim.league.plan import Fixture
 from scrim.league.ratings import Result
-from scrim.league.roster import Roster
-from scrim.rollouts.series import Series
+from scrim.players.series import Series
 
 GAMES = 4  # of a fixture at once: more would cost less each, and tell less each
 SETTLED_SHARE = 0.1  # of the usual time, for the occasional pair once all ratings are certain

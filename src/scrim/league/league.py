@@ -6,16 +6,16 @@ from dataclasses import astuple
 
 import numpy as np
 
-from scrim.base.bundle import Bundle
-from scrim.base.tally import Tally
 from scrim.league import elo, matchmaking
-from scrim.league.briefing import Briefing, Fixture, News, Teaching
-from scrim.league.form import Episode, Form
-from scrim.league.ladder import Entry
 from scrim.league.matchmaking import Steering
-from scrim.league.pool import Member, Pool, member_file
+from scrim.league.plan import Briefing, Fixture, News, Teaching
+from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings
 from scrim.league.settings import LeagueSettings
+from scrim.league.training_elo import Episode, Form
+from scrim.metrics import Tally
+from scrim.storage.bundle import Bundle
+from scrim.storage.pool import Member, Pool, member_file
 
 DECK = 16
 FIXTURES = 8

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats
+from scrim.arrays import Flags, Floats
 from scrim.league import elo
-from scrim.league.ladder import BETA, Ladder
+from scrim.league.rating_table import BETA, Ladder
 from scrim.league.settings import LeagueSettings
 
 STEERING_ELO = 4.0  # further from the learner, for each whole ratio that it has missed

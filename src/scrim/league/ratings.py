@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from scrim.base.bundle import Bundle, Damaged
-from scrim.base.journal import Journal
-from scrim.league.ladder import Entry, Ladder
-from scrim.league.pool import Member, Pool
+from scrim.league.rating_table import Entry, Ladder
+from scrim.storage.bundle import Bundle, Damaged
+from scrim.storage.jsonl import Journal
+from scrim.storage.pool import Member, Pool
 
 
 @dataclass(frozen=True)

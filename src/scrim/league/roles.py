@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from scrim.base.settings import Settings, as_key
+from scrim.settings import Settings, as_key
 
 
 class Role(Settings):

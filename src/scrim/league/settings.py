@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from scrim.base.settings import Number, Settings, Share, Whole, Words
+from scrim.settings import Number, Settings, Share, Whole, Words
 
 MAX_NAMED = 64
 

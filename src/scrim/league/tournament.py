@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.errors import UserError
+from scrim.errors import UserError
 from scrim.league import elo
-from scrim.league.entrants import Entrant
-from scrim.league.ladder import Entry, Ladder
-from scrim.league.match import Venue
+from scrim.league.rating_table import Entry, Ladder
+from scrim.players.loaded import Entrant
+from scrim.players.match import Venue
 
 MAX_PLAYERS = 200
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scrim.base.arrays import Ints
+from scrim.arrays import Ints
 from scrim.population.config import PopulationConfig
 from scrim.population.mutation import mutated
 from scrim.population.rounds import History, Member, Round

@@ -5,15 +5,15 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from scrim.base.imports import load
-from scrim.base.settings import BadKey
-from scrim.config.checking import check_as
 from scrim.config.learners import shared_keys
-from scrim.config.model import Config
+from scrim.config.schema import Config
 from scrim.config.tables import Table, flat, merged
+from scrim.config.validation import check_as
 from scrim.population.mutation import scaled
 from scrim.population.rounds import Member
 from scrim.population.settings import PopulationSettings
+from scrim.settings import BadKey
+from scrim.usercode.imports import load
 
 
 class PopulationConfig(Config):

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import wait
 from typing import Any, Self
 
-from scrim.base.errors import ScrimError
-from scrim.exchange.local import MAX_FAILURES
-from scrim.exchange.process import POLL_SECONDS
+from scrim.errors import ScrimError
 from scrim.population.hand import Advance, Hand, Job, Result
+from scrim.workers.pool import MAX_FAILURES
+from scrim.workers.process import POLL_SECONDS
 
 
 class Crew:

@@ -11,9 +11,9 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import psutil
 
-from scrim.base.errors import ScrimError
-from scrim.exchange.process import POLL_SECONDS, follow_parent, interrupts_held
-from scrim.policies.threads import one_thread
+from scrim.errors import ScrimError
+from scrim.hardware.threads import one_thread
+from scrim.workers.process import POLL_SECONDS, follow_parent, interrupts_held
 
 Result = TypeVar("Result", covariant=True)
 # A job calls it often, with the work that it has done since. It may raise Stopped.

@@ -7,15 +7,15 @@ import contextlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from scrim.base.bundle import Bundle, Damaged
-from scrim.base.errors import UserError
-from scrim.base.folder import ONLY_LEARNER, PopulationFolder
-from scrim.config.model import Config
-from scrim.league.pool import member_file
+from scrim.config.schema import Config
+from scrim.errors import UserError
 from scrim.population.rounds import History, Member, Round
-from scrim.runs.checkpoints import Checkpoints
-from scrim.runs.fit import require_fit
-from scrim.runs.trainee import Trainee
+from scrim.storage.bundle import Bundle, Damaged
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
+from scrim.storage.pool import member_file
+from scrim.training.compatibility import require_fit
+from scrim.training.learner import Trainee
 
 
 def load_member(

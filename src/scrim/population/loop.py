@@ -5,8 +5,8 @@ import math
 import time
 from collections.abc import Iterator
 
-from scrim.games.catalogue import open_game
-from scrim.policies.threads import one_thread
+from scrim.games.registry import open_game
+from scrim.hardware.threads import one_thread
 from scrim.population.breeding import conclude
 from scrim.population.crew import Crew
 from scrim.population.hand import Stopped
@@ -16,10 +16,10 @@ from scrim.population.pairs import play_pairs
 from scrim.population.report import headline
 from scrim.population.sizing import share_out
 from scrim.population.turn import Turn
-from scrim.runs.controls import Controls, listening
-from scrim.runs.display import Display, duration
-from scrim.runs.progress import Limits
-from scrim.runs.request import Request
+from scrim.training.console import Display, duration
+from scrim.training.controls import Controls, listening
+from scrim.training.progress import Limits
+from scrim.training.request import Request
 
 
 def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:

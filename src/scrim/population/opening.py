@@ -4,24 +4,24 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from scrim.base.errors import UserError
-from scrim.base.files import clear_unfinished, write_atomically
-from scrim.base.folder import PopulationFolder, RunFolder
-from scrim.base.imports import look_in
-from scrim.config import reading
+from scrim.config import loading
 from scrim.config.writing import as_toml
-from scrim.league.entrants import Entrant
-from scrim.league.match import Venue
+from scrim.errors import UserError
+from scrim.players.loaded import Entrant
+from scrim.players.match import Venue
 from scrim.population.breeding import founding
 from scrim.population.config import PopulationConfig, check_population
 from scrim.population.keeping import load_member
 from scrim.population.rounds import History, Round
 from scrim.population.sizing import for_play
-from scrim.runs.fit import tell_differences, with_former_network
-from scrim.runs.lock import locked
-from scrim.runs.rehearsal import rehearse
-from scrim.runs.request import Request
-from scrim.runs.trainee import Trainee
+from scrim.storage.files import clear_unfinished, write_atomically
+from scrim.storage.folders import PopulationFolder, RunFolder
+from scrim.storage.lock import locked
+from scrim.training.compatibility import tell_differences, with_former_network
+from scrim.training.dry_run import rehearse
+from scrim.training.learner import Trainee
+from scrim.training.request import Request
+from scrim.usercode.imports import look_in
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,11 @@ def _settle(
     source = request.source
     if source is None:
         saved = folder.config.exists() or len(history.rounds) > 1
-        source = folder.config if saved else reading.DEFAULT_PRESET
-    table = reading.read(str(source))
+        source = folder.config if saved else loading.DEFAULT_PRESET
+    table = loading.read(str(source))
     with contextlib.suppress(UserError):  # a new population, or its file is lost
-        table = with_former_network(table, reading.read(folder.config), say)
-    table = reading.assigned(table, request.assignments)
+        table = with_former_network(table, loading.read(folder.config), say)
+    table = loading.assigned(table, request.assignments)
     return check_population(table, f"{source}{' with --set' * bool(request.assignments)}")
 
 
@@ -132,5 +132,5 @@ def _introduce(
         return
     say(f"Resuming {folder.path} after round {history.last.number}.")
     with contextlib.suppress(UserError):  # the file is lost or spoilt, and is written anew
-        before = check_population(reading.read(folder.config), "")
+        before = check_population(loading.read(folder.config), "")
         tell_differences(before.model_dump(mode="json"), config.model_dump(mode="json"), say)

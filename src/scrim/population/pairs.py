@@ -6,15 +6,15 @@ from itertools import combinations
 
 import numpy as np
 
-from scrim.base.arrays import Ints
-from scrim.base.folder import PopulationFolder
-from scrim.base.journal import Journal
-from scrim.games.catalogue import open_game
-from scrim.league.entrants import Entrant
-from scrim.league.match import Venue
+from scrim.arrays import Ints
+from scrim.games.registry import open_game
+from scrim.players.loaded import Entrant
+from scrim.players.match import Venue
 from scrim.population.config import PopulationConfig
 from scrim.population.crew import Crew
 from scrim.population.hand import Advance
+from scrim.storage.folders import PopulationFolder
+from scrim.storage.jsonl import Journal
 
 
 @dataclass(frozen=True)

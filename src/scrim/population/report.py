@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from scrim.base.errors import UserError
-from scrim.base.folder import PopulationFolder
-from scrim.base.settings import value_at
 from scrim.config.writing import as_value
+from scrim.errors import UserError
 from scrim.population.rounds import History, Round
+from scrim.settings import value_at
+from scrim.storage.folders import PopulationFolder
 
 
 def read_report(folder: PopulationFolder) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from scrim.base.errors import UserError
-from scrim.base.journal import Journal
+from scrim.errors import UserError
 from scrim.league import elo
-from scrim.league.pool import NAME
+from scrim.storage.jsonl import Journal
+from scrim.storage.pool import NAME
 
 
 class Member(BaseModel, frozen=True):

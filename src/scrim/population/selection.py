@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrim.base.arrays import Ints
+from scrim.arrays import Ints
 from scrim.league import elo
 from scrim.population.rounds import Member
 from scrim.population.settings import PopulationSettings

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from scrim.base.errors import suggestion
-from scrim.base.folder import ONLY_LEARNER
-from scrim.base.settings import BadKey, Number, Settings, Whole, Words, choice
 from scrim.config.learners import NAME
 from scrim.config.tables import tidy_key
-from scrim.league.match import MAX_GAMES
+from scrim.errors import suggestion
+from scrim.players.match import MAX_GAMES
 from scrim.population.mutation import MUTABLE
+from scrim.settings import BadKey, Number, Settings, Whole, Words, choice
+from scrim.storage.folders import ONLY_LEARNER
 
 MAX_SIZE = 32
 Factor = Annotated[Number, Field(ge=1, le=100)]

@@ -2,10 +2,10 @@
 
 import math
 
-from scrim.base import machine
-from scrim.config.model import Config
-from scrim.exchange.sizing import FEWEST_SEATS, choose_sizes, spare_workers
+from scrim.config.schema import Config
+from scrim.hardware import machine
 from scrim.league.settings import LeagueSettings
+from scrim.workers.sizing import FEWEST_SEATS, choose_sizes, spare_workers
 
 # Of each seat in a turn. A turn begins new episodes, and must last long enough to see them end.
 FEWEST_DECISIONS = 350

@@ -6,26 +6,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from scrim.base.folder import ONLY_LEARNER, PopulationFolder
-from scrim.base.tally import Tally
-from scrim.config.model import Config
-from scrim.exchange.desk import Iteration
-from scrim.exchange.ledger import LOCAL
-from scrim.exchange.messages import Order
-from scrim.exchange.worker import Post, Worker
-from scrim.league import elo, pool
-from scrim.league.briefing import Briefing
-from scrim.learning.device import Device
+from scrim.algorithms.device import Device
+from scrim.config.schema import Config
+from scrim.league import elo
+from scrim.league.plan import Briefing
+from scrim.metrics import Tally
 from scrim.population.breeding import rivals_of
 from scrim.population.config import PopulationConfig
 from scrim.population.hand import Advance
 from scrim.population.keeping import load_member
 from scrim.population.rounds import Member, Round
 from scrim.population.sizing import for_play
-from scrim.runs.metrics import as_line
-from scrim.runs.progress import Limits, Progress
-from scrim.runs.sinks.jsonl import JsonlSink
-from scrim.runs.trainee import Trainee
+from scrim.storage import pool
+from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
+from scrim.training.learner import Trainee
+from scrim.training.loggers.jsonl import JsonlSink
+from scrim.training.metrics import as_line
+from scrim.training.progress import Limits, Progress
+from scrim.workers.messages import Order
+from scrim.workers.queue import Iteration
+from scrim.workers.stats import LOCAL
+from scrim.workers.worker import Post, Worker
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from scrim.base.settings import Points, value_at
+from scrim.settings import Points, value_at
 
 
 class ModeMix:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Array, Flags, Floats
+from scrim.arrays import Array, Flags, Floats
 from scrim.games.protocol import Game
 
 CHUNK = 1024  # states at a time, so that the work stays in the cache

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
-from scrim.base.errors import ScrimError
+from scrim.errors import ScrimError
 from scrim.viewer.guard import refusal
 
 # Not `mimetypes`, which on Windows reads a registry that may call a script plain text.

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from scrim.base.errors import UserError, printable
+from scrim.errors import UserError, printable
 from scrim.viewer.guard import is_loopback
 from scrim.viewer.handler import TYPES, Handler, Site
 

@@ -13,14 +13,14 @@ from pytest import approx
 from safetensors.numpy import load_file
 
 import scrim
-from scrim.base.torchscript import read_weights
 from scrim.games.rocket.bots import BOTS, official
 from scrim.games.rocket.bots.scripted import chaser
 from scrim.games.rocket.field import PAD_POSITIONS
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.rollouts.series import Series
+from scrim.players.series import Series
+from scrim.storage.torchscript import read_weights
 from tests.games.rocket.staging import place, scene
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -9,7 +9,7 @@ from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observations.relative import OTHER_SIZE, OWN_SIZE, RelativeObservation
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts import STARTS
-from scrim.games.rocket.starts.dealer import Dealer
+from scrim.games.rocket.starts.sampler import Dealer
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
 from tests.games.rocket.staging import place, scene, staged

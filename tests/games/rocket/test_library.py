@@ -11,16 +11,16 @@ from rlgym_tools.rocket_league.replays.replay_frame import ReplayFrame
 from rlgym_tools.rocket_league.shared_info_providers.scoreboard_provider import ScoreboardInfo
 
 from scrim import UserError
-from scrim.base.tally import Tally
 from scrim.games.rocket.actions import controller, table_90, table_on_levels
+from scrim.games.rocket.adapters.states import agents_of, to_rlgym
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.scoreboard import blue_win_probability, mid_game
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.shots import goal_ahead
 from scrim.games.rocket.starts import STARTS
-from scrim.games.rocket.starts.dealer import Dealer
-from scrim.games.rocket.stock.states import agents_of, to_rlgym
+from scrim.games.rocket.starts.sampler import Dealer
+from scrim.metrics import Tally
 from scrim.rocket import State, save_states
 from tests.games.rocket.staging import place, scene, staged
 

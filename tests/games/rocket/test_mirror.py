@@ -7,8 +7,8 @@ from scrim.games.rocket import field
 from scrim.games.rocket.actions import MIRRORED
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
-from scrim.policies.networks import Blueprint
-from scrim.policies.settings import PolicySettings
+from scrim.models.actor_critic import Blueprint
+from scrim.models.settings import PolicySettings
 
 FLIP = np.array([-1, 1, 1], np.float32)
 

@@ -18,14 +18,14 @@ from rlgym.rocket_league.reward_functions import CombinedReward, GoalReward, Tou
 from rlgym.rocket_league.sim import RocketSimEngine
 from rlgym.rocket_league.state_mutators import FixedTeamSizeMutator, MutatorSequence
 
-from scrim.base.tally import Tally
 from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.bots.scripted import chaser
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
-from scrim.games.rocket.starts.dealer import Dealer
+from scrim.games.rocket.starts.sampler import Dealer
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
+from scrim.metrics import Tally
 from tests.games.rocket.staging import ONE
 
 TOLERANCE = 1e-4

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.base.tally import Tally
-from scrim.games.rocket.coach import RocketCoach
+from scrim.games.rocket.reward_manager import RocketCoach
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.rewards.sharing import sharing_matrix
 from scrim.games.rocket.settings import RocketSettings
+from scrim.metrics import Tally
 from tests.games.rocket.staging import ONE, place, scene
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.base.tally import Tally
 from scrim.games.protocol import Verdict
-from scrim.games.rocket.coach import RocketCoach
+from scrim.games.rocket.reward_manager import RocketCoach
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.shots import goal_ahead
 from scrim.games.rocket.state import State
+from scrim.metrics import Tally
 from tests.games.rocket.staging import ONE, place, scene, staged
 
 BLUE, ORANGE, BOTH = np.array([[[True, False]], [[False, True]], [[True, True]]])

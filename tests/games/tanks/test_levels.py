@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scrim.base.errors import UserError
+from scrim.errors import UserError
 from scrim.games.tanks.level_files import BUILT_IN
 from tests.games.tanks.arena import level, level_table, scramble, tanks
 

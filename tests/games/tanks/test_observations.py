@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scrim.base.errors import UserError
+from scrim.errors import UserError
 from tests.games.tanks.arena import duel, level, play, scramble, tanks
 
 

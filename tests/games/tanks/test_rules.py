@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scrim.base.tally import Tally
+from scrim.metrics import Tally
 from tests.games.tanks.arena import STILL, duel, level, play, tanks
 
 RIGHT, LEFT = (0, 0, 1, 0, 1), (0, 0, -1, 0, 1)

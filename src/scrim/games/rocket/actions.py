@@ -9,10 +9,10 @@ from itertools import product
 import numpy as np
 from rlgym.rocket_league.action_parsers import LookupTableAction
 
-from scrim.base.arrays import Array, Flags, Floats
-from scrim.base.parts import Part, find
-from scrim.base.spaces import MAX_CHOICES, Actions, Reflection
+from scrim.arrays import Array, Flags, Floats
 from scrim.games.rocket.state import State
+from scrim.games.spaces import MAX_CHOICES, Actions, Reflection
+from scrim.usercode.parts import Part, find
 
 THREE = (-1, 0, 1)
 STALL = (0, 1, 0, 0, -1, 1, 0, 0)

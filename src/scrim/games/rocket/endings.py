@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, field_validator
 
-from scrim.base.arrays import Flags
-from scrim.base.parts import part_name
-from scrim.base.settings import Number, Settings, Words
+from scrim.arrays import Flags
 from scrim.games.rocket.state import State
+from scrim.settings import Number, Settings, Words
+from scrim.usercode.parts import part_name
 
 
 def touch(state: State) -> Flags:

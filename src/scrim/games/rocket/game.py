@@ -1,25 +1,22 @@
 """Rocket League behind the `Game` protocol."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from scrim.base.arrays import Array, Flags, Floats, Ints
-from scrim.base.errors import UserError
-from scrim.base.imports import load
-from scrim.games.camera import Camera
+from scrim.arrays import Array, Flags, Floats, Ints
+from scrim.errors import UserError
 from scrim.games.protocol import Bot, Coach, Player
 from scrim.games.rocket.actions import controller
-from scrim.games.rocket.coach import RocketCoach
+from scrim.games.rocket.adapters.parts import is_stock
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observations.observer import Observer
 from scrim.games.rocket.observations.relative import RelativeObservation
+from scrim.games.rocket.reward_manager import RocketCoach
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.games.rocket.stock.adapters import is_stock
-from scrim.games.stage import Stage
+from scrim.usercode.imports import load
 
 
 class RocketLeague:
@@ -29,9 +26,9 @@ class RocketLeague:
     duel = "1v1"
 
     def __init__(self, settings: RocketSettings) -> None:
-        self._settings = settings
-        self._controller = controller(settings.actions)
-        self._observer = Observer(settings, self._controller)
+        self.settings = settings
+        self.controller = controller(settings.actions)
+        self._observer = Observer(settings, self.controller)
         # Players that see the same way share the work. A memory also depends on the clock.
         keys = {"observation", "observation_extras", "action_masks", "actions"}
         self._sight = settings.model_dump_json(include=keys)
@@ -39,10 +36,10 @@ class RocketLeague:
         self.engine = choose_engine(settings.engine)
         self.modes = settings.modes
         self.tick_skip = settings.tick_skip
-        self.actions = self._controller.space
+        self.actions = self.controller.space
         for mode in self.modes:
             self.layout = self._observer.try_out(teams_of(mode))
-        own, outputs = settings.observation, self._controller.reflection
+        own, outputs = settings.observation, self.controller.reflection
         if isinstance(own, RelativeObservation) and own.mirror and outputs:
             mirror = own.mirror_of(self.layout.inputs.size, outputs)
             self.layout = self.layout.model_copy(update={"mirror": mirror})
@@ -56,7 +53,7 @@ class RocketLeague:
     def describe(self) -> str:
         lines = [f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."]
         lines += [HOW_TO_GET_NATIVE] * (choose_engine("auto") != "native")
-        if stock := [name for name in self._settings.code if is_stock(load(name))]:
+        if stock := [name for name in self.settings.code if is_stock(load(name))]:
             lines.append(
                 f"Stock RLGym parts run match by match, and each can cost more than the physics: "
                 f"{', '.join(stock)}. `scrim check` shows how much."
@@ -71,16 +68,16 @@ class RocketLeague:
 
     def require_mode(self, mode: str) -> None:
         try:
-            self._settings.require_mode(mode)
+            self.settings.require_mode(mode)
         except ValueError as error:
             raise UserError(str(error)) from error
         self._observer.try_out(teams_of(mode))
 
     def episodes(self, mode: str, count: int, seed: int, steps: int) -> RocketMatches:
-        return Episodes(self._settings, mode, count, seed, steps)
+        return Episodes(self.settings, mode, count, seed, steps)
 
     def full_games(self, mode: str, count: int, seed: int) -> RocketMatches:
-        return FullGames(self._settings, mode, count, seed)
+        return FullGames(self.settings, mode, count, seed)
 
     def observe(self, matches: RocketMatches, which: Flags | None = None) -> Floats:
         if which is None:
@@ -99,13 +96,13 @@ class RocketLeague:
         return self._observer.build(State(states, teams_of(mode))).reshape(-1, self.layout.size)
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
-        matches.control(seats, self._controller.controls(actions))
+        matches.control(seats, self.controller.controls(actions))
 
     def meanings(self, actions: Array) -> Floats:
-        return self._controller.meanings(actions)
+        return self.controller.meanings(actions)
 
     def coach(self, matches: RocketMatches) -> Coach:
-        return RocketCoach(self._settings, matches.state)
+        return RocketCoach(self.settings, matches.state)
 
     def bots(self) -> Mapping[str, Bot[RocketMatches]]:
         from scrim.games.rocket.bots import BOTS  # it imports PyTorch
@@ -117,17 +114,7 @@ class RocketLeague:
 
         return own_bot(reference)
 
-    def stage(self) -> Stage[Any]:
-        from scrim.games.rocket.stage import RocketStage  # a bot in the real game needs neither
-
-        return RocketStage(self._settings, self._controller)
-
-    def camera(self) -> Camera[RocketMatches]:
-        from scrim.games.rocket.camera import RocketCamera
-
-        return RocketCamera(self)
-
     def _new_observer(self) -> Observer:
-        observer = Observer(self._settings, self._controller)
+        observer = Observer(self.settings, self.controller)
         observer.layout = self.layout
         return observer

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats, Ints
-from scrim.base.parts import Part
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Verdict
 from scrim.games.rocket.clock import abandoned, run_clock
 from scrim.games.rocket.endings import ENDINGS, Stopwatch
@@ -18,8 +17,9 @@ from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observations.observer import Observer
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.settings import RocketSettings
-from scrim.games.rocket.starts.dealer import Dealer
+from scrim.games.rocket.starts.sampler import Dealer
 from scrim.games.rocket.state import SCOREBOARD, State
+from scrim.usercode.parts import Part
 
 KICKOFF_JITTER = 3.0  # uu; without it two players that never vary would play only five games
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from scrim.base.arrays import Ints
+from scrim.arrays import Ints
 
 MAX_TEAM_SIZE = 4
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Array
-from scrim.base.parts import Part, find
+from scrim.arrays import Array
+from scrim.games.rocket.adapters.parts import adapted
 from scrim.games.rocket.state import State
-from scrim.games.rocket.stock.adapters import adapted
+from scrim.usercode.parts import Part, find
 
 
 def make_part(

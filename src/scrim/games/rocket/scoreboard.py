@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scrim.base.arrays import Floats, Ints
+from scrim.arrays import Floats, Ints
 from scrim.games.rocket.state import GAME_SECONDS, State
 
 GOALS_A_MINUTE = (1.0, 0.6, 0.45, 0.45)  # of each team, by its size

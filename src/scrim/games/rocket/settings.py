@@ -4,9 +4,16 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from scrim.base.imports import is_reference
-from scrim.base.parts import Weighted, part_name, weight_of
-from scrim.base.settings import (
+from scrim.games.rocket.actions import OTHERS, TABLES
+from scrim.games.rocket.endings import Endings
+from scrim.games.rocket.modes import team_sizes
+from scrim.games.rocket.observations import SIZED, Observation
+from scrim.games.rocket.observations.extras import EXTRAS
+from scrim.games.rocket.observations.relative import RelativeObservation
+from scrim.games.rocket.rewards import TERMS
+from scrim.games.rocket.starts import STARTS
+from scrim.games.rocket.starts.files import is_file
+from scrim.settings import (
     BadKey,
     Points,
     Schedule,
@@ -19,15 +26,8 @@ from scrim.base.settings import (
     levels,
     require_a_weight,
 )
-from scrim.games.rocket.actions import OTHERS, TABLES
-from scrim.games.rocket.endings import Endings
-from scrim.games.rocket.modes import team_sizes
-from scrim.games.rocket.observations import SIZED, Observation
-from scrim.games.rocket.observations.extras import EXTRAS
-from scrim.games.rocket.observations.relative import RelativeObservation
-from scrim.games.rocket.rewards import TERMS
-from scrim.games.rocket.starts import STARTS
-from scrim.games.rocket.starts.files import is_file
+from scrim.usercode.imports import is_reference
+from scrim.usercode.parts import Weighted, part_name, weight_of
 
 
 class RocketSettings(Settings):

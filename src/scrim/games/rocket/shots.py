@@ -6,7 +6,7 @@ ignores drag, spin, walls and cars.
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats
+from scrim.arrays import Flags, Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.state import Ball, State
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.rocket import field
 
 PerCar: TypeAlias = Floats  # (matches, cars)

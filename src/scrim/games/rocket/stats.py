@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from scrim.base.arrays import Flags
-from scrim.base.tally import Tally
+from scrim.arrays import Flags
 from scrim.games.protocol import Verdict
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.shots import shots_and_saves
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
+from scrim.metrics import Tally
 
 AERIAL_Z = 175  # a touch of a ball this high cannot be made from the floor
 UU_PER_KMH = 27.78

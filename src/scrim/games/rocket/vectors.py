@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 
 
 def dot(a: Floats, b: Floats) -> Floats:

@@ -5,13 +5,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from scrim.base.arrays import Floats, Ints
-from scrim.base.errors import UserError
-from scrim.base.imports import blamed_on, load_script
+from scrim.arrays import Floats, Ints
+from scrim.errors import UserError
 from scrim.games.protocol import Bot
 from scrim.games.tanks.matches import TankMatches
 from scrim.games.tanks.observations import VECTOR_SIZE, vectors
 from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP
+from scrim.usercode.imports import blamed_on, load_script
 
 Script: TypeAlias = Callable[[Floats], Floats]
 

@@ -1,20 +1,17 @@
 """Tanks behind the `Game` protocol."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from scrim.base.arrays import Array, Flags, Floats, Ints
-from scrim.base.errors import UserError
-from scrim.base.spaces import MAX_SIZE, PLAIN, Actions, Layout
-from scrim.games.camera import Camera
+from scrim.arrays import Array, Flags, Floats, Ints
+from scrim.errors import UserError
 from scrim.games.protocol import Bot, Coach, Player
-from scrim.games.stage import Stage
+from scrim.games.spaces import MAX_SIZE, PLAIN, Actions, Layout
 from scrim.games.tanks.bots import BOTS, own_bot
-from scrim.games.tanks.coach import TankCoach
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.level_files import is_inline, parse_level
 from scrim.games.tanks.matches import TEAMS, TankMatches
 from scrim.games.tanks.observations import VECTOR_SIZE, image_shape, images, vectors
+from scrim.games.tanks.reward_manager import TankCoach
 from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP, TICKS_PER_SECOND
 from scrim.games.tanks.settings import TankSettings
 from scrim.games.tanks.state import State, tank_size
@@ -97,16 +94,6 @@ class Tanks:
 
     def own_bot(self, reference: str) -> Player[TankMatches]:
         return own_bot(reference)
-
-    def stage(self) -> Stage[Any]:
-        from scrim.games.tanks.stage import TankStage  # it imports this module
-
-        return TankStage(self)
-
-    def camera(self) -> Camera[TankMatches]:
-        from scrim.games.tanks.camera import TankCamera
-
-        return TankCamera(self)
 
     def _observe(self, state: State, level: Level) -> Array:
         if not self.layout.pixels:

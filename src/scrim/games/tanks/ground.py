@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.tanks.rules import HALF_HULL, SPAWN_JITTER, SPAWN_X
 
 # Cells a tile. Half a hull is a whole number of them, so a cell is free or blocked throughout.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.rules import (
     ABSENT,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats
+from scrim.arrays import Flags, Floats
 from scrim.games.tanks.ground import Ground
 from scrim.games.tanks.rules import BULLET_STRIDE, RELOAD_TICKS, SEEN_BULLETS
 

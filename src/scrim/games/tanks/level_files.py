@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Flags
-from scrim.base.data import find_file
-from scrim.base.errors import UserError
-from scrim.base.files import read_text
-from scrim.base.settings import whole_number
+from scrim.arrays import Flags
+from scrim.errors import UserError
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.rules import SPAWN_JITTER, SPAWN_X
+from scrim.settings import whole_number
+from scrim.storage.files import read_text
+from scrim.usercode.data import find_file
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("levels").glob("*.json"))}
 MAX_BYTES = 4 << 20

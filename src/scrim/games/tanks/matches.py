@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Verdict
-from scrim.games.stage import minutes_and_seconds
 from scrim.games.tanks.guns import Guns
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.rules import (
@@ -19,6 +18,7 @@ from scrim.games.tanks.rules import (
     TRIGGER,
 )
 from scrim.games.tanks.state import State
+from scrim.viewer.renderers.web import minutes_and_seconds
 
 TEAMS = np.array([0, 1], np.int64)
 

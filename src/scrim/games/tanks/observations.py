@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Array, Floats, Ints
+from scrim.arrays import Array, Floats, Ints
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.rules import HALF_HULL, SEEN_BULLETS
 from scrim.games.tanks.state import State, tank_size

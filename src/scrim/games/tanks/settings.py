@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator
 
-from scrim.base.errors import suggestion
-from scrim.base.settings import Number, Settings, Whole
+from scrim.errors import suggestion
 from scrim.games.tanks.level_files import BUILT_IN, is_inline, level_text
+from scrim.settings import Number, Settings, Whole
 
 TIME_REWARD = -0.003
 Reward = Annotated[Number, Field(ge=-1e6, le=1e6)]

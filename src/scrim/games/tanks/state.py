@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Floats
+from scrim.arrays import Flags, Floats
 from scrim.games.tanks.rules import ABSENT
 
 

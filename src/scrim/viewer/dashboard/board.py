@@ -10,8 +10,8 @@ from typing import Any
 
 import orjson
 
-from scrim.base.errors import UserError
-from scrim.base.settings import choice, number
+from scrim.errors import UserError
+from scrim.settings import choice, number
 from scrim.viewer.dashboard.runs import Followed, Runs
 from scrim.viewer.dashboard.table import AXES
 from scrim.viewer.server import LOOPBACK, Server, Site, page

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import orjson
 
-from scrim.base.errors import UserError
-from scrim.base.formats import require_known_format
+from scrim.errors import UserError
+from scrim.storage.formats import require_known_format
 from scrim.viewer.dashboard.table import AXES, Table
 
 BITE = 8 << 20  # bytes at a time, and so the longest line

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scrim.base.errors import UserError
-from scrim.base.folder import PopulationFolder, RunFolder
-from scrim.runs.lock import is_locked
-from scrim.runs.status import read_status
+from scrim.errors import UserError
+from scrim.storage.folders import PopulationFolder, RunFolder
+from scrim.storage.lock import is_locked
+from scrim.training.status import read_status
 from scrim.viewer.dashboard.history import History
 
 MOST_RUNS = 64

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 
 AXES = ("steps", "seconds")
 MOST_POINTS = 400  # of a line: about one for each pixel of a chart

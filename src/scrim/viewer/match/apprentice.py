@@ -4,14 +4,14 @@ import secrets
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Ints
-from scrim.exchange.messages import Report
-from scrim.exchange.remote.line import Line
-from scrim.exchange.remote.packing import pack
+from scrim.arrays import Flags, Ints
 from scrim.games.protocol import Matches, Verdict
-from scrim.rollouts.recorder import Pupil, Recorder
+from scrim.rollouts.buffer import Pupil, Recorder
 from scrim.viewer.match.mind import Mind
 from scrim.viewer.match.occupant import Occupant
+from scrim.workers.messages import Report
+from scrim.workers.redis.client import Line
+from scrim.workers.redis.packing import pack
 
 # Real time is slow, and a segment grows stale while it is played.
 LONGEST_SEGMENT = 32  # decisions

@@ -12,10 +12,10 @@ from typing import Any
 
 import orjson
 
-from scrim.games.stage import Json
-from scrim.policies.threads import one_thread
+from scrim.hardware.threads import one_thread
 from scrim.viewer.match.live import LiveMatch
 from scrim.viewer.match.person import Person
+from scrim.viewer.renderers.web import Json
 from scrim.viewer.server import Site, files_under, page
 
 SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8)

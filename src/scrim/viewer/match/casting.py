@@ -4,15 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from scrim.base.errors import UserError
-from scrim.base.imports import require_not_installed
-from scrim.games.catalogue import open_game
-from scrim.league.entrants import Entrant
-from scrim.league.match import Venue
+from scrim.errors import UserError
+from scrim.games.registry import open_game
+from scrim.players.loaded import Entrant
+from scrim.players.match import Venue
+from scrim.usercode.imports import require_not_installed
 from scrim.viewer.match.mind import Mind
 from scrim.viewer.match.occupant import Occupant
 from scrim.viewer.match.person import Person
 from scrim.viewer.match.sources import Source
+from scrim.viewer.renderers.registry import web_renderer
 
 
 class Casting:
@@ -42,7 +43,7 @@ class Casting:
     def person(self, seats: Sequence[int]) -> Occupant:
         game = self.venue.game
         coached = self._can_coach(self._host)
-        return Occupant("You", np.array(seats), Person(game.stage()), game, coached)
+        return Occupant("You", np.array(seats), Person(web_renderer(game)), game, coached)
 
     def _can_coach(self, entrant: Entrant | None) -> bool:
         """Loading a policy vets only the code that it plays with, and needs no other."""

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Self
 
-from scrim.base.errors import ScrimError
-from scrim.league.entrants import Entrant
+from scrim.errors import ScrimError
+from scrim.players.loaded import Entrant
 from scrim.viewer.match.casting import Casting
 from scrim.viewer.match.occupant import Occupant
 from scrim.viewer.match.sources import Source, ratings_of

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from scrim.games.catalogue import open_game
-from scrim.league.entrants import Entrant
-from scrim.league.match import Venue
-from scrim.league.naming import find_entrant
-from scrim.runs.controls import Controls, listening
+from scrim.games.registry import open_game
+from scrim.players.loaded import Entrant
+from scrim.players.match import Venue
+from scrim.players.resolve import find_entrant
+from scrim.training.controls import Controls, listening
 from scrim.viewer.match.broadcast import Broadcast
 from scrim.viewer.match.casting import Casting
 from scrim.viewer.match.following import Follower
 from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.match.live import LiveMatch
 from scrim.viewer.match.occupant import Occupant
+from scrim.viewer.renderers.registry import web_renderer
 from scrim.viewer.server import LOOPBACK, Server
 
 USUAL_PORT = 8640
@@ -83,4 +84,4 @@ def _refuse_undrawable(entrants: Mapping[str, Entrant]) -> None:
     """First of all, as no other complaint about such a game would lead anywhere."""
     for entrant in entrants.values():
         if entrant.policy:
-            open_game(entrant.policy.game).stage()
+            web_renderer(open_game(entrant.policy.game))

@@ -7,27 +7,27 @@ from pathlib import Path
 
 import numpy as np
 
-from scrim.base.data import use_copies
-from scrim.base.errors import UserError
-from scrim.base.folder import RunFolder
-from scrim.config.model import Config
-from scrim.exchange.remote.line import Line
-from scrim.exchange.remote.offer import Copy
-from scrim.exchange.remote.server import Server
-from scrim.exchange.worker import make_pupils
-from scrim.league.entrants import Entrant
-from scrim.league.match import Venue
-from scrim.league.naming import find_entrant
-from scrim.policies.policy import Policy
+from scrim.config.schema import Config
+from scrim.errors import UserError
+from scrim.models.policy import Policy
+from scrim.players.loaded import Entrant
+from scrim.players.match import Venue
+from scrim.players.resolve import find_entrant
 from scrim.rollouts.collector import segment_lengths
-from scrim.runs.controls import Controls, listening
-from scrim.runs.volunteering import quits, wait_for_an_offer
+from scrim.storage.folders import RunFolder
+from scrim.training.controls import Controls, listening
+from scrim.training.volunteer import quits, wait_for_an_offer
+from scrim.usercode.data import use_copies
 from scrim.viewer.match.apprentice import Apprentice
 from scrim.viewer.match.casting import Casting
 from scrim.viewer.match.following import Follower
 from scrim.viewer.match.hosting import Showing
 from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.match.live import SIDES, LiveMatch
+from scrim.workers.redis.address import Server
+from scrim.workers.redis.client import Line
+from scrim.workers.redis.manifest import Copy
+from scrim.workers.worker import make_pupils
 
 
 @dataclass(frozen=True)

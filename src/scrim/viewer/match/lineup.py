@@ -6,8 +6,8 @@ from itertools import cycle
 
 import numpy as np
 
-from scrim.base.errors import UserError
-from scrim.league.match import Venue
+from scrim.errors import UserError
+from scrim.players.match import Venue
 from scrim.viewer.match.live import SIDES
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from scrim.games.protocol import Verdict
-from scrim.games.stage import Json
-from scrim.league.match import Venue
+from scrim.players.match import Venue
 from scrim.viewer.match.occupant import Occupant
+from scrim.viewer.renderers.registry import web_renderer
+from scrim.viewer.renderers.web import Json
 
 SIDES = ("Blue", "Orange")
 POINT_SECONDS, GAME_SECONDS = 1.2, 3.5  # that the picture stands still after each
@@ -20,7 +21,7 @@ class LiveMatch:
     def __init__(self, venue: Venue, seed: int, occupants: Sequence[Occupant]) -> None:
         self.game = venue.game
         self.mode = venue.mode
-        self.stage = venue.game.stage()
+        self.stage = web_renderer(venue.game)
         self.matches = self.stage.open(venue.mode, seed)
         self.occupants = list(occupants)
         self.mirror: Callable[[Any], None] | None = None  # is shown the matches after each tick

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from scrim.base.arrays import Array, Floats
-from scrim.base.bundle import Bundle
-from scrim.config.model import Config
-from scrim.games.stage import Json, Stage
-from scrim.learning.learner import reward_unit
-from scrim.learning.moments import Moments
-from scrim.policies.advice import advice_from
-from scrim.policies.networks import Actor, Network
-from scrim.policies.weights import load_weights
+from scrim.algorithms.ppo import reward_unit
+from scrim.arrays import Array, Floats
+from scrim.config.schema import Config
+from scrim.models.actor_critic import Actor, Network
+from scrim.models.normalisation import Moments
+from scrim.models.probabilities import advice_from
+from scrim.models.weights import load_weights
+from scrim.storage.bundle import Bundle
+from scrim.viewer.renderers.web import Json, Stage
 
 LIKELIEST = 5
 

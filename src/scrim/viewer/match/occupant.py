@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Flags, Ints
-from scrim.base.tally import Tally
+from scrim.arrays import Flags, Ints
 from scrim.games.protocol import Game, Matches, Player, Verdict
-from scrim.games.stage import Json
+from scrim.metrics import Tally
 from scrim.viewer.match.mind import Mind
+from scrim.viewer.renderers.registry import web_renderer
+from scrim.viewer.renderers.web import Json
 
 REWARD = "reward/"
 
@@ -28,7 +29,7 @@ class Occupant:
     insights: dict[int, Json] = field(default_factory=dict)  # by seat; replaced, never changed
 
     def sit(self, matches: Matches) -> None:
-        self._stage = self.game.stage()
+        self._stage = web_renderer(self.game)
         # A coach tallies its seats together, so each seat has its own.
         seats = self.seats.tolist() if self.coached else []
         self._coaches = {seat: self.game.coach(matches) for seat in seats}

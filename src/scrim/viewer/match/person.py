@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Ints
+from scrim.arrays import Ints
 from scrim.games.protocol import Matches
-from scrim.games.stage import Stage
+from scrim.viewer.renderers.web import Stage
 
 # A page repeats its controls several times a second, for as long as it is in view.
 AWAY_SECONDS = 3.0

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scrim.base.bundle import Bundle
-from scrim.base.errors import UserError, printable
-from scrim.base.folder import LearnerFolder, RunFolder
-from scrim.games.stage import Json
-from scrim.league.entrants import Entrant
-from scrim.league.ladder import Entry
-from scrim.league.naming import policy_file
-from scrim.league.pool import Pool
+from scrim.errors import UserError, printable
+from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings, load_standings
-from scrim.policies.policy import Policy
-from scrim.runs.checkpoints import Checkpoints
+from scrim.models.policy import Policy
+from scrim.players.loaded import Entrant
+from scrim.players.resolve import policy_file
+from scrim.storage.bundle import Bundle
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.folders import LearnerFolder, RunFolder
+from scrim.storage.pool import Pool
 from scrim.viewer.match.mind import Critic
+from scrim.viewer.renderers.web import Json
 
 DEEPEST = 4  # folders from a run to its file, as in learners/NAME/checkpoints
 

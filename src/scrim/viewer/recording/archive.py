@@ -9,8 +9,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scrim.base.files import replacing
-from scrim.base.formats import FORMATS
+from scrim.storage.files import replacing
+from scrim.storage.formats import FORMATS
 
 
 class Archive:

@@ -11,7 +11,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from scrim.base.files import replacing
+from scrim.storage.files import replacing
 
 # By container: the codec, its pixel format and its options.
 CODECS = {

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scrim.base.errors import printable
-from scrim.games.camera import SIDE_COLOURS, Camera, Shape
+from scrim.errors import printable
 from scrim.games.protocol import Matches
+from scrim.viewer.renderers.frames import SIDE_COLOURS, Camera, Shape
 
 FINE = 2  # Pillow's edges are jagged, so it paints this much larger and then shrinks
 PAPER, PLATE, TEXT = "#0c1017", "#1d2533", "#e8edf5"

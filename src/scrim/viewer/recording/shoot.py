@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from scrim.base.errors import UserError
-from scrim.base.settings import chosen
-from scrim.games.camera import Camera
-from scrim.league.match import Venue
+from scrim.errors import UserError
+from scrim.players.match import Venue
+from scrim.settings import chosen
+from scrim.viewer.renderers.frames import Camera
+from scrim.viewer.renderers.registry import frame_renderer
 
 MAX_SECONDS = 3600
 
@@ -24,7 +25,7 @@ class Shoot:
 
     @classmethod
     def of(cls, venue: Venue, side: str | None, seconds: float | None, seed: int) -> "Shoot":
-        camera = venue.game.camera()
+        camera = frame_renderer(venue.game)
         if seconds is not None and not 0 < seconds <= MAX_SECONDS:
             raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
         team = None if side is None else camera.sides.index(chosen("--side", side, camera.sides))

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from scrim.base.arrays import Array
-from scrim.base.extras import require
-from scrim.league.entrants import Entrant
-from scrim.rollouts.series import Series
+from scrim.arrays import Array
+from scrim.extras import require
+from scrim.players.loaded import Entrant
+from scrim.players.series import Series
 from scrim.viewer.recording.archive import open_archive
 from scrim.viewer.recording.shoot import Shoot
 

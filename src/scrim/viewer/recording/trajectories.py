@@ -7,12 +7,12 @@ from typing import IO
 
 import numpy as np
 
-from scrim.base.arrays import Ints
-from scrim.base.errors import UserError
-from scrim.league.entrants import Entrant
-from scrim.league.match import GAMES_AT_ONCE, Venue
-from scrim.league.naming import find_entrant
-from scrim.rollouts.series import Series
+from scrim.arrays import Ints
+from scrim.errors import UserError
+from scrim.players.loaded import Entrant
+from scrim.players.match import GAMES_AT_ONCE, Venue
+from scrim.players.resolve import find_entrant
+from scrim.players.series import Series
 from scrim.viewer.recording.archive import open_archive
 from scrim.viewer.recording.shoot import Shoot
 

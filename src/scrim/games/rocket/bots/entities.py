@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Floats, Ints
+from scrim.arrays import Floats, Ints
 from scrim.games.rocket import field
 from scrim.games.rocket.state import State
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
-from scrim.base.arrays import Array, Floats, Ints
+from scrim.arrays import Array, Floats, Ints
 from scrim.games.rocket.actions import controller, table_90
 from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
 from scrim.games.rocket.bots.perceiver import Perceiver, layer, mlp

@@ -6,10 +6,10 @@ from pathlib import Path
 import safetensors
 import safetensors.numpy
 
-from scrim.base.arrays import Array
-from scrim.base.downloads import MAX_BYTES, Download
-from scrim.base.errors import UserError
-from scrim.base.torchscript import read_weights
+from scrim.arrays import Array
+from scrim.errors import UserError
+from scrim.storage.downloads import MAX_BYTES, Download
+from scrim.storage.torchscript import read_weights
 
 LICENCE = (
     "Necto and Nexto are by Rolv-Arild and the RLGym community "

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from scrim.base.arrays import Floats
-from scrim.base.errors import UserError
-from scrim.base.imports import blamed_on, load_script
+from scrim.arrays import Floats
+from scrim.errors import UserError
 from scrim.games.rocket.bots.scripted import TICK_SKIP, Scripted
 from scrim.games.rocket.state import State
+from scrim.usercode.imports import blamed_on, load_script
 
 
 def own_bot(reference: str) -> Scripted:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from scrim.base.dense import dense
+from scrim.hardware.dense import dense
 
 Weights: TypeAlias = Mapping[str, Tensor]
 HEADS = 4

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scrim.base.arrays import Floats, Ints
+from scrim.arrays import Floats, Ints
 from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import rlgym.rocket_league
 
-from scrim.base.arrays import Flags
-from scrim.base.errors import UserError
+from scrim.arrays import Flags
+from scrim.errors import UserError
 
 MESHES = Path(rlgym.rocket_league.__file__).parent / "sim" / "collision_meshes"
 HOW_TO_GET_NATIVE = (

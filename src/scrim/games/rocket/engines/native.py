@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Flags
+from scrim.arrays import Flags
 from scrim.games.rocket import field
 from scrim.games.rocket.engines import MESHES
 from scrim.games.rocket.state import State

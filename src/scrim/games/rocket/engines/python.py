@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import RocketSim
 
-from scrim.base.arrays import Flags, Floats, Ints
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.rocket import field
 from scrim.games.rocket.engines import MESHES
 from scrim.games.rocket.state import PADS_AT, Cars, State

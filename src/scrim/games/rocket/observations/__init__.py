@@ -4,13 +4,13 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Tag
 
-from scrim.base.imports import is_reference
-from scrim.base.parts import part_name
-from scrim.base.settings import Settings
 from scrim.games.rocket.observations.default import DefaultObservation
 from scrim.games.rocket.observations.entities import EntityObservation
 from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.observations.rlgym1 import RLGym1Observation
+from scrim.settings import Settings
+from scrim.usercode.imports import is_reference
+from scrim.usercode.parts import part_name
 
 SIZED = ["relative", "default", "rlgym1_default", "rlgym1_advanced", "rlgym1_padded"]  # by team
 NAMES = [*SIZED, "entities"]

@@ -7,10 +7,10 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from scrim.base.arrays import Floats, Ints
-from scrim.base.settings import Number, Settings, Whole
+from scrim.arrays import Floats, Ints
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.state import State
+from scrim.settings import Number, Settings, Whole
 
 PerAxis: TypeAlias = Annotated[
     tuple[Number, Number, Number],

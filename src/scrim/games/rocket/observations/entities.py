@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from scrim.base.arrays import Floats
-from scrim.base.settings import Settings
+from scrim.arrays import Floats
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.observations.relative import OTHER_SIZE, OWN_SIZE, RelativeObservation
 from scrim.games.rocket.state import State
+from scrim.settings import Settings
 
 SLOTS = 2 * MAX_TEAM_SIZE - 1
 IS_OPPONENT = np.arange(SLOTS) >= MAX_TEAM_SIZE - 1

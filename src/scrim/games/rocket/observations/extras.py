@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 from scrim.games.rocket.state import GAME_SECONDS, State
 
 LONGEST = 2.0  # seconds; no timer matters past this

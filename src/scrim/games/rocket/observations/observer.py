@@ -4,9 +4,7 @@ import copy
 
 import numpy as np
 
-from scrim.base.arrays import Array, Flags, Floats, Ints
-from scrim.base.parts import Part
-from scrim.base.spaces import MASK, Layout, named
+from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.observations import OwnObservation
 from scrim.games.rocket.observations.extras import EXTRAS
@@ -14,6 +12,8 @@ from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.kickoff import kickoff
 from scrim.games.rocket.state import State
+from scrim.games.spaces import MASK, Layout, named
+from scrim.usercode.parts import Part
 
 
 class Observer:

@@ -11,13 +11,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from scrim.base.arrays import Floats, Ints
-from scrim.base.settings import Settings, Whole
-from scrim.base.spaces import Mirror, Reflection
+from scrim.arrays import Floats, Ints
 from scrim.games.rocket import field
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.state import Cars, State
 from scrim.games.rocket.vectors import norm, unit
+from scrim.games.spaces import Mirror, Reflection
+from scrim.settings import Settings, Whole
 
 LENGTH = 2300.0
 SPEED = 1500.0

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from scrim.base.arrays import Floats
-from scrim.base.settings import Settings, Whole
+from scrim.arrays import Floats
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.observations.default import seat_order
 from scrim.games.rocket.state import State
+from scrim.settings import Settings, Whole
 
 LENGTH = 2300
 BALL_SCALES = np.array([[LENGTH], [LENGTH], [math.pi]], np.float32)

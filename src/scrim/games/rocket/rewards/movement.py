@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Flags
+from scrim.arrays import Flags
 from scrim.games.rocket.field import CAR_MAX_SPEED, TICKS_PER_SECOND
 from scrim.games.rocket.rewards.ball import speed_toward_ball
 from scrim.games.rocket.state import PerCar, State

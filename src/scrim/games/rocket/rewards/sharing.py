@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Floats, Ints
+from scrim.arrays import Floats, Ints
 
 
 def sharing_matrix(teams: Ints, team_spirit: float, zero_sum: float) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.starts.scattered import FLOOR, place_cars
 from scrim.games.rocket.state import Ball, Cars, State

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from scrim.base.arrays import Array, Floats, Ints
-from scrim.base.data import find_file
-from scrim.base.errors import UserError, suggestion
-from scrim.base.files import write_atomically
-from scrim.base.formats import FORMATS, require_known_format
+from scrim.arrays import Array, Floats, Ints
+from scrim.errors import UserError, suggestion
 from scrim.games.rocket.starts import replays
 from scrim.games.rocket.state import Ball, Cars, State
+from scrim.storage.files import write_atomically
+from scrim.storage.formats import FORMATS, require_known_format
+from scrim.usercode.data import find_file
 
 SUFFIXES = (".npz", ".npy")
 MAX_BYTES = 8 << 30

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.starts.drills import Rng, drill, drive_at
 from scrim.games.rocket.starts.scattered import FLOOR

@@ -5,7 +5,7 @@ A row has the scoreboard and the number of players, ten numbers a player, and th
 
 import numpy as np
 
-from scrim.base.arrays import Floats, Ints
+from scrim.arrays import Floats, Ints
 from scrim.games.rocket.state import State
 
 PLAYERS, HEADER, EACH_PLAYER = 9, 10, 10

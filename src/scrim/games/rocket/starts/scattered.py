@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scrim.base.arrays import Floats
+from scrim.arrays import Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import attitude, norm

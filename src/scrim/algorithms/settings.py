@@ -1,0 +1,88 @@
+"""The `ppo` table."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from scrim.settings import AutoCount, Number, Schedule, Settings, Share, Whole
+
+Steps = Annotated[Whole, Field(ge=2, le=100_000_000)]
+
+
+class TeacherSettings(Settings):
+    weight: Annotated[Number, Field(ge=0)] = 0.1
+    """Of KL(teacher ‖ policy) in the loss."""
+    half_life_steps: Whole = 0
+    """The weight halves over this many of the learner's steps with this teacher; 0 for never."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_weight_alone(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | cls) else {"weight": value}
+
+    def weight_after(self, steps: int) -> float:
+        """It is 0 once it is too small to be worth the teacher's cost."""
+        left = 0.5 ** (steps / self.half_life_steps) if self.half_life_steps else 1.0
+        return self.weight * left if left > 2**-8 else 0.0
+
+
+class PPOSettings(Settings):
+    iteration_steps: Steps = 50_000
+    """New steps in each update. It is rounded up to whole segments."""
+    batch_steps: Steps = 50_000
+    """Steps in each gradient step. An epoch is cut into equal batches of about this size."""
+    slice_steps: AutoCount = "auto"
+    """The most steps to pass through a network at once. It changes speed and memory only."""
+    epochs: Annotated[Whole, Field(ge=1, le=1000)] = 1
+    """Passes over the data in each update. Each sees every step once."""
+    reuse: Annotated[Whole, Field(le=100)] = 0
+    """How many earlier iterations to train on again, beside the new one."""
+    optimiser: Literal["adam", "muon"] = "adam"
+    """"muon" learns more from each step than "adam", and takes longer over each batch."""
+    actor_lr: Schedule = 3e-4
+    """The actor's learning rate. May be a schedule."""
+    critic_lr: Schedule = 3e-4
+    """The critic's learning rate. May be a schedule."""
+    gamma: Annotated[Number, Field(ge=0, lt=1)] | None = None
+    """The discount per step. Give this or half_life_seconds."""
+    half_life_seconds: Annotated[Number, Field(gt=0, le=86_400)] | None = None
+    """The game time after which a reward is worth half. Give this or gamma."""
+    gae_lambda: Share = 0.95
+    """How far advantages rely on rewards (1) rather than on the critic (0)."""
+    clip: Schedule = 0.2
+    """How far an action's probability ratio may move from 1. May be a schedule."""
+    entropy: Schedule = 0.01
+    """The weight of the entropy bonus. May be a schedule."""
+    max_gradient_norm: Annotated[Number, Field(ge=0)] = 0.5
+    """Each network's gradient is scaled down to this length; 0 for no limit."""
+    scale_rewards: bool = True
+    """Whether to divide rewards by the running deviation of returns."""
+    freeze_policy: Whole = 0
+    """Train the critic alone for this many updates, counted from when this is set or changed."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where the learner trains: "cpu", "cuda", or CUDA if there is one."""
+    precision: Literal["float32", "bf16", "auto"] = "float32"
+    """"bf16" runs the learner's networks in bfloat16, which pays on a recent GPU. "auto" does so
+    only on a CPU of AMD's from Zen 4 on."""
+    threads: AutoCount = "auto"
+    """Threads that the learner uses on a CPU."""
+    teacher_share: Annotated[Share, Field(gt=0)] = 0.1
+    """The share of the steps that teachers are asked about. Nexto is costly to ask."""
+    teachers: Annotated[dict[str, TeacherSettings], Field(max_length=64)] = {}
+    """Players to stay close to, as in nexto = { weight = 0.1, half_life_steps = 20e6 }."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_discount(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        given = [key for key in ("gamma", "half_life_seconds") if table.get(key) is not None]
+        if len(given) == 2:
+            raise ValueError("give gamma or half_life_seconds, not both")
+        return table if given else table | {"gamma": 0.99}
+
+    def discount(self, steps_per_second: float) -> float:
+        """γ, for a learner that decides this often."""
+        if self.half_life_seconds is None:
+            return self.gamma or 0.0
+        return float(0.5 ** (1 / (steps_per_second * self.half_life_seconds)))

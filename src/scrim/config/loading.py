@@ -1,0 +1,118 @@
+"""Reads settings from presets, files and `--set`."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from scrim.config.tables import Table, merged, tidy, tidy_key, tidy_value
+from scrim.errors import UserError, suggestion
+from scrim.storage.files import read_text
+from scrim.storage.formats import require_known_format
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
+DEFAULT_PRESET = "starter"
+MAX_BYTES = 256 << 10
+MAX_EXTENDS = 16
+LONG_DOTTED_KEY = re.compile(r"^(?:[^.=,#\n]*\.){100}", re.MULTILINE)  # quadratic to parse
+CAPITAL_BOOLEAN = re.compile(r"(?<==)[ \t]*(?:True|TRUE|False|FALSE)(?=[ \t]*(?:[#,}]|$))", re.M)
+ODD_SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None})
+
+
+def find(source: str | Path, beside: Path = Path()) -> Path:
+    """The file that a preset's name or a path stands for."""
+    if isinstance(source, str) and source.strip().lower() in PRESETS:
+        return PRESETS[source.strip().lower()]
+    path = beside / Path(source).expanduser()
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. To go on with a run, name it with --out.")
+    if not path.is_file():
+        raise UserError(f"There is no preset or file {source}. {suggestion(str(source), PRESETS)}")
+    return path
+
+
+def read(source: str | Path) -> Table:
+    """A preset's or a file's settings, over those that it extends."""
+    path = find(source)
+    if not (text := read_text(path, MAX_BYTES)).strip():
+        raise UserError(f"{path} is empty. `scrim init` prints settings to start from.")
+    return extended(parse(text, path), path)
+
+
+def extended(table: Table, path: Path, chain: tuple[Path, ...] = ()) -> Table:
+    """`table`, which came from `path`, over what its `extends` names."""
+    version, parent = table.pop("format", 1), table.pop("extends", None)
+    if not isinstance(version, int):
+        raise UserError(f"{path}: format must be a whole number, not {version!r}.")
+    require_known_format(path, "config", version)
+    if parent is None:
+        return table
+    if not (isinstance(parent, str) and parent.strip()):
+        raise UserError(f'{path}: extends takes one preset or file, as in extends = "starter".')
+    chain = (*chain, path.resolve())
+    try:
+        source = find(parent.strip(), path.parent)
+    except UserError as error:
+        raise UserError(f"{path}: extends: {error}") from error
+    if source.resolve() in chain or len(chain) > MAX_EXTENDS:
+        raise UserError(f"{path}: extends goes in a circle, or over {MAX_EXTENDS} files deep.")
+    return merged(extended(parse(read_text(source, MAX_BYTES), source), source, chain), table)
+
+
+def parse(text: str, path: Path) -> Table:
+    text = CAPITAL_BOOLEAN.sub(lambda word: word[0].lower(), text.translate(ODD_SPACES))
+    try:
+        if LONG_DOTTED_KEY.search(text):
+            raise RecursionError
+        return tidy(tomllib.loads(text))
+    except RecursionError:
+        raise UserError(f"{path} nests too deeply to be settings.") from None
+    except ValueError as error:
+        raise UserError(f"{path} is not valid TOML: {error}.{_hint(text, str(error))}") from error
+
+
+def _hint(text: str, error: str) -> str:
+    found = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(found[1]) - 1 if found else -1].strip()
+    causes = {
+        r"[\u201c\u201d\u2018\u2019]": 'Use straight quotes: "like this".',
+        r'"[^"]*\\': "Write a Windows path in single quotes, or with /.",
+        r"=\s*-?\d+,\d": "Write a number with a decimal point and no commas.",
+        r"=\s*-?\.\d": "Write a 0 before the decimal point.",
+        r"=\s*[A-Za-z]": "Text needs quotes.",
+    }
+    advice = next((f" {say}" for pattern, say in causes.items() if re.search(pattern, line)), "")
+    return f" The line is: {line[:200]}\n{advice.strip()}".rstrip() if line else ""
+
+
+def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
+    """`table` with each dotted key set. A table given as a value replaces the one there."""
+    for key, value in assignments:
+        path = _key_path(key)
+        clear: Any = None
+        change: Any = tidy_value(value, path)
+        for part in reversed(path):
+            clear, change = {part: clear}, {part: change}
+        table = merged(merged(table, clear) if isinstance(value, dict) else table, change)
+    return table
+
+
+def _key_path(key: str) -> tuple[str, ...]:
+    path: tuple[str, ...] = ()
+    for part in re.findall(r"\"[^\"]*\"|'[^']*'|[^.]+", key)[:100]:
+        path = (*path, tidy_key(part.strip("\"'"), path))
+    if not path:
+        raise UserError("A setting needs a key, as in ppo.epochs=2.")
+    return path
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    """The key and value of `KEY=VALUE`. A value that is not TOML is taken as text."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise UserError(f"--set takes KEY=VALUE, as in --set ppo.epochs=2, not {text!r}.")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key, value.strip()

@@ -1,0 +1,139 @@
+"""Every setting of a run."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from scrim.algorithms.settings import PPOSettings
+from scrim.config.learners import LearnerSettings, require_shared_matches, require_sound_learners
+from scrim.config.tables import Table, merged
+from scrim.games.registry import DEFAULT_GAME, GameSettings, is_code
+from scrim.league.settings import LeagueSettings
+from scrim.models.settings import PolicySettings
+from scrim.settings import AutoCount, Number, Settings, Whole, whole_number
+from scrim.storage.folders import ONLY_LEARNER
+
+MAX_WORKERS = 256
+
+
+def _worker_count(value: object) -> object:
+    if isinstance(value, str) and value.strip().lower() == "auto":
+        return "auto"
+    if not 0 <= whole_number(value) <= MAX_WORKERS:
+        raise ValueError(f'expected "auto" or a number from 0 to {MAX_WORKERS}, not {value!r}')
+    return whole_number(value)
+
+
+class WorkerSettings(Settings):
+    count: Annotated[int | Literal["auto"], BeforeValidator(_worker_count)] = "auto"
+    """Worker processes. 0 plays in the learner's own process, the same way for the same seed."""
+    seats: AutoCount = "auto"
+    """Seats that each worker plays at once, in each mode."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """Where this machine's workers run the learners' actors. "cuda" is for large networks."""
+    segment_steps: Annotated[Whole, Field(ge=1, le=10_000)] = 32
+    """Decisions a seat in each segment that a worker hands over."""
+    max_lag: Annotated[Whole, Field(le=100)] = 1
+    """How many updates old experience may be. At 0 workers wait while the learner trains."""
+    timeout_seconds: Annotated[Number, Field(gt=0)] = 60.0
+    """A worker that makes no progress for this long is restarted."""
+
+
+class RemoteSettings(Settings):
+    max_lag: Annotated[Whole, Field(ge=1, le=256)] = 32
+    """How many updates old a volunteer's experience may be. The loss corrects for it."""
+    queue_mb: Annotated[Whole, Field(ge=4, le=65_536)] = 128
+    """The most that this run keeps on the server: once for uploads, and once for pool players."""
+
+
+class CheckpointSettings(Settings):
+    every_seconds: Annotated[Number, Field(ge=0)] = 60.0
+    """Training time between checkpoints."""
+    keep: Annotated[Whole, Field(ge=1)] = 5
+    """How many of the newest checkpoints to keep, milestones aside."""
+    milestone_steps: Whole = 100_000_000
+    """A checkpoint is kept for good at each multiple of this; 0 for none."""
+
+
+class MetricsSettings(Settings):
+    tensorboard: bool = False
+    """Also write the metrics for TensorBoard. It needs the tensorboard extra."""
+    wandb: bool = False
+    """Also send the metrics and these settings to Weights & Biases. It needs the wandb extra."""
+    wandb_project: str = "scrim"
+    """The W&B project that the run goes in."""
+
+    @field_validator("wandb_project")
+    @classmethod
+    def _as_wandb_takes_it(cls, name: str) -> str:
+        if not re.fullmatch(r"[^/\\#?%:]{1,128}", name := name.strip()):
+            raise ValueError("a project's name is 1 to 128 characters, with none of / \\ # ? % :")
+        return name
+
+
+class LearnerConfig(Settings):
+    """The settings that one learner trains with."""
+
+    game: GameSettings
+    policy: PolicySettings
+    ppo: PPOSettings
+
+
+class Config(Settings):
+    seed: Whole = 0
+    """Seeds the first weights, the starts and the sampling of actions."""
+    game: GameSettings = DEFAULT_GAME
+    policy: PolicySettings = PolicySettings()
+    ppo: PPOSettings = PPOSettings()
+    workers: WorkerSettings = WorkerSettings()
+    remote: RemoteSettings = RemoteSettings()
+    checkpoints: CheckpointSettings = CheckpointSettings()
+    metrics: MetricsSettings = MetricsSettings()
+    league: LeagueSettings = LeagueSettings()
+    learners: dict[str, LearnerSettings] = {}
+    """Several learners in the same matches, a table each. With none there is one, named bot."""
+
+    @field_validator("learners")
+    @classmethod
+    def _sound(cls, learners: dict[str, LearnerSettings]) -> dict[str, LearnerSettings]:
+        require_sound_learners(learners)
+        return learners
+
+    @model_validator(mode="after")
+    def _one_game(self) -> Self:
+        require_shared_matches(self.learners, self.game)
+        return self
+
+    @property
+    def roles(self) -> dict[str, LearnerSettings]:
+        return self.learners or {ONLY_LEARNER: LearnerSettings()}
+
+    @property
+    def code(self) -> list[str]:
+        """Every `module:name` that these settings would import."""
+        parts = [r for own in self.each_learner().values() for r in own.game.code + own.policy.code]
+        return list(dict.fromkeys([*self.game.code, *parts, *filter(is_code, self.league.named)]))
+
+    def for_volunteers(self) -> Table:
+        """The settings without the paths of their players, which travel by hash."""
+        table = self.model_dump(mode="json", exclude={"metrics"}, exclude_none=True)
+        del table["workers"]["device"]  # each machine chooses its own
+        shares = enumerate(self.league.opponents.items())
+        table["league"]["opponents"] = {
+            s if is_code(s) else str(n): share for n, (s, share) in shares
+        }
+        table["league"]["yardsticks"] = list(filter(is_code, self.league.yardsticks))
+        for ppo in [table["ppo"], *(own["ppo"] for own in table["learners"].values())]:
+            if "teachers" in ppo:
+                ppo["teachers"] = {str(n): own for n, own in enumerate(ppo["teachers"].values())}
+        return table
+
+    def tables_of(self, learner: str) -> Table:
+        """The shared tables with one learner's changes, not yet checked."""
+        parts = set(LearnerConfig.model_fields)
+        shared = self.model_dump(mode="json", include=parts, exclude_none=True)
+        return merged(shared, self.roles[learner].model_dump(mode="json", include=parts))
+
+    def each_learner(self) -> dict[str, LearnerConfig]:
+        return {name: LearnerConfig.model_validate(self.tables_of(name)) for name in self.roles}

@@ -1,0 +1,146 @@
+"""What the exported forms of a policy share: their outputs, their note, and the check of them."""
+
+import copy
+import io
+import json
+import logging
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from scrim.arrays import Array
+from scrim.errors import UserError
+from scrim.games.registry import open_game
+from scrim.models.attention import Attention
+from scrim.models.distributions import Gaussian
+from scrim.models.policy import Policy
+from scrim.players.policy_player import PolicyPlayer
+from scrim.storage.formats import FORMATS
+
+GAMES, DECISIONS = 3, 24  # of play, for the observations that a file is checked on
+TOLERANCE = 1e-3  # rounding stays far below it, and a network that was misread goes far above
+
+
+class Portable(nn.Module):
+    """(batch, size) raw observations in."""
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__()
+        self.actor = copy.deepcopy(policy.actor).requires_grad_(False)
+        if isinstance(self.actor.trunk.encoder, Attention):
+            self.actor.trunk.encoder.trims = False
+        self._space = policy.actor.blueprint.actions
+        self.names = ["logits", "action", "deviation" if self._space.floats else "probabilities"]
+        self.eval()
+
+    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        logits = self.actor(observation)
+        if self._space.floats:
+            mean, log_deviation = Gaussian().parameters(logits)
+            return logits, mean, log_deviation.exp()
+        axes = logits.split(list(self._space.choices), dim=1)
+        best = [axis.argmax(dim=1) for axis in axes]
+        action = torch.stack(best, dim=1) if self._space.shape else best[0]
+        return logits, action, torch.cat([axis.softmax(dim=1) for axis in axes], dim=1)
+
+
+@dataclass(frozen=True)
+class Exported:
+    data: bytes
+    gap: float  # the largest difference from the policy in a probability, or a continuous action
+
+
+Write = Callable[[Portable, Tensor, str], bytes]  # from a network, an example and the note
+Run = Callable[[Array], Sequence[Array]]
+
+
+def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Run]) -> Exported:
+    """The file of the first writer whose result loads, runs and agrees with the policy."""
+    network, observations, causes = Portable(policy), sample_observations(policy), []
+    for write in writers:
+        try:
+            with _quiet():
+                data = write(network, torch.from_numpy(observations[:2].copy()), _note(policy))
+                gap = _gap(network, read(data), observations)
+        except UserError:
+            raise
+        except Exception as error:  # of many kinds, and often pages long
+            causes.append(_root_cause(error))
+            continue
+        if gap <= TOLERANCE:
+            return Exported(data, gap)
+        causes.append(f"The file's answers differ from the policy's by {gap:.2g}.")
+    advice = (
+        " Your network must run the same operations for every input: no `if` on a tensor's "
+        "values, no NumPy, and x.shape[0] in place of len(x)."
+    )
+    raise UserError(
+        f"PyTorch {torch.__version__} cannot export the network {policy.settings.network}."
+        + advice * bool(policy.settings.code)
+        + "".join(f"\n  {cause[:300]}" for cause in causes)
+    )
+
+
+def sample_observations(policy: Policy) -> Array:
+    """From a little of the policy's own play, in each of its modes."""
+    game, seen = open_game(policy.game), []
+    player = PolicyPlayer(policy.actor, game, 1.0, seed=0)
+    for mode in game.modes:
+        games = game.full_games(mode, GAMES, seed=0)
+        for _ in range(DECISIONS):
+            seen.append(game.observe(games).copy())
+            player.act(games, np.arange(GAMES * len(games.teams)))
+            games.advance(game.tick_skip)
+            games.judge()
+    return np.concatenate(seen)
+
+
+def _note(policy: Policy) -> str:
+    blueprint = policy.actor.blueprint
+    spaces = blueprint.model_dump(mode="json", include={"layout", "actions"})
+    del spaces["layout"]["mirror"]  # it is inside the network, and no concern of a caller's
+    return json.dumps(policy.bundle().note | spaces | {"format": FORMATS["export"]})
+
+
+def _gap(network: Portable, run: Run, observations: Array) -> float:
+    gaps = []
+    for batch in (observations, observations[-1:]):  # neither has the example's size
+        ours, theirs = network(torch.from_numpy(batch)), run(batch)
+        for due, found in zip(ours[1:], theirs[1:], strict=True):
+            if due.shape != found.shape:
+                raise ValueError(f"the file gave shape {found.shape} for a batch of {len(batch)}")
+            if due.is_floating_point():  # a near tie may fall either way
+                gaps.append(abs(due.numpy() - found).max())
+    return float(np.max(gaps))
+
+
+def _root_cause(error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporters warn of their own age and of what might go wrong, which is checked here.
+
+    One that fails prints its whole graph, from C++.
+    """
+    logging.disable(logging.ERROR)
+    stdout = os.dup(1)
+    try:
+        with warnings.catch_warnings(action="ignore"), Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+            with redirect_stdout(io.StringIO()):
+                yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
+        logging.disable(logging.NOTSET)

@@ -1,0 +1,72 @@
+"""The bot that RLBot starts."""
+
+import gc
+from pathlib import Path
+
+import numpy as np
+from rlbot import flat
+from rlbot.managers import Bot
+
+from scrim.arrays import Floats
+from scrim.export.rlbot.driver import Driver
+from scrim.export.rlbot.kickoff import Kickoff
+from scrim.export.rlbot.tracker import Tracker
+
+IDLE = np.zeros(8, np.float32)
+
+
+class Pilot:
+    """Answers every packet, and decides once in each `tick_skip` ticks of play."""
+
+    def __init__(self, driver: Driver, field: flat.FieldInfo, me: int, kickoff: bool) -> None:
+        self._driver, self._me, self._opens = driver, me, kickoff
+        self._tracker = Tracker(field)
+        self._starts = 0
+        self._due = 0  # the tick of the next decision
+        self._script: Kickoff | None = None
+        self._held: Floats = IDLE
+
+    def answer(self, packet: flat.GamePacket) -> Floats:
+        tracker, driver = self._tracker, self._driver
+        if not tracker.follow(packet):
+            paused = packet.match_info.match_phase == flat.MatchPhase.Paused
+            return self._held if paused else IDLE
+        if started := tracker.starts != self._starts:
+            self._starts, self._due, self._held = tracker.starts, 0, IDLE
+            driver.sight.restart()
+        if tracker.tick < self._due and not (started or self._script):
+            return self._held
+        state = tracker.state(packet)
+        state.cars.controls[0, self._me] = self._held  # the packet's are a tick behind
+        if started:
+            self._script = Kickoff.taken_by(state, self._me) if self._opens else None
+        if tracker.tick >= self._due:  # under a script too, for an observation with a memory
+            self._held = driver.controls(state, self._me)
+            self._due = (tracker.tick // driver.tick_skip + 1) * driver.tick_skip
+        if self._script:
+            if (scripted := self._script.controls(state)) is None:
+                self._script = None
+            else:
+                self._held = scripted
+        return self._held
+
+
+class ScrimBot(Bot):
+    def __init__(self, agent_id: str, driver: Driver, kickoff: bool) -> None:
+        super().__init__(agent_id)
+        self._driver, self._kickoff = driver, kickoff
+
+    def initialize(self) -> None:
+        self._pilot = Pilot(self._driver, self.field_info, self.index, self._kickoff)
+        gc.freeze()  # a full collection over the libraries' objects would cost several ticks
+
+    def get_output(self, packet: flat.GamePacket) -> flat.ControllerState:
+        throttle, steer, pitch, yaw, roll, *buttons = self._pilot.answer(packet).tolist()
+        jump, boost, handbrake = (button > 0.5 for button in buttons)
+        return flat.ControllerState(throttle, steer, pitch, yaw, roll, jump, boost, handbrake)
+
+
+def play(folder: Path, agent_id: str, kickoff: bool, temperature: float) -> None:
+    """Plays one match with the policy in an exported folder."""
+    bot = ScrimBot(agent_id, Driver.in_folder(folder, temperature), kickoff)
+    bot.run(wants_match_communications=False, wants_ball_predictions=False)

@@ -1,0 +1,60 @@
+"""An exported policy at the wheel."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from scrim.arrays import Array, Floats
+from scrim.export.rlbot import MODEL, OWN_CODE
+from scrim.export.rlbot.sight import Sight
+from scrim.games.rocket.actions import controller
+from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.state import State
+from scrim.games.spaces import Layout
+from scrim.storage.formats import require_known_format
+
+
+class Driver:
+    def __init__(self, model: Path, temperature: float) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a pool would spin beside the game, and wake late
+        self._session = onnxruntime.InferenceSession(
+            model.read_bytes(), options, ["CPUExecutionProvider"]
+        )
+        note = json.loads(self._session.get_modelmeta().custom_metadata_map["scrim"])
+        require_known_format(model, "export", note["format"])
+        settings = RocketSettings.model_validate(note["game"])
+        layout = Layout.model_validate(note["layout"])
+        self.tick_skip = settings.tick_skip
+        self._controller = controller(settings.actions)
+        self.sight = Sight(settings, self._controller, layout)
+        self._temperature = temperature
+        self._rng = np.random.default_rng()
+        self._choose(np.ones(layout.size, layout.dtype))  # the first run is slow
+
+    @classmethod
+    def in_folder(cls, folder: Path, temperature: float) -> "Driver":
+        """Makes the user's own code, if there is any, the current folder, as it was in training."""
+        folder = folder.resolve()
+        if (folder / OWN_CODE).is_dir():
+            os.chdir(folder / OWN_CODE)
+            sys.path.insert(0, str(folder / OWN_CODE))
+        return cls(folder / MODEL, temperature)
+
+    def controls(self, state: State, me: int) -> Floats:
+        """The eight controls of car `me`."""
+        return np.asarray(self._controller.controls(self._choose(self.sight.observe(state, me)))[0])
+
+    def _choose(self, observation: Array) -> Array:
+        logits, best, spread = self._session.run(None, {"observation": observation[None]})
+        space, temperature = self._controller.space, self._temperature
+        if not temperature:
+            return np.asarray(best)
+        if space.floats:
+            return np.asarray(self._rng.normal(best, spread * temperature**0.5))
+        # The largest of logits with Gumbel noise is a draw from their softmax.
+        return space.highest(logits + temperature * self._rng.gumbel(size=space.outputs))

@@ -1,0 +1,147 @@
+"""A policy as an RLBot v5 folder that needs neither PyTorch nor an installed Scrim."""
+
+import hashlib
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+
+import tomlkit
+
+from scrim.errors import UserError
+from scrim.export.onnx import to_onnx
+from scrim.export.rlbot import MODEL, OWN_CODE
+from scrim.export.sources import Sources
+from scrim.games.rocket.settings import RocketSettings
+from scrim.models.policy import Policy
+from scrim.storage.files import UNFINISHED, write_failure
+
+CLIENT = "rlbot==2.0.0b56"  # a pre-release: plain `rlbot` is version 4
+PROGRAM = "scrim.export.rlbot"
+# The game's product ids of a car with each hitbox. Plank is the Paladin, and hybrid the Venom.
+CAR_IDS = {"octane": 23, "dominus": 403, "plank": 24, "breakout": 22, "hybrid": 31, "merc": 30}
+
+SCRIPT = '''"""RLBot runs this. `kickoff` and `temperature` are yours to change."""
+
+from pathlib import Path
+
+from {program}.bot import play
+
+play(Path(__file__).parent, "{agent_id}", kickoff={kickoff}, temperature={temperature})
+'''
+README = """# {name}
+
+A Rocket League bot for RLBot v5, trained with Scrim. It is for offline play only.
+
+1. With Python 3.11 or 3.12, run `python -m pip install -r requirements.txt` in this folder.
+2. Add this folder in RLBot, and start a match.
+
+RLBot starts the bot with the `run_command` in `bot.toml`. If you install into a virtual
+environment, name its Python there. `scrim/` is a part of Scrim, under the Apache License 2.0.
+"""
+TRIAL = f"""import sys
+sys.modules["torch"] = None
+sys.path.insert(0, ".")
+from pathlib import Path
+from {PROGRAM}.driver import Driver
+Driver.in_folder(Path(), 0.0)
+"""
+
+
+@dataclass(frozen=True)
+class BotFolder:
+    gap: float
+    own_files: list[str]
+
+
+def to_rlbot(
+    policy: Policy, out: Path, kickoff: bool, temperature: float, include: Sequence[Path]
+) -> BotFolder:
+    """Writes the folder whole or not at all, once its bot has started up without PyTorch."""
+    if not isinstance(game := policy.game, RocketSettings):
+        raise UserError(
+            "Only a policy for Scrim's Rocket League can be an RLBot bot. Try --to onnx."
+        )
+    modules = [reference.partition(":")[0].removesuffix(".py") for reference in game.playing_code]
+    own_files = _included(include)
+    model = to_onnx(policy)
+    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules])
+    own = sources.own | dict(own_files)
+    name = out.resolve().name
+    # RLBot tells bots apart by this id, so two exports may meet.
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
+    agent_id = f"scrim/{slug or 'bot'}-{hashlib.sha256(model.data).hexdigest()[:8]}"
+    choices = {"agent_id": agent_id, "kickoff": kickoff, "temperature": temperature}
+    loadout = {"car_id": CAR_IDS[game.hitbox]}
+    texts = {
+        "bot.py": SCRIPT.format(program=PROGRAM, **choices),
+        "bot.toml": _bot_toml(name, agent_id, policy.steps),
+        "loadout.toml": tomlkit.dumps({"blue_loadout": loadout, "orange_loadout": loadout}),
+        "requirements.txt": _requirements(sources),
+        "README.md": README.format(name=name),
+    }
+    copies = sources.scrim | {OWN_CODE / place: path for place, path in own.items()}
+    files = {MODEL: model.data} | {place: text.encode() for place, text in texts.items()}
+    try:
+        _write(out, files | {str(place): path.read_bytes() for place, path in copies.items()})
+    except OSError as error:
+        raise write_failure(out, error) from error
+    return BotFolder(model.gap, sorted(map(str, own)))
+
+
+def _included(paths: Sequence[Path]) -> list[tuple[PurePosixPath, Path]]:
+    """Each keeps its place below the current folder, or else goes beside the user's modules."""
+    places, here = [], Path.cwd().resolve()
+    for path in paths:
+        if not (file := path.expanduser().resolve()).is_file():
+            raise UserError(f"--include: there is no file {path}.")
+        parts = file.relative_to(here).parts if file.is_relative_to(here) else [file.name]
+        places.append((PurePosixPath(*parts), file))
+    return places
+
+
+def _bot_toml(name: str, agent_id: str, steps: int) -> str:
+    settings = {"name": name, "agent_id": agent_id, "loadout_file": "loadout.toml"}
+    settings |= {"run_command": "python bot.py", "run_command_linux": "python3 bot.py"}
+    details = {"description": f"Trained with Scrim for {steps:,} steps.", "language": "Python"}
+    return tomlkit.dumps({"settings": settings, "details": details})
+
+
+def _requirements(sources: Sources) -> str:
+    """The releases in use here, or later ones of the same major version."""
+    lines = [CLIENT]
+    for package in sorted(sources.packages - {"rlbot"}, key=str.lower):
+        release = re.match(r"\d+\.\d+", metadata.version(package))
+        lines.append(f"{package}~={release[0]}" if release else package)
+    return "\n".join(lines) + "\n"
+
+
+def _write(out: Path, files: dict[str, bytes]) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(UNFINISHED, ".", out.parent) as scratch:
+        folder = Path(scratch, "bot")
+        for place, data in files.items():
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            (folder / place).write_bytes(data)
+        _try_out(folder)
+        if out.is_dir():  # empty, and perhaps somebody's current folder
+            for entry in list(folder.iterdir()):
+                shutil.move(entry, out)
+        else:
+            folder.rename(out)
+
+
+def _try_out(folder: Path) -> None:
+    command = [sys.executable, "-B", "-E", "-c", TRIAL]
+    trial = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if trial.returncode:
+        cause = trial.stderr.rpartition("UserError: ")[2].strip()[-600:]
+        raise UserError(
+            "The bot would not start from its own folder, without PyTorch. If your code reads a "
+            f"file, add it with --include FILE. The cause: {cause.replace(str(folder), '')}"
+        )

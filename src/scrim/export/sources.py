@@ -1,0 +1,116 @@
+"""Finds what some modules need on another machine: source files to copy, and packages."""
+
+import ast
+import importlib.util
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from scrim.errors import UserError
+
+HEAVY = "torch"
+NEVER_RUN = r"^(\w+\.)?TYPE_CHECKING$|^__name__ == '__main__'$"
+
+
+class _Import(NamedTuple):
+    module: str
+    importer: str  # the file to blame
+    lazy: bool = False  # reached only through a function
+
+
+@dataclass
+class Sources:
+    scrim: dict[PurePosixPath, Path] = field(default_factory=dict)  # by its place on the path
+    own: dict[PurePosixPath, Path] = field(default_factory=dict)
+    packages: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, modules: Iterable[str]) -> "Sources":
+        """Follows imports through Scrim and the user's code. Refuses PyTorch, unless the way to it
+        lies inside a function, which the bot may never call."""
+        sources, installed = cls(), metadata.packages_distributions()
+        waiting = [_Import(module, "The policy") for module in modules]
+        seen = set(sys.stdlib_module_names)
+        while waiting:
+            waiting.remove(next_one := min(waiting, key=lambda one: one.lazy))
+            module, importer, lazy = next_one
+            top = module.partition(".")[0]
+            if module in seen or (lazy and top == "scrim"):
+                continue
+            seen.add(module)
+            if module != top:
+                waiting.append(_Import(module.rpartition(".")[0], importer, lazy))
+            packages = [] if top == "scrim" else _from_an_index(installed.get(top, ()))
+            if top == HEAVY or (module == top and HEAVY in _with_dependencies(packages)):
+                if not lazy:
+                    raise _too_heavy(importer, top)
+            elif module == top and packages:
+                sources.packages.update(packages)
+            elif not packages and top not in sys.stdlib_module_names:
+                waiting += sources._add(next_one)
+        return sources
+
+    def _add(self, wanted: _Import) -> list[_Import]:
+        """Gives what the module imports in its turn."""
+        if not (path := _source_of(wanted.module)):
+            return []
+        place = PurePosixPath(*wanted.module.split("."))
+        place = place / path.name if path.stem == "__init__" else place.with_name(path.name)
+        own = place.parts[0] != "scrim"
+        (self.own if own else self.scrim)[place] = path
+        if path.suffix != ".py":
+            return []
+        found = _imports(ast.parse(path.read_bytes()), ".".join(place.parent.parts), wanted.lazy)
+        importer = str(path) if own else wanted.importer
+        return [_Import(module, importer, lazy) for module, lazy in found if own or not lazy]
+
+
+def _source_of(module: str) -> Path | None:
+    """None for a name that is no module, and for a folder with no `__init__.py`."""
+    try:
+        spec = importlib.util.find_spec(module)
+    except (ImportError, ValueError):
+        return None
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+
+
+def _imports(tree: ast.AST, package: str, lazy: bool) -> Iterator[tuple[str, bool]]:
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, lazy) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((f"{base}.{alias.name}", lazy) for alias in node.names)  # may be modules
+        elif not (isinstance(node, ast.If) and re.search(NEVER_RUN, ast.unparse(node.test))):
+            yield from _imports(node, package, lazy or isinstance(node, ast.FunctionDef))
+
+
+def _from_an_index(names: Iterable[str]) -> list[str]:
+    """A package from a folder or a URL cannot be asked for by name, so its files are copied."""
+    return [name for name in names if not metadata.distribution(name).read_text("direct_url.json")]
+
+
+def _with_dependencies(packages: Iterable[str]) -> set[str]:
+    found, waiting = set(), list(packages)
+    while waiting:
+        if (name := waiting.pop().lower()) in found:
+            continue
+        found.add(name)
+        try:
+            needs = metadata.requires(name) or []
+        except metadata.PackageNotFoundError:  # for another platform
+            continue
+        waiting += [re.split(r"[^\w.-]", need)[0] for need in needs if "extra ==" not in need]
+    return found
+
+
+def _too_heavy(importer: str, library: str) -> UserError:
+    what = "PyTorch" if library == HEAVY else f"{library}, which installs PyTorch"
+    return UserError(
+        f"{importer} needs {what}, and an RLBot bot goes without it. Move that import into the "
+        "function that uses it, or keep the observation and the actions in a file without it."
+    )

@@ -1,0 +1,127 @@
+"""A batched game from outside, as matches. Whatever it gives is checked."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from scrim.arrays import Array, Flags, Floats, Ints
+from scrim.games.protocol import Verdict
+from scrim.games.spaces import Actions, Layout, named
+from scrim.metrics import Tally
+from scrim.usercode.imports import blamed_on
+from scrim.usercode.parts import reading
+
+LONGEST_GAME = 100_000  # steps, after which a rated game is judged as it stands
+MOST_FAILURES = 3  # steps in a row in which the same match gives NaN
+
+
+class OutsideMatches:
+    def __init__(
+        self, name: str, batch: Any, count: int, teams: Ints, layout: Layout, actions: Actions
+    ) -> None:
+        self.count = count
+        self.teams = teams
+        self.age: Ints = np.zeros(count, np.int64)
+        self.actions: Array = np.zeros((count, len(teams), *actions.shape), actions.dtype)
+        self.rewards: Floats = np.zeros((count, len(teams)), np.float32)
+        self.returns = self.rewards.copy()
+        self._label = f"game {name}"
+        self._batch = batch
+        self._layout = layout
+        self._failures = np.zeros(count, np.int64)
+        self.reset(np.ones(count, bool), 0)
+        if not np.isfinite(self.observations).all():
+            with blamed_on(f"The {self._label}"):
+                raise ValueError("its first observations hold NaN or infinity")
+
+    @property
+    def present(self) -> Flags | None:
+        return getattr(self._batch, "present", None)
+
+    def reset(self, which: Flags, steps: int) -> None:
+        self.age[which] = self.returns[which] = 0
+        with blamed_on(f"The {self._label}"):
+            self._batch.reset(which)
+            self._observe()
+
+    def advance(self, ticks: int) -> None:
+        started = time.perf_counter()
+        with blamed_on(f"The {self._label}"):
+            rewards, ended, cut_off = self._batch.step(self.actions.copy())
+            self.rewards = self._each_seat("rewards", rewards, np.float32)
+            self._ended = self._each_seat("endings", ended, bool)
+            self._cut_off = self._each_seat("cut-offs", cut_off, bool) & ~self._ended
+            self._observe()
+            sound = np.isfinite(self.observations).all(axis=2) & np.isfinite(self.rewards)
+            self._failures = np.where(sound.all(axis=1), 0, self._failures + 1)
+            if self._failures.max() >= MOST_FAILURES:
+                raise ValueError("its rewards or observations keep holding NaN or infinity")
+        self.age += 1
+        self.returns += self.rewards
+        reading(self._label).seconds += time.perf_counter() - started
+        reading(self._label).see(self.rewards)
+
+    def judge(self) -> Verdict:
+        broken, present = self._failures > 0, self.present
+        stopped = self._ended | self._cut_off
+        over = (stopped.all(axis=1) if present is None else ~present.any(axis=1)) & ~broken
+        terminated = over & self._ended.any(axis=1)
+        score = getattr(self._batch, "score", None)
+        if score is None:  # the side with the higher reward a seat wins
+            means = [
+                self.returns[:, self.teams == side].sum(axis=1) / max((self.teams == side).sum(), 1)
+                for side in (0, 1)
+            ]
+            score = np.stack([means[0] > means[1], means[1] > means[0]], axis=1)
+        seats = self._ended, self._cut_off
+        return Verdict(terminated, over & ~terminated, broken, np.array(score, np.int64), seats)
+
+    def _observe(self) -> None:
+        parts = named(self._batch.observe())
+        if any(part.shape[:2] != self.rewards.shape for part in parts.values()):
+            shapes = [part.shape for part in parts.values()]
+            raise ValueError(f"observe gave {shapes}, where {self.rewards.shape} comes first")
+        self.observations: Floats = self._layout.join(parts, 2).copy()
+
+    def _each_seat(self, what: str, values: Any, kind: Any) -> Array:
+        array, shape = np.asarray(values, kind), self.rewards.shape
+        if array.shape not in (shape, shape[:1], ()):
+            raise ValueError(f"its {what} have shape {array.shape}, not {shape} or {shape[:1]}")
+        return np.broadcast_to(array[:, None] if array.ndim == 1 else array, shape)
+
+
+class OutsideGames(OutsideMatches):
+    """Each game is one episode. One that is over keeps its verdict, whatever is played on."""
+
+    _final: Verdict | None = None
+
+    def judge(self) -> Verdict:
+        verdict, never = super().judge(), np.zeros(self.count, bool)
+        final = self._final or Verdict(never, never, never, verdict.score)
+        again = verdict.over | (self.age >= LONGEST_GAME)
+        score = np.where(final.over[:, None], final.score, verdict.score)
+        self._final = Verdict(final.over | (again & ~verdict.broken), never, never, score)
+        if again.any():
+            self.reset(again, 0)
+        return self._final
+
+
+class OutsideCoach:
+    def __init__(self, matches: OutsideMatches) -> None:
+        self._matches = matches
+        self._played = np.zeros(matches.rewards.shape, bool)
+
+    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+        matches = self._matches
+        self._played |= seats
+        tally.add("reward/env", matches.rewards[seats].sum(), np.count_nonzero(seats))
+        if verdict is not None and verdict.over.any():
+            done = self._played & (verdict.over & ~verdict.broken)[:, None]
+            episodes = done.any(axis=1)
+            tally.add("game/episode_reward", matches.returns[done].sum(), np.count_nonzero(done))
+            tally.add("game/episode_steps", matches.age[episodes].sum(), np.count_nonzero(episodes))
+        return matches.rewards
+
+    def restart(self, which: Flags) -> None:
+        self._played[which] = False

@@ -1,0 +1,65 @@
+"""The `game` table for a game from outside."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, field_validator
+
+from scrim.games.spaces import Actions
+from scrim.settings import Number, Settings, Whole
+from scrim.usercode.imports import is_reference
+
+
+class OutsideSettings(Settings):
+    NETWORK_KEYS: ClassVar[tuple[str, ...]] = ("name", "actions")
+    LEARNER_KEYS: ClassVar[tuple[str, ...]] = ()
+
+    name: Literal["outside"] = "outside"
+    """A game from outside Scrim."""
+    env: str
+    """What makes it, as "module:name": an RLGym or PettingZoo environment, or a batched game."""
+    steps_per_second: Annotated[Number, Field(gt=0)] = 15.0
+    """Decisions in a second of the game, for ppo.half_life_seconds."""
+    team_size: Annotated[Whole, Field(le=256)] = 0
+    """The most agents that a side has at once; 0 to find out."""
+    actions: int | list[int] | dict[str, int] | None = None
+    """Where the environment does not say: 90, [3, 3, 2] or { floats = 8 }."""
+    options: dict[str, Any] = {}
+    """Keyword arguments for env."""
+
+    @field_validator("env")
+    @classmethod
+    def _a_reference(cls, text: str) -> str:
+        if not is_reference(text.strip()):
+            raise ValueError(f'expected "module:name", such as "my_env:make_env", not {text!r}')
+        return text.strip()
+
+    @field_validator("actions")
+    @classmethod
+    def _a_space(cls, value: Any) -> Any:
+        return value if value is None or Actions.of(value) else None
+
+    @property
+    def code(self) -> list[str]:
+        return [self.env]
+
+    @property
+    def playing_code(self) -> list[str]:
+        return self.code
+
+    @property
+    def files(self) -> list[str]:
+        return []
+
+    @property
+    def rules(self) -> str:
+        return self.env
+
+    def on_engine(self, engine: str) -> Self:
+        return self
+
+    def portable(self) -> Self:
+        """As a policy file holds them, to play on any machine."""
+        return self
+
+    def for_survival(self) -> dict[str, Any]:
+        return {}

@@ -1,0 +1,68 @@
+"""Rewards and statistics for one learner."""
+
+import numpy as np
+
+from scrim.arrays import Flags, Floats
+from scrim.games.protocol import Verdict
+from scrim.games.rocket.parts import make_part, per_car
+from scrim.games.rocket.rewards import TERMS
+from scrim.games.rocket.rewards.sharing import sharing_matrix
+from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.state import State
+from scrim.games.rocket.stats import Statistics, tally_pace
+from scrim.metrics import Tally
+from scrim.settings import value_at
+from scrim.usercode.parts import options_of, weight_of
+
+
+class RocketCoach:
+    def __init__(self, settings: RocketSettings, state: State) -> None:
+        self._settings = settings
+        self._state = state
+        self._previous = state.copy()
+        self._statistics = Statistics(state) if settings.statistics else None
+        self._terms = [
+            make_part("reward", name, TERMS, options_of(entry))
+            for name, entry in settings.rewards.items()
+        ]
+        self._own_statistics = [
+            make_part("statistic", name, {}, {}) for name in settings.own_statistics
+        ]
+        self._schedule(0)
+        self.restart(np.ones(len(state), bool))
+
+    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+        if steps != self._steps:
+            self._schedule(steps)
+        state = self._state.since(self._previous)
+        if verdict is not None:
+            state.over, state.ended = verdict.over, verdict.terminated
+        count = np.count_nonzero(seats)
+        total = np.zeros(seats.shape, np.float32)
+        for part, weight in zip(self._terms, self._weights, strict=True):
+            term = per_car(part, state) * np.float32(weight)
+            # Before sharing: the mean of a zero-sum reward is zero however good the players are.
+            tally.add(f"reward/{part.name}", term[seats].sum(), count)
+            total += term
+        tally_pace(tally, state, seats, self._settings.tick_skip)
+        if self._statistics:
+            self._statistics.review(tally, state, seats, verdict)
+        for part in self._own_statistics:
+            tally.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
+        self._previous.data[:] = self._state.data
+        return total @ self._sharing
+
+    def restart(self, which: Flags) -> None:
+        self._previous.data[which] = self._state.data[which]
+        if self._statistics:
+            self._statistics.restart(which)
+        for part in [*self._terms, *self._own_statistics]:
+            if part.remembers:
+                part.reset(self._state.read_only(), which)
+
+    def _schedule(self, steps: int) -> None:
+        settings = self._settings
+        self._steps = steps
+        self._weights = [value_at(weight_of(entry), steps) for entry in settings.rewards.values()]
+        team_spirit = value_at(settings.team_spirit, steps)
+        self._sharing = sharing_matrix(self._state.teams, team_spirit, settings.zero_sum)

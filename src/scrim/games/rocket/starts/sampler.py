@@ -1,0 +1,65 @@
+"""Draws starts by weight."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from scrim.arrays import Floats, Ints
+from scrim.games.rocket import field
+from scrim.games.rocket.parts import make_part
+from scrim.games.rocket.scoreboard import mid_game
+from scrim.games.rocket.starts import STARTS
+from scrim.games.rocket.starts.files import FileStart, is_file
+from scrim.games.rocket.state import State
+from scrim.settings import value_at
+from scrim.usercode.parts import Part, Weighted, options_of, weight_of
+
+BLOCK = 256  # starts are made many at a time, since a match or two needs one at most steps
+
+
+class Dealer:
+    def __init__(
+        self,
+        starts: Mapping[str, Weighted],
+        teams: Ints,
+        rng: np.random.Generator,
+        in_mid_game: bool = False,
+    ) -> None:
+        self._weights = [weight_of(entry) for entry in starts.values()]
+        self._teams = teams
+        self._rng = rng
+        self._in_mid_game = in_mid_game
+        parts = [
+            Part("start", name, FileStart(name, teams), {})
+            if is_file(name)
+            else make_part("start", name, STARTS, options_of(entry))
+            for name, entry in starts.items()
+        ]
+        # The first of each now, so that a faulty one is found before it is due.
+        self._decks = [self._deck(part, self._block(part)) for part in parts]
+
+    def deal(self, count: int, steps: int) -> Floats:
+        """The state rows of `count` new episodes."""
+        edges = np.cumsum([value_at(weight, steps) for weight in self._weights])
+        drawn = edges.searchsorted(self._rng.random(count) * edges[-1], side="right")
+        return np.array([next(self._decks[start]) for start in drawn])
+
+    def _deck(self, part: Part, first: Floats) -> Iterator[Floats]:
+        yield from first
+        while True:
+            yield from self._block(part)
+
+    def _block(self, part: Part) -> Floats:
+        state = State.blank(BLOCK, self._teams)
+        if self._in_mid_game:
+            mid_game(state, self._rng)
+        part(state, self._rng)
+        if not np.isfinite(state.data).all():
+            raise part.fault("gave NaN or infinity")
+        # RocketSim leaves a ball with no velocity at all hanging in the air.
+        still = ~state.ball.velocity.any(axis=1) & (
+            state.ball.position[:, 2] > field.BALL_REST_Z + 1
+        )
+        state.ball.velocity[still, 2] = -0.1
+        state.tick = state.goal = state.cars.contacts = state.cars.demolitions = 0
+        return state.data

@@ -1,0 +1,152 @@
+"""What a policy sees and what it chooses."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from scrim.arrays import Array
+
+Values = TypeVar("Values", bound=Any)  # a NumPy array or a tensor
+
+PLAIN = "observation"  # the name of an observation that is one array
+MASK = "action_mask"
+MAX_SIZE = 1 << 20
+MAX_CHOICES = 30_000
+
+
+class Reflection(BaseModel, frozen=True):
+    """When left and right change places, a vector becomes `vector[order] * signs`."""
+
+    order: tuple[int, ...]
+    signs: tuple[int, ...]
+
+    @classmethod
+    def of(
+        cls, order: Sequence[int] = (), signs: Sequence[int] = (), size: int = 0
+    ) -> "Reflection":
+        """The numbers that `order` or `signs` do not reach stay as they are."""
+        size = max(len(order), len(signs), size)
+        rest = (1,) * (size - len(signs))
+        return cls(order=(*order, *range(len(order), size)), signs=(*signs, *rest))
+
+
+class Mirror(BaseModel, frozen=True):
+    """A game's symmetry."""
+
+    inputs: Reflection  # of an observation, without its mask
+    outputs: Reflection  # of an actor
+    side: int  # the input whose sign tells an observation from its mirror image
+
+
+class Layout(BaseModel, frozen=True):
+    """An observation's named arrays. They travel end to end as one vector, any mask last."""
+
+    shapes: dict[str, tuple[int, ...]]
+    pixels: bool = False  # all are bytes, and stay so until a network reads 255 as 1
+    mirror: Mirror | None = None  # where the networks are to make use of it
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Array], lead: int) -> "Layout":
+        """From arrays whose first `lead` axes are matches or seats."""
+        names = sorted(arrays, key=lambda name: name == MASK)
+        layout = cls(
+            shapes={name: arrays[name].shape[lead:] or (1,) for name in names},
+            pixels=all(array.dtype == np.uint8 for array in arrays.values()),
+        )
+        if not 0 < layout.size <= MAX_SIZE:
+            raise ValueError(f"an observation has 1 to {MAX_SIZE:,} numbers, not {layout.size:,}")
+        return layout
+
+    @property
+    def size(self) -> int:
+        return sum(map(math.prod, self.shapes.values()))
+
+    @property
+    def dtype(self) -> type[np.uint8] | type[np.float32]:
+        return np.uint8 if self.pixels else np.float32
+
+    @property
+    def inputs(self) -> "Layout":
+        """All but the mask."""
+        shapes = {name: shape for name, shape in self.shapes.items() if name != MASK}
+        return self.model_copy(update={"shapes": shapes})
+
+    def join(self, arrays: Mapping[str, Array], lead: int) -> Array:
+        if (found := {name: a.shape[lead:] or (1,) for name, a in arrays.items()}) != self.shapes:
+            raise ValueError(f"the observation's shape varies: {self.shapes}, then {found}")
+        parts = [arrays[name] for name in self.shapes]
+        flat = [part.reshape(*part.shape[:lead], -1) for part in parts]
+        if len(flat) == 1:
+            return flat[0].astype(self.dtype, copy=False)
+        return np.concatenate(flat, axis=-1, dtype=self.dtype, casting="unsafe")
+
+    def split(self, vectors: Values) -> dict[str, Values]:
+        parts, at = {}, 0
+        for name, shape in self.shapes.items():
+            size = math.prod(shape)
+            parts[name] = vectors[..., at : at + size].reshape(*vectors.shape[:-1], *shape)
+            at += size
+        return parts
+
+
+def named(observation: Any) -> dict[str, Array]:
+    """One array, or several in a dict or a tuple, as named arrays of floats.
+
+    Images of bytes stay as they are where nothing else comes with them.
+    """
+    if isinstance(observation, tuple) and isinstance(observation[0], np.ndarray):
+        observation = dict(enumerate(observation))
+    parts = observation if isinstance(observation, Mapping) else {PLAIN: observation}
+    arrays = {str(name): np.asarray(part) for name, part in parts.items()}
+    images = {name for name, a in arrays.items() if a.dtype == np.uint8 and a.ndim >= 3} - {MASK}
+    if images == arrays.keys():
+        return arrays
+    return {
+        name: array / np.float32(255) if name in images else np.asarray(array, np.float32)
+        for name, array in arrays.items()
+    }
+
+
+class Actions(BaseModel, frozen=True, extra="forbid"):
+    """One choice among `choices[0]`, one on each of several axes, or `floats` from −1 to 1."""
+
+    choices: tuple[Annotated[int, Field(ge=1, le=MAX_CHOICES)], ...] = Field((), max_length=256)
+    floats: int = Field(0, ge=0, le=4096)
+
+    @classmethod
+    def of(cls, value: Any) -> "Actions":
+        """From 5, [3, 3, 2] or {"floats": 2}."""
+        table = value if isinstance(value, Mapping) else {"choices": np.ravel(value).tolist()}
+        actions = cls(**table)
+        if bool(actions.choices) == bool(actions.floats):
+            raise ValueError("actions are a count, a list of counts, or { floats = N }")
+        return actions
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one seat's action."""
+        return () if len(self.choices) == 1 else (self.floats or len(self.choices),)
+
+    @property
+    def dtype(self) -> type[np.float32] | type[np.int16]:
+        return np.float32 if self.floats else np.int16
+
+    @property
+    def outputs(self) -> int:
+        """Of an actor: a logit for each choice, or a mean and a deviation for each float."""
+        return sum(self.choices) + 2 * self.floats
+
+    def axes(self, outputs: Array) -> list[Array]:
+        """A number for each choice, cut along the last axis into those of each axis of choices."""
+        return np.split(outputs, np.cumsum(self.choices)[:-1], axis=-1)
+
+    def highest(self, outputs: Array) -> Array:
+        """For each row, the action of the choices with the highest numbers."""
+        best = np.stack([axis.argmax(axis=1) for axis in self.axes(outputs)], axis=1)
+        return np.reshape(best, (len(outputs), *self.shape))
+
+    def allows(self, actions: Array) -> bool:
+        return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())

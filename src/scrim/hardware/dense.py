@@ -1,0 +1,82 @@
+"""A network's dense layers, by the library that is fastest on this CPU.
+
+PyTorch multiplies float32 with MKL, which on AMD's Zen 5 has half the speed of oneDNN, its other
+library. But oneDNN compiles and keeps code for each shape that it meets, at 3 ms and 1 MB a time,
+so it is only given whole blocks of rows.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+from scrim.hardware.machine import made_by_amd
+
+BLOCK = 32  # rows
+# Those with AVX-512, which is Zen 4 and later. All of them compute in bfloat16 too.
+RECENT_AMD = (
+    made_by_amd()
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+)
+
+
+def whole_blocks(x: Tensor) -> Tensor:
+    """With its last row repeated to fill a block, as a network need not make sense of zeros."""
+    if missing := -len(x) % BLOCK:
+        return torch.cat([x, x[-1:].expand(missing, *x.shape[1:])])
+    return x
+
+
+def dense(x: Tensor, weight: Tensor, bias: Tensor, relu: bool = False) -> Tensor:
+    """x Wᵀ + b, along the last axis of x."""
+    if not (RECENT_AMD and _suits_onednn(x)):
+        return linear(x, weight, bias).relu_() if relu else linear(x, weight, bias)
+    if torch.is_grad_enabled():
+        y: Tensor = _Learning.apply(x, weight, bias, relu)
+        return y
+    return _onednn(x, weight, bias, relu)
+
+
+def _suits_onednn(x: Tensor) -> bool:
+    rows = x.shape[0]
+    return (
+        isinstance(rows, int)  # which it is not while a network is being exported
+        and rows > 0
+        and rows % BLOCK == 0
+        and x.is_cpu
+        and x.dtype == torch.float32
+        and not torch.is_autocast_enabled("cpu")
+    )
+
+
+def _onednn(x: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
+    y: Tensor = torch.ops.mkldnn._linear_pointwise(
+        x, weight, bias, "relu" if relu else "none", [], ""
+    )
+    return y
+
+
+class _Learning(torch.autograd.Function):
+    """PyTorch has no gradient for oneDNN's layer."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor, relu: bool) -> Tensor:
+        y = _onednn(x, weight, bias, relu)
+        context.save_for_backward(x, weight, y if relu else None)
+        return y
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None]:
+        x, weight, y = context.saved_tensors
+        if y is not None:
+            slope = torch.ops.aten.threshold_backward(slope, y, 0)
+        x_slope = _onednn(slope, weight.T) if context.needs_input_grad[0] else None
+        x, slope = x.flatten(0, -2).contiguous(), slope.flatten(0, -2).contiguous()
+        # The first factor is copied to transpose it, so that should be the smaller.
+        if x.shape[1] < slope.shape[1]:
+            weight_slope = _onednn(x.T, slope.T).T.contiguous()
+        else:
+            weight_slope = _onednn(slope.T, x.T)
+        return x_slope, weight_slope, slope.sum(dim=0), None

@@ -1,0 +1,45 @@
+"""What the league tells every worker, and what it hears back."""
+
+from dataclasses import dataclass, field
+
+from scrim.league.rating_table import Entry
+from scrim.league.ratings import Result
+from scrim.league.training_elo import Episode
+from scrim.storage.pool import Member
+
+
+@dataclass(frozen=True)
+class Fixture:
+    mode: str
+    first: Entry
+    second: Entry
+
+
+@dataclass(frozen=True)
+class Teaching:
+    weights: dict[str, float]  # by teacher
+    share: float  # of the steps
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """Its size does not depend on the pool's."""
+
+    members: dict[str, Member] = field(default_factory=dict)  # all who are named below
+    opponents: dict[str, float] = field(default_factory=dict)  # name: share of the episodes
+    # By mode and learner: pool members, drawn by weight, for workers to draw from evenly.
+    decks: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    elo: dict[str, dict[str, float]] = field(default_factory=dict)  # by mode and name
+    fixtures: list[Fixture] = field(default_factory=list)
+    settled: bool = False  # every uncertainty is at its target
+    teaching: dict[str, Teaching] = field(default_factory=dict)  # by learner
+
+
+@dataclass
+class News:
+    episodes: list[Episode] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+
+    def extend(self, other: "News") -> None:
+        self.episodes += other.episodes
+        self.results += other.results

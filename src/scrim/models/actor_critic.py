@@ -1,0 +1,197 @@
+"""The actor and the critic: each is a trunk, which they may share, and layers of its own."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Protocol
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor, nn
+
+from scrim.errors import UserError
+from scrim.games.spaces import MASK, Actions, Layout
+from scrim.hardware.dense import dense
+from scrim.models.attention import Attention
+from scrim.models.convolution import Convolution
+from scrim.models.distributions import NEVER, head_for
+from scrim.models.settings import PolicySettings
+from scrim.models.symmetry import Fold
+from scrim.usercode.imports import blamed_on, load
+
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": lambda: nn.ReLU(inplace=True),
+    "leaky_relu": lambda: nn.LeakyReLU(inplace=True),
+    "tanh": nn.Tanh,
+    "silu": nn.SiLU,
+    "gelu": nn.GELU,
+}
+INPUT_LIMIT = 5.0  # deviations
+
+
+class Normaliser(nn.Module):
+    """Standardises observations. The learner keeps the figures up to date."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("deviation", torch.ones(size))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return (observations - self.mean).div_(self.deviation).clamp_(-INPUT_LIMIT, INPUT_LIMIT)
+
+
+class Layers(nn.Module):
+    """Hidden layers of these sizes, the first being the input's."""
+
+    def __init__(self, sizes: list[int], settings: PolicySettings) -> None:
+        super().__init__()
+        self.size = sizes[-1]
+        self.linears = nn.ModuleList(_linear(*pair, gain=2**0.5) for pair in pairwise(sizes))
+        self.norms = nn.ModuleList(map(nn.LayerNorm, sizes[1:] if settings.layer_norm else ()))
+        self.activation = ACTIVATIONS[settings.activation]()
+        self._fused = settings.activation == "relu" and not settings.layer_norm
+
+    def forward(self, x: Tensor) -> Tensor:
+        for number, linear in enumerate(self.linears):
+            x = linear(x, relu=self._fused)
+            if not self._fused:
+                x = self.activation(self.norms[number](x) if self.norms else x)
+        return x
+
+
+class Trunk(nn.Module):
+    """Raw observations in, features out."""
+
+    def __init__(self, layout: Layout, settings: PolicySettings) -> None:
+        super().__init__()
+        self._layout, self._size = layout, layout.size
+        self._absent = settings.absent_value
+        self.fold = Fold(layout.mirror) if layout.mirror else None
+        self.normaliser = Normaliser(layout.size) if settings.normalise_observations else None
+        self.encoder, size = _encoder(layout, settings)
+        self.hidden = Layers([size, *settings.trunk], settings)
+
+    def forward(self, observations: Tensor) -> Tensor:
+        x = self.inputs(observations)
+        x = x if self.normaliser is None else self.normaliser(x)
+        features: Tensor = self.hidden(
+            x if self.encoder is None else self.encoder(self._layout.split(x))
+        )
+        return features
+
+    def inputs(self, observations: Tensor) -> Tensor:
+        x = observations[:, : self._size]  # a mask comes after
+        x = x if self._absent is None else x.masked_fill(x == self._absent, 0)
+        x = x if self.fold is None else self.fold.inputs(x)
+        # Dividing the bytes themselves takes several times as long.
+        return x.to(torch.float32, copy=True).div_(255) if self._layout.pixels else x
+
+
+class Network(nn.Module):
+    """(batch, size) raw observations in, and a head's outputs or a value out."""
+
+    def __init__(self, trunk: Trunk, hidden: Layers, output: nn.Linear) -> None:
+        super().__init__()
+        self.trunk, self.hidden, self.output = trunk, hidden, output
+        self.eval()  # play and learning must see the same function, so no dropout
+
+    def forward(self, observations: Tensor, features: Tensor | None = None) -> Tensor:
+        """`features` spares running a shared trunk again."""
+        x = self.hidden(self.trunk(observations) if features is None else features)
+        if not torch.is_autocast_enabled(x.device.type):
+            return self._finish(observations, x)
+        # In bfloat16 a logit of 20 is rounded to an eighth, which is most of PPO's clip.
+        with torch.autocast(x.device.type, enabled=False):
+            return self._finish(observations, x.float())
+
+    def _finish(self, observations: Tensor, x: Tensor) -> Tensor:
+        outputs: Tensor = self.output(x)
+        return outputs
+
+
+class Actor(Network):
+    def __init__(self, blueprint: "Blueprint") -> None:
+        layout, settings, outputs = blueprint.layout, blueprint.settings, blueprint.actions.outputs
+        mask = layout.shapes.get(MASK)
+        if mask and (mask != (outputs,) or blueprint.actions.floats):
+            raise UserError(f"{MASK} has shape {mask}, for {blueprint.actions.choices} choices.")
+        trunk = Trunk(layout.inputs, settings)
+        hidden = Layers([trunk.hidden.size, *settings.actor], settings)
+        # A small gain starts it near uniform.
+        super().__init__(trunk, hidden, _linear(hidden.size, outputs, gain=0.01))
+        self._masked = bool(mask)
+        self.head = head_for(blueprint.actions)
+        self.blueprint = blueprint
+
+    def _finish(self, observations: Tensor, x: Tensor) -> Tensor:
+        x = self.output(x)
+        x = x if self.trunk.fold is None else self.trunk.fold.outputs(observations, x)
+        return x.masked_fill(observations[:, -x.shape[1] :] == 0, NEVER) if self._masked else x
+
+
+class Spaces(Protocol):
+    layout: Layout
+    actions: Actions
+
+
+class Blueprint(BaseModel, frozen=True):
+    """All that it takes to build a learner's networks."""
+
+    settings: PolicySettings
+    layout: Layout
+    actions: Actions
+
+    @classmethod
+    def of(cls, settings: PolicySettings, game: Spaces) -> "Blueprint":
+        return cls(settings=settings, layout=game.layout, actions=game.actions)
+
+    def networks(self, seed: int) -> tuple[Actor, Network]:
+        """A new actor and critic."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            actor, settings = Actor(self), self.settings
+            trunk = actor.trunk if settings.shared else Trunk(self.layout.inputs, settings)
+            hidden = Layers([trunk.hidden.size, *settings.critic], settings)
+            critic = Network(trunk, hidden, _linear(hidden.size, 1, gain=0.1))
+            for module in [*actor.modules(), *critic.modules()]:
+                if isinstance(module, _Linear):
+                    nn.init.orthogonal_(module.weight, module.gain)
+                    nn.init.zeros_(module.bias)
+        return actor, critic
+
+
+class _Linear(nn.Linear):
+    gain: float  # of its first weights. Those are slow to make, and a loaded network needs none
+
+    def forward(self, x: Tensor, relu: bool = False) -> Tensor:
+        return dense(x, self.weight, self.bias, relu)
+
+
+def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
+    layer = _Linear(inputs, outputs)
+    layer.gain = gain
+    return layer
+
+
+def _encoder(layout: Layout, settings: PolicySettings) -> tuple[nn.Module | None, int]:
+    """What turns the named arrays into one row of features, and the size of that."""
+    if settings.network == "mlp":
+        return None, layout.size
+    if settings.network == "attention":
+        attention = Attention(layout.shapes, settings.attention)
+        return attention, attention.size
+    if settings.network == "conv":
+        convolution = Convolution(layout.shapes, settings.conv)
+        return convolution, convolution.size
+    make = load(settings.network)
+    with blamed_on(f"The network {settings.network}"), torch.no_grad():
+        module = make(dict(layout.shapes), **settings.options)
+        features = module.eval()(layout.split(torch.ones(3, layout.size)))
+        if features.ndim != 2 or len(features) != 3:
+            raise ValueError(f"a batch of 3 gave {tuple(features.shape)}, not (3, features)")
+        if not features.isfinite().all():
+            raise ValueError("it gave NaN or infinity")
+    return module, features.shape[1]

@@ -1,0 +1,96 @@
+"""A trained actor with the game it plays, and its file."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from scrim.arrays import Array, Floats
+from scrim.errors import UserError
+from scrim.games.registry import GameSettings, game_settings, open_game
+from scrim.games.spaces import named
+from scrim.models.actor_critic import Actor, Blueprint
+from scrim.models.probabilities import advice_from
+from scrim.models.settings import PolicySettings
+from scrim.models.weights import load_weights, require_same_shapes, weights_of
+from scrim.storage.bundle import Bundle, prefixed
+from scrim.usercode.imports import require_not_installed
+
+
+@dataclass(frozen=True)
+class Policy:
+    game: GameSettings
+    settings: PolicySettings
+    actor: Actor
+    steps: int
+
+    def probabilities(self, observations: Any) -> Floats:
+        """The probability of each action, for one observation or any batch of them.
+
+        With several axes of choices, those of each axis follow one another.
+        """
+        if (actions := self.actor.blueprint.actions).floats:
+            raise UserError("This policy's actions are continuous. Use act(observations).")
+        outputs, batch = self._outputs(observations)
+        return advice_from(actions, outputs).reshape(*batch, -1)
+
+    def act(self, observations: Any) -> Array:
+        """The best action, for one observation or any batch of them."""
+        outputs, batch = self._outputs(observations)
+        return self.actor.head.best(outputs).reshape((*batch, *self.actor.blueprint.actions.shape))
+
+    def _outputs(self, observations: Any) -> tuple[torch.Tensor, tuple[int, ...]]:
+        layout = self.actor.blueprint.layout
+        try:
+            if isinstance(observations, Mapping):
+                parts, (first, shape) = named(observations), next(iter(layout.shapes.items()))
+                observations = layout.join(parts, parts[first].ndim - len(shape))
+            inputs = np.asarray(observations, layout.dtype)
+            if len(layout.shapes) == 1:  # an image may come in its own shape
+                (shape,) = layout.shapes.values()
+                if inputs.shape[-len(shape) :] == shape:
+                    inputs = inputs.reshape(*inputs.shape[: -len(shape)], -1)
+            if inputs.shape[-1:] != (layout.size,):
+                raise ValueError(f"these have shape {inputs.shape}")
+        except (KeyError, ValueError) as error:
+            raise UserError(
+                f"This policy takes observations of {layout.size} numbers, or a dict of arrays of "
+                f"shapes {layout.shapes}: {error}."
+            ) from error
+        with torch.no_grad():
+            return self.actor(torch.tensor(inputs).reshape(-1, layout.size)), inputs.shape[:-1]
+
+    def bundle(self) -> Bundle:
+        """The content of a policy file. A checkpoint holds the same and more."""
+        note = {
+            "game": self.game.portable().model_dump(mode="json"),
+            "policy": self.settings.model_dump(mode="json"),
+            "steps": self.steps,
+        }
+        return Bundle(note, prefixed("actor", weights_of(self.actor)))
+
+    @classmethod
+    def from_bundle(
+        cls, bundle: Bundle, path: Path, vet: Callable[[str], None] = require_not_installed
+    ) -> "Policy":
+        """`vet` sees each `module:name` that the file names, before it is imported."""
+        try:
+            settings = PolicySettings.model_validate(bundle.note["policy"])
+            game = game_settings(bundle.note["game"])
+            for reference in [*game.playing_code, *settings.code]:
+                vet(reference)
+            blueprint, weights = Blueprint.of(settings, open_game(game)), bundle.under("actor")
+            # The note alone must not be able to claim memory.
+            with torch.device("cpu" if settings.code else "meta"):
+                actor = Actor(blueprint)
+            require_same_shapes(actor, weights)
+            load_weights(actor if settings.code else actor.to_empty(device="cpu"), weights)
+            return cls(game, settings, actor, int(bundle.note["steps"]))
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(
+                f"{path} holds a policy that this Scrim cannot build. A newer Scrim may have "
+                f"written it, or your own parts may have changed. The cause: {error}"
+            ) from error

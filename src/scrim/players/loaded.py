@@ -1,0 +1,71 @@
+"""A player of any kind, loaded and ready to be seated."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scrim.arrays import Array
+from scrim.errors import UserError, suggestion
+from scrim.games.protocol import Game, Player
+from scrim.games.registry import GameSettings, open_game
+from scrim.models.policy import Policy
+from scrim.players.policy_player import PolicyPlayer
+from scrim.storage.bundle import Bundle
+from scrim.usercode.imports import require_not_installed
+
+
+@dataclass(frozen=True)
+class Entrant:
+    spec: str  # as the user named it
+    policy: Policy | None = None
+    bot: str | None = None  # one of the game's
+    weights: Mapping[str, Array] = field(default_factory=dict)  # that bot's
+    own: bool = False  # the user's scripted bot, whose `module:name` is `spec`
+
+    @classmethod
+    def load(
+        cls, path: Path, spec: str, vet: Callable[[str], None] = require_not_installed
+    ) -> "Entrant":
+        """Reads a policy file, a checkpoint or a pool member. `vet` sees the code that it names."""
+        bundle = Bundle.load(path, "policy", "checkpoint", "bot")
+        if bundle.note["kind"] == "bot":
+            return cls(spec, bot=bundle.note["bot"], weights=bundle.arrays)
+        return cls(spec, Policy.from_bundle(bundle, path, vet))
+
+    def content(self) -> tuple[Bundle | None, str]:
+        """What a pool stores of it, and the kind of that file."""
+        if self.policy:
+            return self.policy.bundle(), "policy"
+        return None if self.own else Bundle({"bot": self.bot}, dict(self.weights)), "bot"
+
+    def player(self, game: Game[Any], temperature: float, seed: int) -> Player[Any]:
+        if self.policy:
+            return PolicyPlayer(self.policy.actor, open_game(self.policy.game), temperature, seed)
+        return (
+            game.bots()[self.bot].make(self.weights, seed) if self.bot else game.own_bot(self.spec)
+        )
+
+    def try_out(self, settings: GameSettings, mode: str) -> None:
+        """Refuses a player that cannot make a first move in a mode."""
+        game = open_game(settings)
+        if self.policy and self.policy.game.rules != settings.rules:
+            raise UserError(f"{self.spec} plays {self.policy.game.rules}, not {settings.rules}.")
+        if self.bot and self.bot not in game.bots():
+            raise UserError(
+                f"{settings.rules} has no player {self.bot}. {suggestion(self.bot, game.bots())}"
+            )
+        try:
+            if self.policy:
+                open_game(self.policy.game).require_mode(mode)
+        except UserError as error:
+            raise UserError(f"{self.spec} cannot play {mode}: {str(error).rstrip('.')}.") from error
+        games = game.full_games(mode, 3, seed=0)
+        try:
+            self.player(game, 0.0, seed=0).act(games, np.arange(3 * len(games.teams)))
+        except (LookupError, RuntimeError, ValueError) as error:
+            if not self.bot:
+                raise
+            raise UserError(f"{self.spec} does not hold the weights of {self.bot}.") from error

@@ -1,0 +1,43 @@
+"""Who sits where in a batch of matches."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from scrim.arrays import Flags
+from scrim.games.protocol import Matches, Player
+
+
+class Seating:
+    def __init__(self, matches: Matches) -> None:
+        self.matches = matches
+        self.lineups: list[Sequence[str]] = [()] * matches.count
+        self.seats: dict[str, Flags] = {}  # name: (count, seats), for each player that has one
+
+    def seat(self, match: int, lineup: Sequence[str]) -> None:
+        """Gives a match a new lineup: a name for each seat, or none at all."""
+        before, self.lineups[match] = self.lineups[match], lineup
+        if lineup == before:
+            return
+        for name in dict.fromkeys([*before, *lineup]):
+            if name not in self.seats:
+                self.seats[name] = np.zeros((self.matches.count, len(self.matches.teams)), bool)
+            self.seats[name][match] = [sitter == name for sitter in lineup] or False
+            if not self.seats[name].any():
+                del self.seats[name]
+
+    def play(self, players: Mapping[str, Player[Any]], ticks: int) -> None:
+        """Plays on for `ticks`, each of `players` deciding on its own clock."""
+        seated = [
+            (player, self.seats[name]) for name, player in players.items() if name in self.seats
+        ]
+        stride = math.gcd(ticks, *(player.tick_skip for player, _ in seated))
+        for _ in range(ticks // stride):
+            age = self.matches.age[:, None]
+            for player, seats in seated:
+                due = np.flatnonzero(seats & (age % player.tick_skip == 0))
+                if len(due):
+                    player.act(self.matches, due)
+            self.matches.advance(stride)

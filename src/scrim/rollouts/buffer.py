@@ -1,0 +1,171 @@
+"""Plays one learner's seats in a batch of matches, and writes down what happens."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from scrim.arrays import Array, Flags, Floats, Ints
+from scrim.games.protocol import Game, Matches, Verdict
+from scrim.hardware.dense import RECENT_AMD, whole_blocks
+from scrim.metrics import Tally
+from scrim.models.actor_critic import Actor
+from scrim.models.weights import load_weights
+from scrim.rollouts.segment import Segment, cut_steps
+from scrim.rollouts.teachers import Lesson
+
+
+@dataclass
+class Pupil:
+    """A learner, as a worker knows it."""
+
+    game: Game[Any]
+    actor: Actor
+    gamma: float
+    version: int = -1
+    keeps_states: bool = False
+    lesson: Lesson | None = None
+    device: str = "cpu"  # where the actor is
+
+    def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Floats]:
+        """An action for each observation, and its log-probability."""
+        with torch.inference_mode():
+            seen = torch.from_numpy(observations).to(self.device)
+            outputs = self.actor(whole_blocks(seen) if RECENT_AMD else seen)
+            return self.actor.head.sample(outputs[: len(seen)].cpu(), rng)
+
+    def take_up(self, version: int, weights: Mapping[str, Array]) -> None:
+        if version != self.version:
+            load_weights(self.actor, weights)
+            self.version = version
+
+
+class Recorder:
+    def __init__(self, pupil: Pupil, matches: Matches, length: int, rng: np.random.Generator):
+        self.tick_skip = pupil.game.tick_skip
+        self._pupil = pupil
+        self._matches = matches
+        self._rng = rng
+        self._coach = pupil.game.coach(matches)
+        self._width = len(matches.teams)
+        shape = (length, matches.count * self._width)
+        layout, actions = pupil.game.layout, pupil.game.actions
+        self._observations: Array = np.zeros((*shape, layout.size), layout.dtype)
+        self._actions: Array = np.zeros((*shape, *actions.shape), actions.dtype)
+        self._log_probs, self._rewards, self._returns = np.zeros((3, *shape), np.float32)
+        self._running_return = np.zeros(shape[1], np.float32)
+        self._advice_due = 1.0
+        self._begin()
+
+    def _begin(self) -> None:
+        self.tally = Tally()
+        self._row = 0
+        self._live, self._terminated, self._truncated = np.zeros((3, *self._rewards.shape), bool)
+        self._episode_start = np.zeros(self._matches.count, np.int64)  # a row of this segment
+        self._last: dict[int, tuple[Flags, Array]] = {}  # row: cut-off seats, and what they saw
+        self._advice: dict[int, tuple[Ints, Floats]] = {}  # row: seats, and their advice
+        self._states: list[Floats] = []
+        self._cut_states: dict[int, Floats] = {}  # by row
+
+    def observe(self) -> None:
+        self._observations[self._row] = self._pupil.game.observe(self._matches)
+        if self._pupil.keeps_states:
+            self._states.append(self._pupil.game.states(self._matches).copy())
+
+    def decide(self, seats: Flags | None) -> None:
+        """Acts in the learner's (count, seats), if it has any."""
+        if seats is not None and (present := self._matches.present) is not None:
+            seats = seats & present
+        if seats is None or not seats.any():
+            return
+        row, mine = self._row, np.flatnonzero(seats)
+        actions, self._log_probs[row, mine] = self._pupil.sample(
+            self._observations[row, mine], self._rng
+        )
+        self._actions[row, mine] = actions
+        self._live[row, mine] = True
+        if lesson := self._pupil.lesson:
+            # All seats in some steps, and not some in all, so that a teacher's batch is large.
+            if self._advice_due >= 1:
+                self._advice[row] = mine, lesson.advise(self._matches, mine)
+            self._advice_due = self._advice_due % 1 + lesson.share
+        self._pupil.game.control(self._matches, mine, actions)
+
+    def record(self, verdict: Verdict | None, steps: int) -> None:
+        """Closes the step. With a slower learner in the match, not every step has a verdict."""
+        row = self._row
+        live = self._live.reshape(len(self._live), -1, self._width)
+        if verdict is not None:
+            for match in np.flatnonzero(verdict.broken):
+                live[self._episode_start[match] :, match] = False
+            self._note_endings(verdict)
+        self._rewards[row] = self._coach.review(live[row], verdict, steps, self.tally).ravel()
+        self._running_return = self._running_return * self._pupil.gamma + self._rewards[row]
+        self._returns[row] = self._running_return
+        if verdict is not None:
+            stopped = self._terminated[row] | self._truncated[row]  # a seat may, before its match
+            self._running_return[stopped | verdict.over.repeat(self._width)] = 0
+        self._row += 1
+
+    def _note_endings(self, verdict: Verdict) -> None:
+        row, game = self._row, self._pupil.game
+        ended, cut_off = verdict.by_seat or (
+            verdict.terminated[:, None],
+            verdict.truncated[:, None],
+        )
+        self._terminated[row].reshape(-1, self._width)[:] = ended
+        self._truncated[row].reshape(-1, self._width)[:] = cut_off
+        if (matches := np.asarray(cut_off.any(axis=1))).any():
+            seats = self._truncated[row]
+            seen = game.observe(self._matches, matches)[seats[matches.repeat(self._width)]]
+            self._last[row] = seats, seen
+            if self._pupil.keeps_states:
+                self._cut_states[row] = game.states(self._matches).copy()
+
+    def restart(self, which: Flags) -> None:
+        """Takes note that these matches were reset."""
+        self._coach.restart(which)
+        self._episode_start[which] = self._row
+
+    def cut(self) -> Segment:
+        """Hands over the segment, and begins the next."""
+        live, final_row = self._live, self._row - 1
+        cut = cut_steps(live, self._terminated, self._truncated)
+        final = self._pupil.game.observe(self._matches).copy()
+        if final_row in self._last:
+            seats, seen = self._last.pop(final_row)
+            final[seats] = seen
+        last = [seen[cut[row, seats]] for row, (seats, seen) in self._last.items()]
+        segment = Segment(
+            version=self._pupil.version,
+            live=live,
+            terminated=self._terminated,
+            truncated=self._truncated,
+            observations=self._observations[live],
+            actions=self._actions[live],
+            log_probs=self._log_probs[live],
+            rewards=self._rewards[live],
+            returns=self._returns[live],
+            last_observations=np.concatenate([*last, final[cut[final_row]]]),
+            tally=self.tally,
+        )
+        if self._advice:
+            segment.advised = np.isin(live.nonzero()[0], list(self._advice))
+            # A match that broke has lost steps that were advised on.
+            rows = [advice[live[row, seats]] for row, (seats, advice) in self._advice.items()]
+            segment.advice = np.concatenate(rows)
+        if self._pupil.keeps_states:
+            segment.states, segment.last_states = np.stack(self._states), self._last_states(cut)
+        self._begin()
+        return segment
+
+    def _last_states(self, cut: Flags) -> Floats:
+        final_row, final = self._row - 1, self._pupil.game.states(self._matches)
+        # A match that was cut off in the last step has been reset since.
+        reset = self._truncated[final_row, :: self._width, None]
+        final = np.where(reset, self._cut_states.get(final_row, final), final)
+        wanted = cut.reshape(len(cut), -1, self._width).any(axis=2)
+        by_row = self._cut_states | {final_row: final}
+        return np.concatenate([states[wanted[row]] for row, states in by_row.items()])

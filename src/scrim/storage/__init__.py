@@ -1,0 +1,1 @@
+"""What Scrim keeps on disk: atomic writes, tensor files, JSON lines and the run folder."""

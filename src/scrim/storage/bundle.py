@@ -1,0 +1,96 @@
+"""Named arrays with a JSON note, as safetensors: the one form for weights and experience."""
+
+import hashlib
+import json
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from scrim.arrays import Array
+from scrim.errors import UserError
+from scrim.storage.files import write_atomically
+from scrim.storage.formats import FORMATS, require_known_format
+
+MAX_HEADER_BYTES = 16 << 20
+MAX_FILE_BYTES = 16 << 30
+
+
+class Damaged(UserError):
+    """The bytes are not what Scrim wrote."""
+
+
+@dataclass
+class Bundle:
+    note: dict[str, Any]
+    arrays: dict[str, Array]
+
+    def under(self, prefix: str) -> dict[str, Array]:
+        """The arrays named `prefix/...`, without the prefix."""
+        start = f"{prefix}/"
+        return {k.removeprefix(start): v for k, v in self.arrays.items() if k.startswith(start)}
+
+    def encode(self) -> bytes:
+        arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
+        return safetensors.numpy.save(arrays, {"scrim": json.dumps(self.note)})
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Bundle":
+        try:
+            (size,) = struct.unpack_from("<Q", data)
+            if size > MAX_HEADER_BYTES:
+                raise ValueError("the header is too large")
+            note = json.loads(json.loads(data[8 : 8 + size])["__metadata__"]["scrim"])
+            if not isinstance(note, dict):
+                raise ValueError("the note is not a table")
+            return cls(note, safetensors.numpy.load(data))
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            RecursionError,
+            struct.error,
+            safetensors.SafetensorError,
+        ) as error:
+            raise Damaged("it is incomplete, or Scrim did not write it") from error
+
+    def save(self, path: Path, kind: str) -> None:
+        """Writes the file atomically, with its kind, format version and checksum."""
+        stamped = Bundle(self.note | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
+        stamped.note["sha256"] = stamped._checksum()
+        write_atomically(path, stamped.encode())
+
+    @classmethod
+    def load(cls, path: Path, *kinds: str) -> "Bundle":
+        """Reads a saved file of one of these kinds."""
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise Damaged(f"it is over the limit of {MAX_FILE_BYTES >> 30} GB")
+            bundle = cls.decode(path.read_bytes())
+            if bundle.note.pop("sha256", None) != bundle._checksum():
+                raise Damaged("its checksum does not match")
+        except OSError as error:
+            raise Damaged(f"{path} cannot be read: {error.strerror}.") from error
+        except Damaged as error:
+            raise Damaged(f"{path} cannot be read: {error}.") from error
+        kind = bundle.note.get("kind")
+        if kind not in kinds:
+            raise UserError(f"{path} is a {kind}, not a {' or a '.join(kinds)}.")
+        require_known_format(path, kind, bundle.note["format"])
+        return bundle
+
+    def _checksum(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.note, sort_keys=True).encode())
+        for name, array in sorted(self.arrays.items()):
+            digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+
+def prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    """The reverse of `Bundle.under`."""
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}

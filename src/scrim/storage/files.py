@@ -1,0 +1,115 @@
+"""Writing files so that a crash leaves the old one or the new one, and reading what people save."""
+
+import codecs
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from scrim.errors import ScrimError, UserError
+
+UNFINISHED = ".scrim-part"
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replaces a file whole. Unless `durable`, a power cut may lose the new content."""
+    with replacing(path, durable=durable) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file to write, which takes its name only once it is whole."""
+    part = path.with_name(f".{path.name}{UNFINISHED}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with part.open("wb") as file:
+            yield file
+            _flush(file, durable)
+        _replace(part, path)
+        if durable and sys.platform != "win32":
+            _sync_folder(path.parent)
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            part.unlink()
+        if isinstance(error, OSError):
+            raise write_failure(path, error) from error
+        raise
+
+
+def clear_unfinished(folder: Path) -> None:
+    """Deletes the parts of files that a crash has left."""
+    for leftover in folder.rglob(f".*{UNFINISHED}"):
+        leftover.unlink()
+
+
+def append(path: Path, data: bytes, *, durable: bool = False) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(data)
+            _flush(file, durable)
+    except OSError as error:
+        raise write_failure(path, error) from error
+
+
+def write_failure(path: Path, error: OSError) -> ScrimError:
+    return ScrimError(
+        f"Could not write {path}: {error.strerror or error}. What was saved before is whole: "
+        "mend this and run the same command again to go on from there."
+    )
+
+
+def _flush(file: BinaryIO, durable: bool) -> None:
+    if durable:
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _replace(part: Path, path: Path) -> None:
+    # Windows refuses while a reader or a virus scanner has the file open.
+    for _ in range(40):
+        with contextlib.suppress(PermissionError):
+            part.replace(path)
+            return
+        time.sleep(0.05)
+    part.replace(path)
+
+
+def _sync_folder(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # some network file systems cannot
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a file that a person saved, in UTF-8 or UTF-16, with plain line ends."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > limit:
+        raise UserError(f"{path} is over the limit of {limit:,} bytes.")
+    try:
+        text = data.decode(_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+
+
+def _encoding(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in data[:2]:
+        return "utf-16-le" if data[0] else "utf-16-be"
+    return "utf-8"

@@ -1,0 +1,75 @@
+"""Compares today's settings with those that something was saved under."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scrim.config.loading import DEFAULT_PRESET, assigned, read
+from scrim.config.schema import Config, LearnerConfig
+from scrim.config.tables import Table, differences, flat
+from scrim.config.validation import check
+from scrim.config.writing import as_value
+from scrim.errors import UserError
+from scrim.games.registry import game_settings
+from scrim.models.actor_critic import Actor
+from scrim.models.weights import require_same_shapes
+from scrim.storage.bundle import Bundle
+
+FORMER_STARTER = {
+    "game.observation.mirror": False,
+    "policy.actor": [128, 128, 128],
+    "policy.critic": [128, 128, 128],
+}
+
+
+def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
+    """Refuses settings that would change the shape of the saved networks, or what they mean."""
+    then = {
+        "game": game_settings(saved.note["game"]),
+        "policy": type(own.policy).model_validate(saved.note["policy"]),
+    }
+    keys: dict[str, Any] = {"game": set(own.game.NETWORK_KEYS), "policy": None}
+    old = {part: then[part].model_dump(mode="json", include=keys[part]) for part in keys}
+    new = {part: getattr(own, part).model_dump(mode="json", include=keys[part]) for part in keys}
+    changed = differences(old, new)
+    if saved.note["kind"] == "policy":
+        changed.pop("policy.critic", None)
+    if changed:
+        lines = [
+            f"\n  {key} is {as_value(now)}, but it was trained with {as_value(was)}"
+            for key, (was, now) in changed.items()
+            if was is not None and now is not None
+        ]
+        raise UserError(
+            f"The settings do not fit the network in {where}:{''.join(lines)}\n"
+            "Put them back, or train a new network in another --out."
+        )
+    try:
+        require_same_shapes(actor, saved.under("actor"))
+    except ValueError as error:
+        raise UserError(
+            f"Your own observation, actions or network no longer fit the network in {where}: "
+            f"{error}. Put them back, or train a new network in another --out."
+        ) from error
+
+
+def with_former_network(table: Table, before: Table, say: Callable[[str], None]) -> Table:
+    """So that a command which began a run under an earlier `starter` still resumes it."""
+    preset, now, then = flat(read(DEFAULT_PRESET)), flat(table), flat(before)
+    kept = {
+        key: former
+        for key, former in FORMER_STARTER.items()
+        if now.get(key) == preset[key] and then.get(key, False) == former
+    }
+    for key, former in kept.items():
+        say(f"{key} stays {as_value(former)}, as this network was trained.")
+    return assigned(table, kept.items())
+
+
+def tell_changes(saved: Table, config: Config, say: Callable[[str], None]) -> None:
+    old = check(saved, "The checkpoint's settings").model_dump(mode="json")
+    tell_differences(old, config.model_dump(mode="json"), say)
+
+
+def tell_differences(old: Table, new: Table, say: Callable[[str], None]) -> None:
+    for key, (was, now) in differences(old, new).items():
+        say(f"Changed {key}: {as_value(was)} -> {as_value(now)}")

@@ -1,0 +1,93 @@
+"""Opens a run's league, with the players that its settings name."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from scrim.config.schema import Config
+from scrim.config.seats import contested_modes
+from scrim.errors import UserError
+from scrim.games.registry import open_game
+from scrim.league.league import League
+from scrim.league.plan import Teaching
+from scrim.league.ratings import load_standings
+from scrim.players.loaded import Entrant
+from scrim.players.resolve import find_entrant
+from scrim.rollouts.teachers import Teacher
+from scrim.storage.pool import Pool, member_file
+from scrim.training.learner import Trainee
+
+
+def find_newcomers(config: Config, pool: Pool, beside: Path) -> list[Entrant]:
+    """Tries out every named player, and gives those that the pool lacks. It writes nothing."""
+    found: dict[str, Entrant] = {}
+
+    def entrant(spec: str) -> Entrant:
+        if spec not in found:
+            # The pool's copy is the player, whatever has become of the original.
+            member = pool.named(spec)
+            found[spec] = (
+                Entrant.load(member_file(pool.folder, member.name), spec)
+                if member and member.sha256
+                else find_entrant(spec, beside)
+            )
+        return found[spec]
+
+    for spec in config.league.named:
+        with _about("league.opponents" if spec in config.league.opponents else "league.yardsticks"):
+            player = entrant(spec)
+            for mode in contested_modes(config):
+                player.try_out(config.game, mode)
+    for own in config.each_learner().values():
+        for spec in own.ppo.teachers:
+            with _about(f"The teacher {spec}"):
+                for mode in (game := open_game(own.game)).modes:
+                    entrant(spec).try_out(own.game, mode)
+                Teacher.of(entrant(spec), game)
+    return [player for spec, player in found.items() if not pool.named(spec)]
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{subject}: {error}") from error
+
+
+def open_league(
+    config: Config,
+    pool: Pool,
+    trainees: Mapping[str, Trainee],
+    newcomers: list[Entrant],
+    warn: Callable[[str], None],
+) -> League:
+    for name, trainee in trainees.items():
+        if config.league.pool_every and name not in pool.newest:
+            pool.add_copy(name, trainee.policy().bundle())
+    for entrant in newcomers:
+        name = _free_name(entrant, {"pool", *trainees, *pool.members})
+        pool.add_named(entrant.spec, name, *entrant.content())
+    seed = [config.seed, sum(trainee.steps for trainee in trainees.values())]
+    saved = load_standings(pool, warn)
+    names = {member.spec: name for name, member in pool.members.items() if member.spec}
+
+    def teaching() -> dict[str, Teaching]:
+        return {
+            learner: Teaching({names[spec]: w for spec, w in own.weights.items()}, own.share)
+            for learner, trainee in trainees.items()
+            if (own := trainee.teaching()).weights
+        }
+
+    modes = contested_modes(config)
+    return League(pool, config.league, modes, list(trainees), saved, seed, teaching)
+
+
+def _free_name(entrant: Entrant, taken: set[str]) -> str:
+    """A name that is safe for a file, and that no learner's copy can have."""
+    path = Path(entrant.spec.rpartition(":")[2])
+    wish = entrant.bot or (path.parent.name if path.stem == "policy" else path.stem)
+    stem = re.sub(r"[^a-z0-9]+", "_", wish.lower()).strip("_")[:40] or "player"
+    names = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)

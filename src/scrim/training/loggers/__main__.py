@@ -1,0 +1,40 @@
+"""A sink's process. It reads JSON lines until the learner closes the pipe or dies.
+
+The first line has each learner's `Origin`, and each of the others a learner's name and figures.
+Whatever it prints is shown to the user.
+"""
+
+import contextlib
+import json
+import sys
+
+from scrim.training.loggers.protocol import Origin, Sink
+
+
+def open_sink(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Sink]:
+    if kind == "wandb":
+        from scrim.training.loggers.wandb import WandbSink
+
+        return contextlib.closing(WandbSink(origin))
+    from scrim.training.loggers.tensorboard import TensorBoardSink
+
+    return contextlib.closing(TensorBoardSink(origin))
+
+
+def serve(kind: str) -> None:
+    with contextlib.ExitStack() as stack:
+        sinks = {
+            learner: stack.enter_context(open_sink(kind, Origin(**origin)))
+            for learner, origin in json.loads(sys.stdin.readline()).items()
+        }
+        for text in sys.stdin:
+            learner, line = json.loads(text)
+            sinks[learner].write(line)
+
+
+if __name__ == "__main__":
+    try:
+        serve(sys.argv[1])
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}", flush=True)
+        sys.exit(1)

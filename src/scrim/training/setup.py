@@ -1,0 +1,106 @@
+"""Opens a run: starts, branches or resumes its learners, and its league.
+
+Every refusal comes before the first write.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from scrim.config.schema import Config
+from scrim.config.seats import require_every_seat_filled
+from scrim.config.writing import as_toml
+from scrim.errors import UserError
+from scrim.league.league import League
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.files import clear_unfinished, write_atomically
+from scrim.storage.folders import PopulationFolder, RunFolder
+from scrim.storage.lock import locked
+from scrim.storage.pool import Pool
+from scrim.training.compatibility import tell_changes
+from scrim.training.dry_run import rehearse
+from scrim.training.league_setup import find_newcomers, open_league
+from scrim.training.learner import Trainee
+from scrim.training.loggers.relay import require_clients
+from scrim.training.request import Request
+from scrim.training.restore import prepare
+from scrim.workers.redis.bans import read_bans
+from scrim.workers.redis.sampler import claim
+from scrim.workers.sizing import Sizes, choose_sizes
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    config: Config
+    sizes: Sizes
+    trainees: dict[str, Trainee]
+    league: League
+
+    @property
+    def steps(self) -> int:
+        return sum(trainee.steps for trainee in self.trainees.values())
+
+
+@contextlib.contextmanager
+def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
+    """The run, locked and with a checkpoint on disk."""
+    folder = request.folder
+    if request.reset_steps and request.start_from is None:
+        raise UserError("--reset-steps goes with --from.")
+    if PopulationFolder(folder.path).rounds.exists():
+        raise UserError(
+            f"{folder.path} holds a population. Go on with `scrim population`, or choose another "
+            "--out."
+        )
+    with contextlib.ExitStack() as held:
+        is_run = folder.lock.exists() or _has_checkpoints(folder)
+        if is_run:
+            held.enter_context(locked(folder))
+        else:
+            _require_room(folder)
+        config, trainees, saved = prepare(request, say)
+        require_every_seat_filled(config)
+        require_clients(config.metrics)
+        if config.code or config.game.files:
+            rehearse(config)
+        pool = Pool(folder.pool)
+        newcomers = find_newcomers(config, pool, request.beside)
+        on_gpu = all(trainee.learner.device.cuda for trainee in trainees.values())
+        sizes = choose_sizes(config, "cuda" if on_gpu else "cpu")
+        if request.server:
+            read_bans(folder.bans)
+            claim(request.server, folder, config)
+        if saved:
+            say(f"Resuming {folder.path} at {sum(t.steps for t in trainees.values()):,} steps.")
+            tell_changes(saved.note["config"], config, say)
+        else:
+            origin = f" from {request.start_from}" if request.start_from else ""
+            say(f"Starting {folder.path}{origin}.")
+        if not is_run:
+            held.enter_context(locked(folder))
+        clear_unfinished(folder.path)
+        write_atomically(folder.config, as_toml(config).encode())
+        if config.code or config.game.files:
+            folder.remember_beside(request.beside)
+        for trainee in trainees.values():
+            trainee.save(trainee.seconds)
+        league = open_league(config, pool, trainees, newcomers, say)
+        league.save()
+        yield Run(folder, config, sizes, trainees, league)
+
+
+def _has_checkpoints(folder: RunFolder) -> bool:
+    return any(Checkpoints(folder.learner(n).checkpoints).paths() for n in folder.learners())
+
+
+def _require_room(folder: RunFolder) -> None:
+    if folder.path.exists() and not folder.path.is_dir():
+        raise UserError(f"{folder.path} is a file. --out names the run's folder.")
+    files = folder.learner(folder.learners()[0])
+    for path in (folder.config, folder.status, files.policy, files.metrics, folder.pool):
+        if path.exists():
+            raise UserError(
+                f"{folder.path} is not a run, and a run there would overwrite {path.name}. "
+                "Choose another --out."
+            )

@@ -1,0 +1,51 @@
+"""How far a run has come. It needs no PyTorch, so it answers at once."""
+
+import contextlib
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from scrim.errors import UserError
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.files import write_atomically
+from scrim.storage.folders import RunFolder
+from scrim.storage.formats import FORMATS
+from scrim.storage.lock import is_locked
+
+
+def summarise(learners: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """A run's status from its learners' counters, as their checkpoints hold them."""
+    notes = list(learners.values())
+    return {
+        "steps": sum(note["steps"] for note in notes),
+        "updates": sum(note["updates"] for note in notes),
+        "seconds": round(max(note["seconds"] for note in notes), 1),
+        "engine": notes[0]["engine"],
+        "contributors": dict(sum((Counter(note["contributors"]) for note in notes), Counter())),
+        "workers": {},
+        "learners": {
+            name: {key: note[key] for key in ("steps", "updates")}
+            for name, note in learners.items()
+        },
+    }
+
+
+def publish_status(folder: RunFolder, status: Mapping[str, Any]) -> None:
+    data = json.dumps({"format": FORMATS["status"], **status}).encode()
+    write_atomically(folder.status, data, durable=False)
+
+
+def read_status(folder: RunFolder, warn: Callable[[str], None]) -> dict[str, Any]:
+    """The learner's own word while it runs; otherwise what a resume would start from."""
+    running = is_locked(folder)
+    if running:
+        with contextlib.suppress(OSError, ValueError):  # it has yet to write any
+            status: dict[str, Any] = json.loads(folder.status.read_bytes())
+            del status["format"]
+            return status | {"running": True}
+    newest = {n: Checkpoints(folder.learner(n).checkpoints).newest(warn) for n in folder.learners()}
+    notes = {name: checkpoint.note for name, checkpoint in newest.items() if checkpoint}
+    if not notes:
+        raise UserError(f"{folder.path} is not a run folder: it has no checkpoints.")
+    return summarise(notes) | {"running": running}

@@ -1,0 +1,122 @@
+"""`scrim worker`: plays for whichever learner is on the server, until it is stopped."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from scrim.config.schema import Config
+from scrim.errors import UserError
+from scrim.games.registry import open_game
+from scrim.training.console import Display
+from scrim.training.controls import Controls, listening
+from scrim.usercode.data import use_copies
+from scrim.workers.redis.address import Server
+from scrim.workers.redis.client import Line
+from scrim.workers.redis.file_cache import Shelf
+from scrim.workers.redis.manifest import Copy, Offer
+from scrim.workers.redis.remote_worker import Shift
+from scrim.workers.redis.threads import Errands
+from scrim.workers.sizing import choose_sizes, spare_workers
+
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Volunteer:
+    server: Server
+    name: str
+    workers: int | None
+    copy: Copy | None
+    send: str  # auto, states or observations
+    device: str = "cpu"
+
+    def serve(self) -> None:
+        display = Display(keys="q quit")
+        with listening() as controls, display.running(), contextlib.ExitStack() as stack:
+            stack.callback(use_copies, None)
+            while offer := wait_for_an_offer(self.server, controls, display.say):
+                config = self._for_this_machine(offer.accept(self.copy), offer)
+                sizes, states = choose_sizes(config, learning=None), self._sends_states(config)
+                display.say(open_game(config.game).describe())
+                display.say(
+                    f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
+                    f", and sending {'states' if states else 'observations'}."
+                )
+                line = Line(self.server, self.name, offer, sizes.workers, display.say)
+                with (
+                    contextlib.closing(line),
+                    contextlib.closing(Shift(line, offer, config, sizes, states, display.say)),
+                ):
+                    while not (line.over or quits(controls)):
+                        if line.failure:
+                            raise line.failure
+                        display.show(self.name, _rows(line), replace(controls, paused=False))
+                display.log(_rows(line))
+
+    def _for_this_machine(self, config: Config, offer: Offer) -> Config:
+        count = self.workers or spare_workers(0)
+        own = {"count": count, "seats": offer.seats, "device": self.device}
+        workers = type(config.workers).model_validate(config.workers.model_dump() | own)
+        return config.model_copy(update={"workers": workers})
+
+    def _sends_states(self, config: Config) -> bool:
+        games = [open_game(own.game) for own in config.each_learner().values()]
+        obstacle = next((game.why_not_states for game in games if game.why_not_states), None)
+        if obstacle and self.send == "states":
+            raise UserError(f"This run cannot be sent states: {obstacle}. Use --send observations.")
+        return not obstacle and self.send != "observations"
+
+
+def wait_for_an_offer(
+    server: Server, controls: Controls, say: Callable[[str], None]
+) -> Offer | None:
+    """None if the user quits first. The files that the offer names are then in use here."""
+    if controls.quit:
+        return None
+    outcome: list[Offer | Exception] = []
+    told = threading.Event()
+
+    def ask() -> None:
+        if data := client.get(server.down("offer")):
+            offer = Offer.decode(data)
+            files = Shelf().copies(offer.files, lambda sha: client.get(server.down(sha)))
+            if files is not None:
+                use_copies(files)
+                outcome.append(offer)
+        elif not told.is_set():
+            say(f"Waiting for a learner on {server.label}.")
+            told.set()
+        errands.closing.wait(1)
+
+    with (
+        server.connect() as client,
+        contextlib.closing(Errands(server, outcome.append)) as errands,
+    ):
+        errands.repeat(ask, say)
+        while not outcome:
+            if quits(controls):
+                return None
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
+
+
+def quits(controls: Controls) -> bool:
+    time.sleep(POLL_SECONDS)
+    controls.poll()
+    return controls.quit
+
+
+def _rows(line: Line) -> Iterator[tuple[str, str]]:
+    if not (own := line.standing):
+        yield "state", "waiting for the learner"
+        return
+    yield "speed", f"{own['steps_per_second']:,} steps/s"
+    yield "contributed", f"{own['credit']:,} steps"
+    yield "lag", f"{own['lag']} updates"
+    yield "dropped", f"{own['dropped_share']:.1%}"
+    yield "upload", f"{own['bytes_per_step']:.0f} bytes a step"
+    if own["refused"]:
+        yield "refused", f"{own['refused']:,} uploads, the last for: {own['last_refusal']}"

@@ -1,0 +1,1 @@
+"""The user's own Python and data, as the settings name them."""

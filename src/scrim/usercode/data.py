@@ -1,0 +1,27 @@
+"""Files that settings name, such as start states and levels."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from scrim.errors import UserError
+
+_copies: Mapping[str, Path] | None = None
+
+
+def use_copies(copies: Mapping[str, Path] | None) -> None:
+    """On a volunteer's machine a name stands for what came by hash, and never for a file there."""
+    global _copies
+    _copies = copies
+
+
+def find_file(name: str) -> Path:
+    """A relative name is looked for where the user's modules are: beside the settings, or here."""
+    if _copies is not None:
+        if name not in _copies:
+            raise UserError(f"The learner's settings name {name}, and it has not sent that file.")
+        return _copies[name]
+    for folder in [*reversed(sys.path), ""]:
+        if (path := Path(folder) / Path(name).expanduser()).is_file():
+            return path
+    raise UserError(f"There is no file {name} beside the settings file, or in the current folder.")

@@ -1,0 +1,96 @@
+"""Rocket League on the page."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from scrim.arrays import Array, Floats
+from scrim.games.rocket import field
+from scrim.games.rocket.actions import Controller
+from scrim.games.rocket.clock import clock_face
+from scrim.games.rocket.settings import RocketSettings
+from scrim.viewer.renderers.rocket.rlviser import RLViser
+from scrim.viewer.renderers.rocket.shown_game import ShownGame
+from scrim.viewer.renderers.web import Json
+
+AXES = 5  # the controls after these are buttons
+
+
+class RocketStage:
+    scripts = Path(__file__).parent / "scene"
+    controls: tuple[str, ...] = (
+        *("throttle", "steer", "pitch", "yaw", "roll"),
+        *("jump", "boost", "handbrake"),
+    )
+
+    def __init__(self, settings: RocketSettings, controller: Controller) -> None:
+        self._settings = settings
+        self._controller = controller
+
+    def open(self, mode: str, seed: int) -> ShownGame:
+        return ShownGame(self._settings, mode, 1, seed)
+
+    def decided(self, matches: ShownGame) -> bool:
+        return matches.decided
+
+    def clock(self, matches: ShownGame) -> str:
+        return clock_face(matches.state)
+
+    def setting(self, matches: ShownGame) -> Json:
+        pads = zip(field.PAD_POSITIONS[:, :2].tolist(), field.LARGE_PADS.tolist(), strict=True)
+        return {
+            "size": [field.SIDE_WALL_X, field.BACK_WALL_Y, field.CEILING_Z],
+            "goal": [field.GOAL_HALF_WIDTH, field.GOAL_HEIGHT],
+            "ballRadius": field.BALL_RADIUS,
+            "pads": [{"at": at, "big": big} for at, big in pads],
+        }
+
+    def frame(self, matches: ShownGame) -> Json:
+        ball, cars = matches.state.ball, matches.state.cars
+        columns = {
+            "at": cars.position,
+            "axes": cars.axes,
+            "boost": cars.boost,
+            "boosting": (cars.controls[..., 6] > 0) & (cars.boost > 0),
+            "steer": cars.controls[..., 1],
+            "demolished": cars.demolished,
+        }
+        rows = zip(*(_brief(column[0]) for column in columns.values()), strict=True)
+        return {
+            "ball": {"at": _brief(ball.position[0]), "spin": _brief(ball.spin[0])},
+            "cars": [dict(zip(columns, row, strict=True)) for row in rows],
+            "pads": (matches.state.pads[0] <= 0).tolist(),
+        }
+
+    def sight(self, matches: ShownGame, seat: int) -> None:
+        return None
+
+    def name_action(self, action: Array) -> str:
+        controls = self._controller.controls(action[None])[0].tolist()
+        throttle, steer, pitch, yaw, roll, jump, boost, handbrake = controls
+        turns = [_lean(steer, "steer left", "steer right"), _lean(yaw, "yaw left", "yaw right")]
+        words = [
+            "boost" if boost else _lean(throttle, "reverse", "drive"),
+            *([_lean(steer, "left", "right")] if steer == yaw else turns),
+            _lean(pitch, "nose down", "nose up"),
+            _lean(roll, "roll left", "roll right"),
+            "jump" if jump else "slide" if handbrake else "",
+        ]
+        return ", ".join(filter(None, words)) or "coast"
+
+    def drive(self, matches: ShownGame, seat: int, controls: Floats) -> None:
+        held = np.concatenate([controls[:AXES], controls[AXES:] > 0.5], dtype=np.float32)
+        matches.control(np.array([seat]), held[None])
+
+    def rlviser(self) -> Callable[[ShownGame], None]:
+        return RLViser()
+
+
+def _brief(values: Array) -> list[float]:
+    return list(values.astype(float).round(3).tolist())
+
+
+def _lean(amount: float, negative: str, positive: str) -> str:
+    word = negative if amount < 0 else positive
+    return "" if not amount else word if abs(amount) == 1 else f"{word} {abs(amount):.0%}"

@@ -1,0 +1,184 @@
+"""The learner's end of the exchange: it hands out orders and queues what comes back.
+
+It orders only what will be trained on in time, so workers wait instead of playing for nothing.
+"""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from scrim.league.plan import Briefing, News
+from scrim.rollouts.segment import Segment
+from scrim.workers.messages import Order, Report, Weights
+from scrim.workers.stats import LOCAL, Ledger
+
+GRACE_SECONDS = 2.0  # how long an update waits for segments that it alone can still use
+
+
+@dataclass
+class Iteration:
+    learner: str
+    segments: list[Segment]
+    credits: Counter[str]  # its steps, by contributor
+    lag: float  # their mean age, in updates
+    dropped: int  # steps that came too late, since the last iteration
+
+    @property
+    def steps(self) -> int:
+        return self.credits.total()
+
+
+@dataclass
+class _Waiting:
+    segment: Segment
+    worker: str
+    last_version: int  # of the learner, that may still train on it
+
+
+@dataclass
+class _Queue:
+    iteration_steps: int
+    expected: float  # steps in a report
+    waiting: list[_Waiting] = field(default_factory=list)
+    training: bool = False
+    dropped: int = 0
+    ready_since: float | None = None
+
+    @property
+    def steps(self) -> int:
+        return sum(item.segment.steps for item in self.waiting)
+
+
+class Desk:
+    """Safe to use from several threads."""
+
+    def __init__(self, iteration_steps: Mapping[str, int], report_steps: int, max_lag: int) -> None:
+        self.ledger = Ledger()
+        self._queues = {name: _Queue(size, report_steps) for name, size in iteration_steps.items()}
+        self._max_lag = max_lag
+        self._standing = Order(0, {}, Briefing())
+        self._news = News()
+        self._open: set[Order] = set()
+        self._failure: Exception | None = None
+        self._changed = threading.Condition()
+
+    @property
+    def standing(self) -> Order:
+        """What an order given now would hold. It is a new object after each update."""
+        return self._standing
+
+    def publish(self, weights: Mapping[str, Weights], steps: int, briefing: Briefing) -> None:
+        """Ends the updates of these learners. Orders carry the weights from now on."""
+        with self._changed:
+            self._standing = Order(steps, {**self._standing.weights, **weights}, briefing)
+            for learner in weights:
+                self._queues[learner].training = False
+                self._drop_stale(learner)
+            self._changed.notify_all()
+
+    def news(self) -> News:
+        """What has been reported since the last call."""
+        with self._changed:
+            news, self._news = self._news, News()
+            return news
+
+    def order(self, timeout: float) -> Order | None:
+        """An order, as soon as there is room for its steps. Each must be answered by `deliver`."""
+        with self._changed:
+            if not self._changed.wait_for(self._has_room, timeout):
+                return None
+            self._open.add(order := Order(**vars(self._standing)))
+            return order
+
+    def deliver(self, order: Order, report: Report) -> None:
+        """Answers an order; with an empty report if the worker failed."""
+        with self._changed:
+            self._open.remove(order)
+            for name, segment in report.segments.items():
+                queue = self._queues[name]
+                queue.expected += (segment.steps - queue.expected) / 4
+            self.receive(report, LOCAL, self._max_lag)
+
+    def receive(self, report: Report, worker: str, max_lag: int) -> None:
+        with self._changed:
+            self._news.extend(report.news)
+            for name, segment in report.segments.items():
+                if segment.steps:
+                    item = _Waiting(segment, worker, segment.version + max_lag)
+                    self._queues[name].waiting.append(item)
+                self._drop_stale(name)
+            self._changed.notify_all()
+
+    def remote_backlog(self) -> float:
+        """How many iterations of volunteers' steps are waiting, for the learner that has most."""
+        with self._changed:
+            return max(
+                sum(item.segment.steps for item in queue.waiting if item.worker != LOCAL)
+                / queue.iteration_steps
+                for queue in self._queues.values()
+            )
+
+    def fail(self, failure: Exception) -> None:
+        """Makes `take` raise this."""
+        with self._changed:
+            self._failure = failure
+            self._changed.notify_all()
+
+    def take(self, timeout: float) -> Iteration | None:
+        """Begins the update of a learner that has an iteration's steps."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._failure or self._ready(), timeout)
+            if self._failure:
+                raise self._failure
+            return self._begin(name) if (name := self._ready()) else None
+
+    def _begin(self, learner: str) -> Iteration:
+        queue, version = self._queues[learner], self._version(learner)
+        iteration = Iteration(learner, [], Counter(), 0.0, queue.dropped)
+        # First what no later update could use, and then the oldest.
+        queue.waiting.sort(key=lambda item: (item.last_version > version, item.segment.version))
+        while queue.waiting and (
+            iteration.steps < queue.iteration_steps or queue.waiting[0].last_version == version
+        ):
+            item = queue.waiting.pop(0)
+            steps, lag = item.segment.steps, version - item.segment.version
+            iteration.segments.append(item.segment)
+            iteration.credits[item.worker] += steps
+            iteration.lag += (lag - iteration.lag) * steps / iteration.steps
+            with self.ledger.account(item.worker) as account:
+                account.lag += (lag - account.lag) / (4 if account.trained else 1)
+                account.trained += steps
+        queue.training, queue.dropped, queue.ready_since = True, 0, None
+        return iteration
+
+    def _version(self, learner: str) -> int:
+        return self._standing.weights[learner].version
+
+    def _has_room(self) -> bool:
+        return all(
+            queue.steps + len(self._open) * queue.expected
+            < queue.iteration_steps * (self._max_lag + 1 - queue.training)
+            for queue in self._queues.values()
+        )
+
+    def _ready(self) -> str | None:
+        now, ready = time.monotonic(), {}
+        for name, queue in self._queues.items():
+            if queue.steps >= queue.iteration_steps:
+                queue.ready_since = queue.ready_since or now
+                expiring = self._version(name) - self._max_lag
+                late = any(order.weights[name].version == expiring for order in self._open)
+                if not late or now - queue.ready_since > GRACE_SECONDS:
+                    ready[name] = queue.steps / queue.iteration_steps
+        return max(ready, key=ready.__getitem__, default=None)
+
+    def _drop_stale(self, learner: str) -> None:
+        queue, version = self._queues[learner], self._version(learner)
+        for item in queue.waiting:
+            if item.last_version < version:
+                queue.dropped += item.segment.steps
+                with self.ledger.account(item.worker) as account:
+                    account.dropped += item.segment.steps
+        queue.waiting = [item for item in queue.waiting if item.last_version >= version]

@@ -1,0 +1,92 @@
+"""What a learner tells volunteers about its run, and whether a machine can take it up."""
+
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from scrim.config import loading
+from scrim.config.schema import Config
+from scrim.config.tables import differences
+from scrim.config.validation import check
+from scrim.config.writing import as_value
+from scrim.errors import UserError
+from scrim.games.registry import open_game
+from scrim.usercode.imports import fingerprint, look_in
+
+PROTOCOL = 2
+PLAY = {
+    "game": True,
+    "policy": True,
+    "learners": {"__all__": {"side", "exploits", "game", "policy"}},
+}
+
+
+def this_version() -> str:
+    return f"{metadata.version('scrim-rl')} (protocol {PROTOCOL})"
+
+
+class Copy:
+    """A volunteer's own copy of the settings: the only source of what it will import."""
+
+    def __init__(self, source: str) -> None:
+        look_in(loading.find(source).parent)
+        self.source = Path(source)
+        self.config = check(loading.read(source), source)
+        self.code = {reference: fingerprint(reference) for reference in self.config.code}
+
+
+class Offer(BaseModel):
+    version: str
+    launch: str = ""  # in hex; a resumed learner has a new one
+    settings: dict[str, Any] = {}
+    code: dict[str, str] = {}  # the fingerprint of each `module:name`
+    files: dict[str, str] = {}  # the SHA-256 of each that the settings name
+    seats: int = 0
+    stream_length: int = 0
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Offer":
+        try:
+            offer = cls.model_validate_json(data)
+        except ValidationError as error:
+            raise UserError("The server holds a run that this Scrim cannot read.") from error
+        if offer.version != this_version():
+            raise UserError(
+                f"The learner runs Scrim {offer.version:.60}, and this is {this_version()}. "
+                "Install the learner's version."
+            )
+        return offer
+
+    def accept(self, copy: Copy | None) -> Config:
+        """The settings to play with, or a refusal that says what to do."""
+        config = check(self.settings, "The learner's settings")
+        if copy:
+            _require_same_play(config, copy)
+        for reference in config.code:
+            if not copy or reference not in copy.code:
+                raise UserError(
+                    f"This run uses its owner's own Python, {reference}, which is never taken from "
+                    "the server. Ask for the run's config.toml and that module, put them in one "
+                    "folder, read them, and add --config config.toml."
+                )
+            if copy.code[reference] != self.code.get(reference):
+                raise UserError(f"Your {reference} differs from the learner's. Ask for a new copy.")
+        open_game(config.game)  # refuses an engine that is demanded and not here
+        return config
+
+
+def _require_same_play(config: Config, copy: Copy) -> None:
+    ours, theirs = (c.model_dump(mode="json", include=PLAY) for c in (copy.config, config))  # type: ignore[arg-type]
+    changed = differences(ours, theirs)
+    changed.pop("game.engine", None)
+    if changed:
+        lines = [
+            f"\n  {key} is {as_value(here)} here, and {as_value(there)} there"
+            for key, (here, there) in list(changed.items())[:8]
+        ]
+        raise UserError(
+            f"{copy.source} differs from the learner's settings:{''.join(lines)}\n"
+            "Ask for the config.toml in the run's folder."
+        )

@@ -1,0 +1,178 @@
+"""The learner on the server. It puts everything there again and again, so a wipe loses nothing."""
+
+import hashlib
+import json
+import secrets
+import socket
+import time
+from collections.abc import Callable
+
+import redis
+
+from scrim.config.schema import Config
+from scrim.errors import UserError
+from scrim.storage.folders import RunFolder
+from scrim.storage.pool import member_file
+from scrim.usercode.data import find_file
+from scrim.usercode.imports import fingerprint
+from scrim.workers.messages import Order
+from scrim.workers.queue import Desk
+from scrim.workers.redis.address import Server
+from scrim.workers.redis.bans import read_bans
+from scrim.workers.redis.chunks import PARCEL_BYTES
+from scrim.workers.redis.manifest import Offer, this_version
+from scrim.workers.redis.threads import Errands
+from scrim.workers.redis.upload_reader import Intake
+from scrim.workers.sizing import Sizes
+
+LEASE_SECONDS = 30  # after which a silent learner's keys are gone
+MEMBER_SECONDS = 120
+ENTRY_BYTES = PARCEL_BYTES + 1500  # with what the server spends on keeping it
+POLL_SECONDS = 0.02
+MAX_DATA_MB = 500  # a server takes no larger value
+
+
+def claim(server: Server, folder: RunFolder, config: Config) -> None:
+    """Refuses a server that cannot be used, before anything is written here."""
+    size = sum(find_file(name).stat().st_size for name in config.game.files)
+    if size > min(config.remote.queue_mb, MAX_DATA_MB) << 20:
+        raise UserError(
+            f"Volunteers need {', '.join(config.game.files)}: {size >> 20} MB, which is over "
+            f"remote.queue_mb or the limit of {MAX_DATA_MB} MB. Raise that, or keep less in them."
+        )
+    try:
+        with server.connect() as client:
+            key, owner = server.down("owner"), _owner(folder)
+            client.set(key, owner, nx=True, ex=LEASE_SECONDS)
+            holder = client.get(key)
+    except redis.RedisError as error:
+        raise server.refusal(error) or UserError(
+            f"Cannot reach {server.label}: {error} Start the server, or mend the URL."
+        ) from None
+    _require_ours(server, holder, owner)
+
+
+def _owner(folder: RunFolder) -> bytes:
+    """The same for a resumed run, and it tells volunteers nothing of this machine."""
+    return hashlib.sha256(f"{socket.gethostname()} {folder.path.resolve()}".encode()).digest()
+
+
+def _require_ours(server: Server, holder: bytes | None, owner: bytes) -> None:
+    if holder not in (None, owner):
+        raise UserError(
+            f"Another learner is using {server.label}. Choose another name with ?run=NAME, or if "
+            f"that one has died, wait {LEASE_SECONDS} s."
+        )
+
+
+class Host:
+    def __init__(
+        self,
+        server: Server,
+        desk: Desk,
+        folder: RunFolder,
+        config: Config,
+        sizes: Sizes,
+        credit: Callable[[str], int],
+        say: Callable[[str], None],
+    ) -> None:
+        launch = secrets.token_bytes(8)
+        self._server = server
+        self._desk = desk
+        self._folder = folder
+        self._credit = credit
+        self._say = say
+        self._client = server.connect()
+        self._room = config.remote.queue_mb << 20
+        paths = {name: find_file(name) for name in config.game.files}
+        files = {name: hashlib.sha256(p.read_bytes()).hexdigest() for name, p in paths.items()}
+        self._data = {files[name]: path for name, path in paths.items()}
+        self._offer = Offer(
+            version=this_version(),
+            launch=launch.hex(),
+            settings=config.for_volunteers(),
+            code={reference: fingerprint(reference) for reference in config.code},
+            files=files,
+            seats=sizes.seats,
+            stream_length=self._room // ENTRY_BYTES,
+        )
+        self._intake = Intake(server, desk, config, sizes, launch)
+        self._intake.banned = read_bans(folder.bans)
+        self._intake.inspector.sent(desk.standing)
+        self._sent: Order | None = None
+        self._serial = 0
+        self._refreshed = -float(LEASE_SECONDS)
+        self._members: dict[str, int] = {}  # the size of each file on the server, oldest first
+        self._ban_trouble = ""
+        self._errands = Errands(server, desk.fail)
+        self._errands.repeat(self._publish, say)
+        self._errands.repeat(lambda: self._intake.step(self._client))
+
+    def close(self) -> None:
+        self._errands.close(patience=1.0)
+        server = self._server
+        keys = [*map(server.down, ("owner", "head", "offer", "order", "board")), server.tickets]
+        try:
+            if self._client.get(keys[0]) == _owner(self._folder):
+                self._client.delete(*keys, server.uploads, *map(server.down, self._members))
+        except redis.RedisError:
+            pass  # they expire
+        self._client.close()
+
+    def _publish(self) -> None:
+        order, down = self._desk.standing, self._server.down
+        if time.monotonic() - self._refreshed >= 1:
+            self._refresh()
+        if order is self._sent:
+            time.sleep(POLL_SECONDS)
+            return
+        self._intake.inspector.sent(order)
+        self._share_members(order)
+        self._serial += 1
+        head = f"{self._offer.launch} {self._serial}"
+        sending = self._client.pipeline().set(down("order"), order.encode({}), ex=LEASE_SECONDS)
+        sending.set(down("head"), head, ex=LEASE_SECONDS).execute()
+        self._sent = order
+
+    def _refresh(self) -> None:
+        client, down, owner = self._client, self._server.down, _owner(self._folder)
+        _require_ours(self._server, client.get(down("owner")), owner)
+        self._read_bans()
+        rows = self._desk.ledger.connected()
+        board = {n: json.dumps(row | {"credit": self._credit(n)}) for n, row in rows.items()}
+        board |= {f"\0{name}": "banned" for name in self._intake.banned}
+        sending = client.pipeline().set(down("owner"), owner).delete(down("board"))
+        sending.hset(down("board"), mapping={"": "", **board})
+        sending.set(down("offer"), self._offer.model_dump_json())
+        if not self._sent:
+            sending.delete(down("head"), self._server.tickets)  # an earlier launch's
+        for key in ("owner", "board", "offer", "head", "order"):
+            sending.expire(down(key), LEASE_SECONDS)
+        if not all(sending.execute()[-2:]):
+            self._sent = None
+        elif self._sent:
+            self._share_members(self._sent)
+        self._refreshed = time.monotonic()
+
+    def _read_bans(self) -> None:
+        try:
+            self._intake.banned = read_bans(self._folder.bans)
+        except UserError as error:
+            if self._ban_trouble != str(error):
+                self._say(f"{error} The bans stay as they were.")
+            self._ban_trouble = str(error)
+
+    def _share_members(self, order: Order) -> None:
+        """Puts the files that the briefing and the settings name on the server, by hash."""
+        members, pool = order.briefing.members.values(), self._folder.pool
+        wanted = self._data | {m.sha256: member_file(pool, m.name) for m in members if m.sha256}
+        asking = self._client.pipeline()
+        for digest in wanted:
+            asking.expire(self._server.down(digest), MEMBER_SECONDS)
+        for (digest, path), there in zip(wanted.items(), asking.execute(), strict=True):
+            self._members[digest] = self._members.pop(digest, 0) or path.stat().st_size
+            if not there:
+                self._client.set(self._server.down(digest), path.read_bytes(), ex=MEMBER_SECONDS)
+        while sum(self._members.values()) > self._room and len(self._members) > len(wanted):
+            del self._members[oldest := next(iter(self._members))]
+            self._client.delete(self._server.down(oldest))

@@ -1,0 +1,196 @@
+"""Nothing that a volunteer sends is trusted until it has passed here."""
+
+import hashlib
+import math
+import re
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from scrim.arrays import Array
+from scrim.config.schema import Config
+from scrim.games.spaces import Actions
+from scrim.league.evaluation import GAMES
+from scrim.league.plan import News
+from scrim.metrics import Tally
+from scrim.rollouts.collector import segment_lengths
+from scrim.rollouts.segment import Segment, cut_steps
+from scrim.rollouts.states import rebuild_observations
+from scrim.storage.bundle import Bundle
+from scrim.workers.messages import Order, Report
+from scrim.workers.redis.chunks import Refused
+from scrim.workers.redis.packing import unpack
+from scrim.workers.worker import make_pupils
+
+LARGEST = 1e6  # of any number in an array
+SAMPLE = 32  # steps whose log-probabilities are worked out again
+TOLERANCE = 0.02
+REMEMBERED = 20_000  # segments, to tell a duplicate by
+NOTE_BYTES = 1 << 20
+FIGURE = re.compile(r"broken_matches|(reward|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}")
+
+Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
+Table = Field(max_length=256)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class _TallyNote(_Strict):
+    sums: Annotated[dict[str, Annotated[list[Amount], Field(min_length=2, max_length=2)]], Table]
+    counts: Annotated[dict[str, Amount], Table]
+    samples: Annotated[dict[str, list[Amount]], Table]
+
+
+class _SegmentNote(_Strict):
+    version: int
+    tally: _TallyNote
+
+
+class _Note(_Strict):
+    mode: str
+    segments: dict[str, _SegmentNote]
+    news: News
+
+
+class Inspector:
+    def __init__(self, config: Config, seats: int, report_bytes: int) -> None:
+        self._seats = seats
+        self._max_lag = config.remote.max_lag
+        self._pupils = make_pupils(config)
+        self._taught = {n: bool(own.ppo.teachers) for n, own in config.each_learner().items()}
+        self._lengths = segment_lengths(self._pupils, config.workers.segment_steps)
+        self._game = next(iter(self._pupils.values())).game
+        self._weights: dict[str, dict[int, dict[str, Array]]] = {name: {} for name in self._pupils}
+        self._seen: dict[bytes, None] = {}
+        self._rng = np.random.default_rng()
+        states = max(
+            math.ceil(seats / len(self._game.teams(mode))) * self._game.state_size(mode)
+            for mode in self._game.modes
+        )
+        # Twice, since each step may be cut off and bring what it led to.
+        self.most_bytes = 2 * (report_bytes + 4 * states * sum(self._lengths.values())) + NOTE_BYTES
+
+    def sent(self, order: Order) -> None:
+        """Remembers weights that volunteers may play with."""
+        for name, weights in order.weights.items():
+            known = self._weights[name] | {weights.version: weights.arrays}
+            oldest = weights.version - self._max_lag
+            self._weights[name] = {v: arrays for v, arrays in known.items() if v >= oldest}
+
+    def report(self, data: bytes) -> Report:
+        """Raises Refused."""
+        bundle = unpack(data, self.most_bytes)
+        try:
+            note = _Note.model_validate(bundle.note)
+        except ValidationError as error:
+            raise Refused("a malformed note") from error
+        _require(note.mode in self._game.modes, "an unknown mode")
+        _require(note.segments and note.segments.keys() <= self._pupils.keys(), "other learners")
+        segments = {name: self._segment(name, note, bundle) for name in sorted(note.segments)}
+        self._check_news(note)
+        # By its content, so that it is known under any name, id or encoding.
+        mark = hashlib.sha256(b"".join(s.log_probs.tobytes() for s in segments.values()))
+        mark.update(b"".join(s.actions.tobytes() + s.rewards.tobytes() for s in segments.values()))
+        _require(mark.digest() not in self._seen, "a duplicate")
+        self._seen[mark.digest()] = None
+        if len(self._seen) > REMEMBERED:
+            del self._seen[next(iter(self._seen))]
+        return Report(note.mode, segments, note.news)
+
+    def _segment(self, learner: str, note: _Note, bundle: Bundle) -> Segment:
+        arrays, own, game = (
+            bundle.under(learner),
+            note.segments[learner],
+            self._pupils[learner].game,
+        )
+        width = len(game.teams(note.mode))
+        grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
+        if "live" in arrays and arrays["live"].shape[1:] == (width,):  # one match, with a person
+            grid = (min(max(len(arrays["live"]), 1), grid[0]), width)
+        flags = {
+            key: _array(arrays, key, bool, grid) for key in ("live", "terminated", "truncated")
+        }
+        steps, cut = np.count_nonzero(flags["live"]), cut_steps(**flags)
+        if "states" in arrays:
+            _require(not game.why_not_states, "states, where only observations will do")
+            size, cut_matches = game.state_size(note.mode), cut.reshape(-1, width).any(axis=1)
+            states = _array(arrays, "states", np.float32, (grid[0], grid[1] // width, size))
+            last = _array(arrays, "last_states", np.float32, (cut_matches.sum(), size))
+            with np.errstate(all="ignore"):
+                arrays |= rebuild_observations(game, note.mode, states, last, flags["live"], cut)
+        layout = game.layout
+        forms: dict[str, tuple[Any, tuple[int, ...]]] = {
+            **dict.fromkeys(("log_probs", "rewards", "returns"), (np.float32, (steps,))),
+            "observations": (layout.dtype, (steps, layout.size)),
+            "last_observations": (layout.dtype, (int(cut.sum()), layout.size)),
+            "actions": (game.actions.dtype, (steps, *game.actions.shape)),
+        }
+        values = {key: _array(arrays, key, *form) for key, form in forms.items()}
+        _require(game.actions.allows(values["actions"]), "an action out of range")
+        if "advised" in arrays and self._taught[learner]:
+            values |= _advice(arrays, int(steps), game.actions)
+        names = [*own.tally.sums, *own.tally.counts, *own.tally.samples]
+        _require(all(map(FIGURE.fullmatch, names)), "an unknown statistic")
+        tally = Tally(**dict(own.tally))
+        segment = Segment(own.version, tally=tally, **flags, **values)
+        self._check_policy(learner, segment)
+        return segment
+
+    def _check_policy(self, learner: str, segment: Segment) -> None:
+        known, pupil = self._weights[learner], self._pupils[learner]
+        if 0 <= segment.version < max(known) - self._max_lag or not segment.steps:
+            return  # too old to check, and to train on: the desk drops it
+        _require(segment.version in known, "a version that was never sent")
+        pupil.take_up(segment.version, known[segment.version])
+        rows = self._rng.integers(segment.steps, size=SAMPLE)
+        space, actions = pupil.game.actions, torch.from_numpy(segment.actions[rows])
+        with torch.inference_mode():
+            outputs = pupil.actor(torch.from_numpy(segment.observations[rows]))
+            log_probs, _ = pupil.actor.head.judge(
+                outputs, actions if space.floats else actions.long()
+            )
+        gaps = log_probs.numpy() - segment.log_probs[rows]
+        # For each axis: no draw is rarer than this, and no density is higher.
+        lowest, highest = -50 * math.prod(space.shape), 3 * space.floats
+        in_range = segment.log_probs.min() > lowest and segment.log_probs.max() <= highest
+        _require(in_range and (abs(gaps) < TOLERANCE).all(), "not played by this policy")
+
+    def _check_news(self, note: _Note) -> None:
+        episodes, results = note.news.episodes, note.news.results
+        width = len(self._game.teams(note.mode))
+        sound = (
+            len(episodes) <= self._seats * min(self._lengths.values())
+            and len(results) <= 4 * GAMES
+            and all((e.mode, len(e.lineup)) == (note.mode, width) for e in episodes)
+            and all(0 <= points <= 10_000 for result in results for points in result.score)
+        )
+        _require(sound, "impossible results")
+
+
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise Refused(fault)
+
+
+def _advice(arrays: dict[str, Array], steps: int, actions: Actions) -> dict[str, Array]:
+    advised = _array(arrays, "advised", bool, (steps,))
+    advice = _array(arrays, "advice", np.float32, (int(advised.sum()), actions.outputs))
+    lowest, highest = (-1.01, 2.01) if actions.floats else (0, 1.01)
+    _require(((advice >= lowest) & (advice <= highest)).all(), "advice out of range")
+    return {"advised": advised, "advice": advice}
+
+
+def _array(arrays: dict[str, Array], name: str, kind: Any, shape: tuple[int, ...]) -> Array:
+    _require(name in arrays, f"no {name}")
+    array = arrays[name]
+    _require(array.dtype == kind, f"{name} of the wrong type")
+    _require(array.shape == shape, f"{name} of the wrong shape")
+    if kind is bool:
+        return np.asarray(array.view(np.uint8) != 0)
+    sound = not array.size or (array.min() >= -LARGEST and array.max() <= LARGEST)  # NaN fails
+    _require(sound, f"{name} not finite, or absurd")
+    return array

@@ -1,0 +1,122 @@
+"""What a worker does with an order, in whichever process it runs."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from scrim.config.schema import Config
+from scrim.errors import UserError
+from scrim.games.registry import open_game
+from scrim.league.evaluation import Evaluation
+from scrim.league.lineups import ModeLineups
+from scrim.league.opponent_cache import Roster
+from scrim.league.plan import News
+from scrim.models.actor_critic import Actor, Blueprint
+from scrim.rollouts.buffer import Pupil
+from scrim.rollouts.collector import Collector
+from scrim.rollouts.mode_mix import ModeMix
+from scrim.storage.pool import Member, member_file
+from scrim.usercode.data import use_copies
+from scrim.usercode.imports import require_not_installed
+from scrim.workers.messages import Order, Report
+
+# Rough costs in seconds, for a worker that may not look at a clock.
+STEP_COST, SEAT_COST = 6e-4, 2e-5
+
+
+@dataclass(frozen=True)
+class Post:
+    """All that a worker needs to start."""
+
+    config: Config
+    seats: int
+    pool: Path  # the folder with the members' files
+    remote: bool = False  # on a volunteer's machine, where those go by their hashes
+    send_states: bool = False
+    files: Mapping[str, Path] | None = None  # a volunteer's copies of those that the settings name
+
+    def locate(self, member: Member) -> Path:
+        return member_file(self.pool, str(member.sha256) if self.remote else member.name)
+
+    def vet(self, reference: str) -> None:
+        """Refuses code that a pool member names, unless this machine's user has chosen it."""
+        if reference in self.config.code:
+            return
+        if self.remote:
+            raise UserError(f"A player needs {reference}, which this machine's settings lack.")
+        require_not_installed(reference)
+
+
+def make_pupils(config: Config, keep_states: bool = False, device: str = "cpu") -> dict[str, Pupil]:
+    pupils = {}
+    for name, learner in config.each_learner().items():
+        game = open_game(learner.game)
+        gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
+        actor = Actor(Blueprint.of(learner.policy, game)).to(device)
+        pupils[name] = Pupil(game, actor, gamma, keeps_states=keep_states, device=device)
+    return pupils
+
+
+class Worker:
+    def __init__(
+        self, post: Post, seed: Sequence[int], heartbeat: Callable[[], None] | None = None
+    ) -> None:
+        """With no `heartbeat` it is in the learner's process, where a seed decides everything."""
+        use_copies(post.files)
+        self._config = config = post.config
+        self._seats = post.seats
+        self._heartbeat = heartbeat
+        self._work = 0.0
+        self._rng = rng = np.random.default_rng(seed)
+        self._game = open_game(config.game)
+        self._mix = ModeMix(self._game.modes)
+        self._roster = Roster(self._game, post.locate, post.vet, rng)
+        clock = time.perf_counter if heartbeat else lambda: self._work
+        share = config.league.evaluation_share
+        self._evaluation = Evaluation(self._game, self._roster, share, clock, rng)
+        self._tables: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
+        self._pupils = make_pupils(config, post.send_states, config.workers.device)
+
+    def fill(self, order: Order) -> Report:
+        for name, weights in order.weights.items():
+            self._pupils[name].take_up(weights.version, weights.arrays)
+        self._roster.briefing = order.briefing
+        for name, pupil in self._pupils.items():
+            pupil.lesson = self._roster.lesson(name, pupil.game)
+        # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
+        mode = self._mix.next(order.steps)
+        if mode not in self._tables:
+            self._tables[mode] = self._set_up(mode, order.steps)
+        collector, lineups = self._tables[mode]
+        segments = collector.collect(order.steps)
+        started = time.perf_counter()
+        news = News(lineups.episodes, self._evaluation.play(self._beat))
+        lineups.episodes = []
+        for segment in segments.values():
+            self._mix.played(mode, segment.steps, order.steps)
+            segment.tally.count(f"mode_steps/{mode}", segment.steps)
+            segment.tally.count("worker_seconds/evaluation", time.perf_counter() - started)
+        return Report(mode, segments, news)
+
+    def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
+        config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
+        count = math.ceil(self._seats / len(teams))
+        matches = self._game.episodes(mode, count, int(rng.integers(2**63)), steps)
+        league = config.league
+        if self._game.seats_vary:  # or the learner's seats might all be empty ones
+            league = league.model_copy(update={"full_teams": True})
+        lineups = ModeLineups(mode, teams, league, config.roles, self._roster, rng)
+        length = config.workers.segment_steps
+        collector = Collector(
+            matches, self._pupils, lineups, length, rng, lambda: self._beat(self._seats)
+        )
+        return collector, lineups
+
+    def _beat(self, seats: int = 0) -> None:
+        self._work += STEP_COST + seats * SEAT_COST
+        if self._heartbeat:
+            self._heartbeat()

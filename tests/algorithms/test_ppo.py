@@ -1,0 +1,193 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+from torch.nn.utils import parameters_to_vector
+
+from scrim.algorithms import ppo as learner_module
+from scrim.algorithms.batch import decouple, make_batch
+from scrim.algorithms.gradient import Objective, Terms, slopes
+from scrim.errors import UserError
+from scrim.models.weights import load_weights, weights_of
+from scrim.storage.bundle import Bundle, prefixed
+from tests.toy import Toy, mixed_endings, toy_collector, toy_learner
+
+CUDA = pytest.mark.cuda
+FOLLOW_THE_CUE = Toy(lambda matches: matches.actions == matches.answered, sight=(0, 0, 0, 1))
+
+
+def train(learner, game, ending, updates):
+    actor = copy.deepcopy(learner.actor).cpu()
+    collector = toy_collector(game, ending, actor)
+    for _ in range(updates):
+        segment = replace(collector.collect(0)["bot"], version=learner.updates)
+        figures = learner.update([segment], 0)
+        load_weights(actor, weights_of(learner.actor))
+    return segment, figures
+
+
+def some_segment():
+    return toy_collector(FOLLOW_THE_CUE, mixed_endings).collect(0)["bot"]
+
+
+def flat(network):
+    return parameters_to_vector(network.parameters()).detach().cpu()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"normalise": True, "reuse": 2, "threads": 2},
+        {"precision": "bf16"},
+        {"precision": "auto"},
+        pytest.param({"device": "cuda", "normalise": True, "reuse": 2}, marks=CUDA),
+        pytest.param({"device": "cuda", "precision": "bf16"}, marks=CUDA),
+    ],
+)
+def test_it_learns_to_follow_a_cue(settings):
+    learner = toy_learner(gamma=0, actor_lr=0.01, critic_lr=0.01, epochs=4, **settings)
+    segment, _ = train(learner, FOLLOW_THE_CUE, mixed_endings, updates=60)
+    assert segment.rewards.mean() > 0.95
+
+
+@pytest.mark.parametrize(("kind", "value"), [("cut", 1 / (1 - 0.9)), ("end", 1)])
+def test_the_value_of_a_reward_of_one_a_step(kind, value):
+    learner = toy_learner(critic_lr=0.05, scale_rewards=False, epochs=8, max_gradient_norm=0)
+    train(learner, Toy(lambda matches: 1, sight=(0, 0, 0, 0)), lambda serial, age: kind, 100)
+    assert learner.critic(torch.zeros(1, 4)).item() == approx(value, rel=0.03)
+
+
+def gradient_with(**settings):
+    learner = toy_learner(**settings)
+    device = learner.device
+    data = make_batch([some_segment()], learner.critic, device, reward_scale=1, gamma=0.9, lam=0.9)
+    terms = Terms.of(data.advantages, clip=0.2, entropy=0.01, teacher=0, frozen=False)
+    rows = torch.arange(len(data), device=device.torch)
+    found = slopes(Objective(learner.actor, learner.critic), terms, data, rows, device)
+    return parameters_to_vector(found).cpu()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"slice_steps": 1},
+        {"slice_steps": 100},
+        {"slice_steps": 37, "threads": 2},
+        pytest.param({"slice_steps": 100, "device": "cuda"}, marks=CUDA),
+    ],
+)
+def test_the_gradient_does_not_depend_on_the_slicing(settings):
+    whole = gradient_with(slice_steps=10_000)
+    torch.testing.assert_close(gradient_with(**settings), whole, atol=1e-5, rtol=1e-4)
+    assert whole.abs().max() > 0.1
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """The rows of each gradient step."""
+    seen = []
+
+    def watched(objective, terms, data, rows, device):
+        seen.append(rows.tolist())
+        return slopes(objective, terms, data, rows, device)
+
+    monkeypatch.setattr(learner_module, "slopes", watched)
+    return seen
+
+
+def test_an_epoch_sees_every_step_once(batches):
+    toy_learner(epochs=2, batch_steps=90).update([some_segment()], 0)
+    first, second = np.concatenate(batches[:3]), np.concatenate(batches[3:])
+    assert sorted(first) == sorted(second) == list(range(256))
+    assert first.tolist() != second.tolist()
+
+
+def test_reuse_trains_on_the_last_few_iterations_too(batches):
+    train(toy_learner(reuse=2), FOLLOW_THE_CUE, mixed_endings, updates=4)
+    assert list(map(len, batches)) == [256, 512, 768, 768]
+
+
+@pytest.mark.parametrize(("lag", "epochs", "clipped"), [(1, 1, 1), (2, 1, 0), (1, 2, 0), (0, 2, 1)])
+def test_stale_steps_are_clipped_from_the_policy_as_it_is_now(lag, epochs, clipped):
+    segment = some_segment()
+    stale = replace(segment, version=-lag, log_probs=segment.log_probs - 0.4)
+    assert toy_learner(epochs=epochs).update([stale], 0)["clip_share"] == clipped
+
+
+def test_stale_steps_are_weighed_by_a_bounded_ratio():
+    learner, segment = toy_learner(), some_segment()
+    data = make_batch([segment], learner.critic, learner.device, reward_scale=1, gamma=0, lam=0)
+    data.log_probs[:3] -= torch.tensor([0.5, 1.5, 9]).log()
+    decouple(data, learner.actor, learner.device)
+    assert data.importance[:4].tolist() == approx([0.5, 1.5, 2, 1])
+
+
+def test_a_frozen_policy_waits_while_the_critic_learns():
+    learner = toy_learner(freeze_policy=2)
+    updates = [learner.update([some_segment()], 0) for _ in range(3)]
+    assert [figures["actor_update_size"] > 0 for figures in updates] == [False, False, True]
+    assert all(figures["critic_update_size"] > 0 for figures in updates)
+
+
+def test_each_network_moves_at_its_own_scheduled_rate():
+    learner = toy_learner(actor_lr=[[0, 0.1], [100, 0]], critic_lr=0.001)
+    actor, critic = flat(learner.actor), flat(learner.critic)
+    learner.update([some_segment()], steps=90)
+    # Adam's first step is its learning rate.
+    assert (flat(learner.actor) - actor).abs().max() == approx(0.01, rel=0.01)
+    assert (flat(learner.critic) - critic).abs().max() == approx(0.001, rel=0.01)
+
+
+def test_gradients_are_clipped():
+    learner = toy_learner(max_gradient_norm=0.001)
+    learner.update([some_segment()], 0)
+    gradient = parameters_to_vector(weight.grad for weight in learner.critic.parameters())
+    assert gradient.norm() == approx(0.001, rel=0.01)
+
+
+def test_rewards_are_scaled_by_the_deviation_of_returns():
+    segment = some_segment()
+    assert toy_learner().update([segment], 0)["reward_scale"] == approx(1 / segment.returns.std())
+
+
+def test_a_loss_that_is_not_finite_skips_the_update():
+    learner, segment = toy_learner(reuse=1), some_segment()
+    before = flat(learner.critic)
+    poisoned = replace(segment, rewards=segment.rewards * np.nan, returns=segment.returns * np.nan)
+    assert learner.update([poisoned], 0)["skipped_batches"] == 1
+    assert torch.equal(flat(learner.critic), before)
+    assert learner.update([segment], 0)["skipped_batches"] == 0
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=CUDA)])
+def test_a_restored_learner_makes_the_same_next_update(device):
+    original = toy_learner(normalise=True, batch_steps=64, device=device)
+    segment, _ = train(original, FOLLOW_THE_CUE, mixed_endings, updates=3)
+    saved = original.bundle()
+    saved.arrays |= prefixed("actor", weights_of(original.actor))
+    restored = toy_learner(normalise=True, batch_steps=64)
+    restored.restore(Bundle.decode(saved.encode()))
+    for learner in (original, restored):
+        learner.update([segment], 0)
+    torch.testing.assert_close(weights_of(restored.actor), weights_of(original.actor))
+    torch.testing.assert_close(weights_of(restored.critic), weights_of(original.critic))
+
+
+def test_asking_for_cuda_without_it_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(UserError, match="finds no CUDA device"):
+        toy_learner(device="cuda")
+
+
+def test_in_bf16_the_outputs_are_not_rounded():
+    learner = toy_learner(precision="bf16")
+    with torch.no_grad():
+        learner.actor.output.bias += 20.03  # between two numbers of bfloat16
+    seen = torch.from_numpy(some_segment().observations[:45])
+    torch.testing.assert_close(
+        learner.device.run(learner.actor, seen), learner.actor(seen), atol=0.005, rtol=0
+    )

@@ -1,0 +1,150 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+from torch import distributions
+
+import scrim
+from scrim.algorithms.optimisers import orthogonalised
+from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.settings import RocketSettings
+from scrim.games.spaces import Actions
+from scrim.models.actor_critic import Blueprint
+from scrim.models.distributions import NEVER, Gaussian
+from scrim.models.probabilities import advice_from, divergence
+from scrim.models.settings import PolicySettings
+from scrim.players.policy_player import PolicyPlayer
+from scrim.players.resolve import find_entrant
+from scrim.rollouts.teachers import Teacher
+from tests.models.quiz import Quiz
+from tests.running import UPDATE, flags, metrics, newest, train
+
+QUIZ = """\
+game.env = "tests.models.quiz:Quiz"
+policy = { actor = [32], critic = [32] }
+workers = { count = 0, segment_steps = 2 }
+[ppo]
+iteration_steps = 512
+batch_steps = 128
+threads = 1
+actor_lr = 0.005
+critic_lr = 0.005
+entropy = 0
+"""
+MUON = {"ppo.optimiser": "muon", "ppo.actor_lr": 0.05}
+
+
+def random(*shape):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(sum(shape)))
+
+
+def test_the_divergence_is_the_kl_for_choices_and_for_floats():
+    theirs, ours = random(2, 5, 6)
+    choices, floats = Actions.of([4, 2]), Actions(floats=3)
+    axes = zip(theirs.split([4, 2], 1), ours.split([4, 2], 1), strict=True)
+    expected = sum(
+        distributions.kl_divergence(*(distributions.Categorical(logits=x) for x in pair))
+        for pair in axes
+    )
+    advice = torch.from_numpy(advice_from(choices, theirs))
+    assert divergence(choices, ours, advice) == approx(expected, abs=1e-5)
+    normals = [
+        distributions.Normal(m, s.exp()) for m, s in map(Gaussian().parameters, (theirs, ours))
+    ]
+    advice = torch.from_numpy(advice_from(floats, theirs))
+    expected = distributions.kl_divergence(*normals).sum(dim=1)
+    assert divergence(floats, ours, advice) == approx(expected, rel=1e-3)
+
+
+def test_advice_for_a_masked_choice_is_left_aside():
+    outputs, advice = torch.tensor([[0, 0, NEVER]]), torch.tensor([[0.1, 0.1, 0.8]])
+    assert float(divergence(Actions.of(3), outputs, advice)) == approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_muon_steps_equally_far_in_every_direction(dtype):
+    assert torch.linalg.svdvals(orthogonalised(random(40, 12), dtype)) == approx(1, abs=0.35)
+
+
+@pytest.mark.parametrize("ours", ["table90", "table373", "multi_discrete", "continuous"])
+@pytest.mark.parametrize(
+    ("theirs", "outputs"),
+    [
+        ("keyboard", [0, 0, 99, 0, 99, 0, 99, 0, 0, 99, 99, 0]),
+        ("continuous", [9, 0, 9, 0, 0, -9, 9, -9, *[-9] * 8]),
+    ],
+)
+def test_an_action_stands_for_the_students_nearest(theirs, outputs, ours):
+    game, student = (RocketLeague(RocketSettings(actions=name)) for name in (theirs, ours))
+    actor, _ = Blueprint.of(PolicySettings(actor=[]), game).networks(0)
+    actor.output.bias.data[:] = torch.tensor(outputs)
+    teacher = Teacher(PolicyPlayer(actor, game, 0, 0), student)
+    advice = teacher.advise(student.episodes("1v1", 1, 0, 0), np.array([0]))
+    action = advice[:, :8] if ours == "continuous" else student.actions.highest(advice)
+    assert student.meanings(action)[0] == approx([1, 0, 1, 0, 0, -1, 1, -1], abs=0.05)
+
+
+def accuracy(run):
+    quiz = Quiz(200, np.random.default_rng(1))
+    quiz.reset(None)
+    return scrim.load_policy(run).probabilities(quiz.observe())[range(200), 0, quiz.cue].mean()
+
+
+@pytest.fixture
+def expert():
+    Path("quiz.toml").write_text(QUIZ)
+    scrim.train("quiz.toml", "expert", steps=6000, settings=MUON)
+    assert accuracy("expert") > 0.95
+
+
+def test_a_student_with_another_network_learns_from_advice_and_trains_on(cli, run, expert):
+    changes = ["--set", "policy.network=attention", "--set", "policy.attention.width=8"]
+    cli("distill", "expert", "--out", run, "--steps", 20_000, *changes)
+    assert metrics(run)[0]["steps"] == 6144 + 512
+    assert metrics(run)[-1]["teacher_kl"] < metrics(run)[0]["teacher_kl"] / 5
+    assert metrics(run)[-1]["critic_update_size"] > 0
+    assert accuracy(run) > 0.95
+    cli("train", "--out", run, "--steps", 21_000)
+    assert metrics(run)[-1]["teacher_weight"] == approx(0.1, rel=1e-3)
+    assert accuracy(run) > 0.95
+
+
+def test_teachers_pull_by_their_weights(run, expert):
+    scrim.train("quiz.toml", "novice", steps=0)
+    teachers = {"ppo.teachers": {"expert": 30, "novice": 90}, "ppo.teacher_share": 0.5}
+    scrim.train("quiz.toml", run, steps=8000, settings=teachers)
+    assert accuracy(run) == approx(0.25 * 1 + 0.75 / 3, abs=0.05)
+
+
+def test_a_weight_fades_from_when_it_was_added_across_a_resume_and_then_stops(run, shared):
+    nexto = f"nexto:{shared / 'opponents' / 'nexto.safetensors'}"
+    teachers = {"ppo.teachers": {nexto: {"weight": 1, "half_life_steps": UPDATE / 2}}}
+    for updates, settings in ((1, {}), (3, teachers), (8, teachers)):
+        train(run, updates, settings | {"ppo.teacher_share": 1})
+    lines = metrics(run)
+    assert [line.get("teacher_weight") for line in lines[:6]] == [None, 1, 1 / 4, 1 / 16, 1 / 64, 0]
+    assert ["teacher_kl" in line for line in lines] == [False, *[True] * 4, *[False] * 3]
+    assert newest(run).note["taught"] == {nexto: 4 * UPDATE}
+
+
+def test_necto_teaches_in_every_mode_at_another_tick_skip(cli, run, shared):
+    necto = f"necto:{shared / 'opponents' / 'necto.safetensors'}"
+    changes = flags({"game.modes.2v2": 1, "game.tick_skip": 6})
+    cli("distill", necto, "--out", run, "--steps", 3 * UPDATE, *changes)
+    assert all(line["teacher_kl"] > 0 for line in metrics(run))
+    assert find_entrant(f"{run}@necto").bot == "necto"
+
+
+def test_a_player_with_no_probabilities_is_refused(cli, run):
+    assert "no action probabilities" in cli("distill", "chaser", "--out", run, code=2).err
+    assert not run.exists()
+
+
+@pytest.mark.cuda
+def test_distilling_and_teachers_on_cuda(cli, run, expert):
+    cli("distill", "expert", "--out", run, "--steps", 16_000, "--set", "ppo.device=cuda")
+    cli("train", "--out", run, "--steps", 17_000)
+    cli("train", "--out", run, "--steps", 18_000)
+    assert accuracy(run) > 0.95

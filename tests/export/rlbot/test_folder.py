@@ -1,0 +1,185 @@
+import shutil
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rlbot import flat
+from rlbot.config import load_player_config
+from rlbot_server import Stadium, bot_process
+
+from scrim.export.sources import _with_dependencies
+from scrim.games.registry import open_game
+from tests.export.exporting import export, saved_policy
+
+# Runs a script that can import only the standard library, its own folder and its requirements.
+BARE = """
+import runpy, sys
+from importlib.machinery import PathFinder
+allowed = {*sys.argv[1].split(), *sys.stdlib_module_names}
+site = [entry for entry in sys.path if entry.endswith("-packages")]
+sys.path[:] = [".", *(entry for entry in sys.path if entry.startswith(sys.base_prefix))]
+sys.path[:] = [entry for entry in sys.path if entry not in site]
+
+class Required:
+    def find_spec(name, path, target=None):
+        return PathFinder.find_spec(name, site) if name in allowed else None
+
+    def find_distributions(context):
+        return PathFinder.find_distributions(type(context)(name=context.name, path=site))
+
+sys.meta_path.append(Required)
+from importlib.util import find_spec
+assert not any(map(find_spec, ["torch", "RocketSim", "scrim._native", "scrim.models"]))
+runpy.run_path(sys.argv[2], run_name="__main__")
+"""
+FILES = {
+    "bot.py": """
+import numpy as np
+from scrim.rocket import unit
+from senses.scale import SCALE
+
+class Sight:
+    def __init__(self, gain):
+        self.gain = gain
+
+    def reset(self, state, which):
+        self.before = state.to_ball * 0
+
+    def __call__(self, state):
+        now, before = unit(state.to_ball) - state.cars.up, self.before
+        self.before = now
+        return self.gain * np.concatenate([now, before, state.cars.velocity / SCALE], axis=-1)
+
+def network(shapes):
+    from senses.network import Net
+""",
+    "senses/network.py": "from torch.nn import Linear as Net",
+    "senses/__init__.py": "",
+    "senses/scale.py": "from .speeds import TOP as SCALE",
+    "senses/speeds.py": "import tomlkit\nTOP = 2300",
+    "senses/unused.py": "import torch",
+    "my_table.py": "import numpy\ndef table():\n    return numpy.load('data/rows.npy')",
+}
+OWN = {"observation": {"name": "bot:Sight", "gain": 20}, "actions": "my_table:table"}
+
+
+@pytest.fixture
+def own_files():
+    for name, text in FILES.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    Path("data").mkdir()
+    rows = np.random.default_rng(0).uniform(-1, 1, (12, 8))
+    rows[:, 5:] = rows[:, 5:] > 0.3
+    np.save("data/rows.npy", rows)
+
+
+def bare_python(folder):
+    names = [line.replace("~", "=").split("=")[0] for line in lines(folder)]
+    installed = {name.replace("_", "-") for name in _with_dependencies(names)}
+    assert not installed & {"torch", "scrim-rl", "rocketsim"}
+    modules = [
+        module
+        for module, packages in metadata.packages_distributions().items()
+        if installed & {package.lower().replace("_", "-") for package in packages}
+    ]
+    return [sys.executable, "-I", "-c", BARE, " ".join(modules)]
+
+
+def lines(folder):
+    return (folder / "requirements.txt").read_text().splitlines()
+
+
+def play_beside_the_policy(folder, policy, mode, seat, order, ticks):
+    """For each decision: whether the bot chose as the policy does on the simulator's own state."""
+    game = open_game(policy.game)
+    match, mirror = game.full_games(mode, 1, seed=1), game.full_games(mode, 1, seed=1)
+    stadium, agreed, chosen = Stadium(match, seat, order, drops=0.05, seed=0), [], set()
+    due = began = None
+
+    def ask(packet):
+        nonlocal due, began
+        answer = link.ask(packet)
+        if packet.match_info.match_phase not in (flat.MatchPhase.Kickoff, flat.MatchPhase.Active):
+            assert not any(answer)
+            due = None
+        elif due is None or match.age[0] >= due:
+            began = match.age[0] if due is None else began  # the first packet may be lost
+            due = match.age[0] + game.tick_skip - (match.age[0] - began) % game.tick_skip
+            game.control(mirror, np.array([seat]), policy.act(game.observe(match)[[seat]]))
+            agreed.append(np.allclose(answer, mirror.state.cars.controls[0, seat]))
+            chosen.add(tuple(answer))
+        return answer
+
+    with bot_process(
+        folder, int(match.teams[seat]), order.index(seat), bare_python(folder)
+    ) as link:
+        for _ in range(ticks):
+            stadium.tick(ask)
+    assert 0.92 < len(link.seconds) / ticks < 0.98 and len(chosen) > 3
+    return agreed
+
+
+def moved(folder, tmp_path_factory):
+    return Path(shutil.move(folder, tmp_path_factory.mktemp("another pc ü")))
+
+
+def test_a_copied_bot_plays_as_its_policy_does(cli, tmp_path_factory):
+    game = {"modes": {"2v2": 1}, "tick_skip": 6, "action_masks": True, "hitbox": "dominus"}
+    policy = saved_policy(game, normalise_observations=True)
+    export(cli, "rlbot", "My 'Bot' ü")
+    folder = moved("My 'Bot' ü", tmp_path_factory)
+    assert "rlbot==2.0.0b56" in lines(folder)
+    bot = load_player_config(folder / "bot.toml", 0).variety
+    assert (bot.name, bot.loadout.car_id) == ("My 'Bot' ü", 403)
+    agreed = play_beside_the_policy(folder, policy, "2v2", 3, [2, 0, 3, 1], 1500)
+    assert np.mean(agreed) > 0.97  # a lost packet can put a timer off by a tick
+
+
+def test_the_users_own_files_go_with_the_bot(cli, own_files, tmp_path_factory):
+    policy = saved_policy(OWN)
+    Path("out").mkdir()
+    said = export(cli, "rlbot", "out", "--include", "data/rows.npy").out
+    assert "senses/speeds.py" in said and "unused" not in said
+    folder = moved("out", tmp_path_factory)
+    assert any(line.startswith("tomlkit~=") for line in lines(folder))
+    assert all(play_beside_the_policy(folder, policy, "1v1", 0, [1, 0], 600))
+
+
+def test_a_stock_rlgym_observation_and_a_scripted_kickoff(cli, tmp_path_factory):
+    policy = saved_policy({"observation": "rlgym.rocket_league.obs_builders:DefaultObs"})
+    export(cli, "rlbot", "out", "--kickoff", "--temperature", "0.5")
+    folder = moved("out", tmp_path_factory)
+    match = open_game(policy.game).full_games("1v1", 1, seed=0)
+    stadium = Stadium(match, 1, [0, 1], drops=0.05, seed=0)
+    with bot_process(folder, 1, 1, bare_python(folder)) as link:
+        while not match.state.cars.contacts.any():
+            stadium.tick(link.ask)
+    assert match.state.cars.contacts[0].nonzero()[0].tolist() == [1], "it beats the chaser to it"
+
+
+def test_only_rocket_league_makes_a_bot(cli):
+    saved_policy({"name": "tanks"})
+    assert "--to onnx" in export(cli, "rlbot", "out", code=2).err
+
+
+def test_a_bot_that_lacks_a_file_is_not_written(cli, own_files):
+    saved_policy(OWN)
+    error = export(cli, "rlbot", "new/out", code=2).err
+    assert "--include" in error and "data/rows.npy" in error
+    assert not any(Path("new").iterdir())
+
+
+@pytest.mark.parametrize("library", ["torch", "heavy"])
+def test_code_that_needs_pytorch_is_refused(cli, own_files, library):
+    (record := Path("site/heavy-1.0.dist-info")).mkdir(parents=True)
+    (record / "METADATA").write_text("Name: heavy\nVersion: 1.0\nRequires-Dist: Torch>=2\n")
+    (record / "top_level.txt").write_text("heavy")
+    sys.path.append(str(Path("site").resolve()))
+    Path("senses/speeds.py").write_text(f"TOP = 1\nif not TOP:\n    import {library}")
+    saved_policy(OWN)
+    error = export(cli, "rlbot", "out", code=2).err
+    assert "speeds.py needs" in error and "PyTorch" in error
+    assert not Path("out").exists()

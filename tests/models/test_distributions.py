@@ -1,0 +1,50 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+from torch import distributions
+
+from scrim.games.spaces import Actions
+from scrim.models.distributions import Discrete, choose, head_for
+
+SPACES = [90, [3, 5, 2], {"floats": 3}]
+
+
+def outputs_for(actions, rows):
+    return torch.randn(rows, actions.outputs, generator=torch.Generator().manual_seed(0))
+
+
+@pytest.mark.parametrize(("temperature", "shares"), [(0, [0, 0, 1]), (0.5, [0.1, 0, 0.9])])
+def test_temperature_sharpens_the_choice(temperature, shares):
+    logits = torch.tensor([0.25, 0, 0.75]).log().expand(20_000, 3)
+    actions = choose(Discrete(), logits, temperature, np.random.default_rng(0))
+    assert np.bincount(actions) / 20_000 == approx(shares, abs=0.01)
+
+
+@pytest.mark.parametrize("space", SPACES)
+def test_samples_follow_the_log_probabilities_and_entropy_that_the_learner_works_out(space):
+    actions = Actions.of(space)
+    head, outputs = head_for(actions), outputs_for(actions, 1).expand(20_000, -1)
+    drawn, log_probs = head.sample(outputs, np.random.default_rng(0))
+    judged, entropy = head.judge(outputs, torch.from_numpy(drawn))
+    assert drawn.shape == (20_000, *actions.shape)
+    assert actions.allows(drawn)
+    assert log_probs == approx(judged.numpy(), abs=1e-4)
+    assert -log_probs.mean() == approx(float(entropy[0]), abs=0.03)
+
+
+def test_uneven_axes_are_independent_categoricals():
+    actions = Actions.of([3, 5, 2])
+    outputs, chosen = outputs_for(actions, 4), torch.tensor([[2, 4, 1]] * 4)
+    axes = [distributions.Categorical(logits=part) for part in outputs.split([3, 5, 2], dim=1)]
+    log_probs, entropy = head_for(actions).judge(outputs, chosen)
+    assert log_probs == approx(sum(a.log_prob(c) for a, c in zip(axes, chosen.T, strict=True)))
+    assert entropy == approx(sum(axis.entropy() for axis in axes))
+
+
+def test_a_continuous_density_integrates_to_one():
+    points = torch.linspace(-8, 8, 4001)[:, None]
+    log_probs, _ = head_for(Actions(floats=1)).judge(torch.tensor([[0.4, 0.3]]), points)
+    assert math.fsum(log_probs.exp().tolist()) * 16 / 4000 == approx(1, abs=1e-4)

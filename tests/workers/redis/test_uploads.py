@@ -1,0 +1,225 @@
+"""What the learner makes of uploads, sound and otherwise."""
+
+import copy
+import gc
+import json
+import struct
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+import zstandard
+
+from scrim.league.ratings import Result
+from scrim.storage.bundle import Bundle
+from scrim.training.request import Request
+from scrim.training.setup import open_run
+from scrim.workers.queue import Desk
+from scrim.workers.redis.chunks import PARCEL_BYTES, Assembly, Refused, split
+from scrim.workers.redis.credits import Tickets
+from scrim.workers.redis.packing import pack
+from scrim.workers.redis.upload_reader import Intake
+from scrim.workers.worker import Post, Worker
+from tests.running import SMALL
+
+LAUNCH = b"launch 1"
+FIXTURE = Path(__file__).parents[2] / "formats" / "run-1" / "policy.safetensors"
+
+
+@pytest.fixture
+def post_office(run):
+    def open_office(states=False, preset="starter", **changes):
+        settings = SMALL | {"league.past_share": 0.5, "game.endings.time_limit_seconds": 0.4}
+        with open_run(Request(preset, run, list((settings | changes).items())), print) as opened:
+            weights = {name: trainee.weights() for name, trainee in opened.trainees.items()}
+        desk = Desk(dict.fromkeys(weights, 48), 128, max_lag=1)
+        desk.publish(weights, 0, opened.league.briefing())
+        intake = Intake(None, desk, opened.config, opened.sizes, LAUNCH)
+        intake.inspector.sent(desk.standing)
+        worker = Worker(Post(opened.config, 16, opened.folder.pool, send_states=states), [0])
+
+        def send(data, name="ann", launch=LAUNCH):
+            for parcel in split(launch, b"ticket 1", data):
+                intake.take({b"name": name.encode(), b"parcel": parcel})
+            return desk.ledger.connected().get(name)
+
+        play = lambda: worker.fill(desk.standing)  # noqa: E731
+        return SimpleNamespace(desk=desk, intake=intake, play=play, send=send, run=opened)
+
+    return open_office
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"game.modes": {"1v1": 1, "3v2": 1, "1v0": 1}},
+        {"game.modes": {"2v2": 1}, "game.observation": "default", "game.engine": "python"},
+        {"preset": "duel", "learners.orange.game": {"tick_skip": 12, "observation": "relative"}},
+        {"ppo.teachers": {str(FIXTURE): 1}, "ppo.teacher_share": 0.5},
+    ],
+)
+def test_states_give_the_same_training_data_as_observations(post_office, options):
+    office = post_office(states=True, **options)
+    for _ in range(9):
+        report = office.play()
+        rebuilt = office.intake.inspector.report(pack(report))
+        assert rebuilt.news.episodes == [
+            type(e)(e.mode, list(e.lineup), e.score) for e in report.news.episodes
+        ]
+        for name, segment in report.segments.items():
+            assert (rebuilt.segments[name].advice is None) == ("ppo.teachers" not in options)
+            for key, array in rebuilt.segments[name].arrays().items():
+                np.testing.assert_array_equal(array, getattr(segment, key), strict=True)
+
+
+def test_both_forms_are_compressed_and_states_most(post_office):
+    report = post_office(states=True).play()
+    as_states, report.segments["bot"].states = len(pack(report)), None
+    assert as_states < len(pack(report)) < len(report.bundle().encode())
+
+
+def spoil(name, change):
+    def apply(report):
+        segment = report.segments["bot"]
+        setattr(segment, name, change(getattr(segment, name)))
+
+    return apply
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (spoil("observations", lambda a: a[:, :-1]), "observations of the wrong shape"),
+        (spoil("last_observations", lambda a: a[1:]), "last_observations of the wrong shape"),
+        (spoil("rewards", lambda a: a.astype(float)), "rewards of the wrong type"),
+        (spoil("rewards", lambda a: a * np.nan), "rewards not finite"),
+        (spoil("returns", lambda a: a + 1e30), "returns not finite, or absurd"),
+        (spoil("actions", lambda a: a - 1 - a.min()), "action out of range"),
+        (spoil("log_probs", lambda a: a - 0.5), "not played by this policy"),
+        (spoil("version", lambda version: 7), "never sent"),
+        (lambda report: report.segments["bot"].tally.count("steps", 1), "unknown statistic"),
+        (lambda report: setattr(report, "mode", "4v4"), "unknown mode"),
+        (
+            lambda report: report.news.results.append(
+                Result("1v1", ("a", "b"), (False, False), (-1, 0))
+            ),
+            "impossible results",
+        ),
+    ],
+)
+def test_a_bad_upload_is_refused_and_counted_against_its_worker(post_office, change, fault):
+    office = post_office()
+    change(report := office.play())
+    row = office.send(pack(report))
+    assert row["refused"] == 1
+    assert fault in row["last_refusal"]
+    assert office.desk.take(0) is None
+
+
+def test_size_is_checked_before_and_after_decompression(post_office):
+    office = post_office()
+    assert office.send(bytes(10 << 20))["last_refusal"] == "too large"
+    bomb = zstandard.compress(bytes(200 << 20))
+    assert office.send(bomb)["last_refusal"] == "too large when decompressed"
+
+
+def test_a_duplicate_is_trained_on_once_and_an_earlier_launchs_never(post_office):
+    office = post_office()
+    report = office.play()
+    office.send(pack(office.play()), launch=b"launch 0")
+    assert office.send(pack(report))["refused"] == 0
+    assert office.send(pack(report), "bob")["last_refusal"] == "a duplicate"
+    assert office.desk.take(0).credits == {"ann": report.steps}
+    assert office.desk.take(0) is None
+
+
+def test_a_banned_name_is_ignored_in_any_case(post_office):
+    office = post_office()
+    office.intake.banned = {"ann"}
+    office.send(pack(office.play()), "ANN ")
+    assert office.desk.take(0) is None
+
+
+ODD = [None, -1, 1e308, float("nan"), 2**70, "x", [], {}, [[]], True, "\x1b[2J"]
+
+
+def damaged(data, rng):
+    """An upload with a fault on the wire, in its header, in its note or in an array."""
+    kind, plain = rng.integers(6), bytearray(zstandard.decompress(data))
+    if kind == 0:
+        return data[: rng.integers(1, len(data))] + rng.bytes(rng.integers(3))
+    if kind in (1, 2):
+        end = 8 + struct.unpack_from("<Q", plain)[0] if kind == 1 else len(plain)
+        for at in rng.integers(end, size=rng.integers(1, 5)):
+            plain[at] = rng.integers(256)
+        return zstandard.compress(bytes(plain), 1)
+    bundle = Bundle.decode(bytes(plain))
+    name = sorted(bundle.arrays)[rng.integers(len(bundle.arrays))]
+    if kind == 3:
+        table = bundle.note
+        while True:
+            keys = list(table) if isinstance(table, dict) else range(len(table))
+            key = keys[rng.integers(len(keys))]
+            if not (isinstance(table[key], dict | list) and table[key] and rng.random() < 0.8):
+                break
+            table = table[key]
+        table[key] = copy.deepcopy(ODD[rng.integers(len(ODD))])
+    else:
+        array = bundle.arrays.pop(name)
+        forms = [array.ravel(), array[1:], array[:0], array.T, array[None], array.astype(float)]
+        forms += [array.sum(), np.zeros_like(array), np.roll(array, 1)]
+        bundle.arrays[name + "x" * (rng.random() < 0.1)] = forms[rng.integers(len(forms))]
+    return zstandard.compress(bundle.encode(), 1)
+
+
+@pytest.mark.parametrize("states", [True, False])
+def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(post_office, states):
+    office, rng, memory = post_office(states), np.random.default_rng(states), []
+    uploads = [pack(office.play()) for _ in range(50)]
+    trainee, taken = office.run.trainees["bot"], 0
+    for number in range(5000):
+        name = rng.bytes(3).hex().encode()
+        for parcel in split(LAUNCH, rng.bytes(8), damaged(uploads[number % 50], rng)):
+            office.intake.take({b"name": name, b"parcel": parcel})
+        office.run.league.hear(office.desk.news())
+        if iteration := office.desk.take(0):
+            figures = trainee.train(iteration, 0)
+            assert figures["skipped_batches"] == 0
+            taken += 1
+        if number in (1999, 4999):
+            gc.collect()
+            memory.append(psutil.Process().memory_info().rss >> 20)
+    assert 0 < taken < 1000
+    assert all(np.isfinite(array).all() for array in trainee.weights().arrays.values())
+    assert json.dumps(office.desk.ledger.connected(), allow_nan=False)
+    assert memory[1] - memory[0] < 15
+
+
+def test_parcels_come_together_in_any_order_and_unfinished_ones_are_bounded():
+    data = np.random.default_rng(0).bytes(3 * PARCEL_BYTES - 5)
+    assembly = Assembly(LAUNCH, upload_bytes=len(data), total_bytes=10 * PARCEL_BYTES)
+    first, second, third = split(LAUNCH, b"12345678", data)
+    assert [assembly.add("ann", p) for p in (third, first, first)] == [None] * 3
+    assert assembly.add("ann", second) == (b"12345678", data)
+    for name in range(20):
+        assembly.add(str(name), first)
+    assert [assembly.add(name, p) is None for name in ("19", "0") for p in (second, third)] == [
+        True,
+        False,
+        True,
+        True,
+    ]
+    with pytest.raises(Refused):
+        assembly.add("ann", b"short")
+
+
+def test_tickets_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
+    tickets = Tickets(most=20)
+    taken = [ticket for _ in range(100) for ticket in tickets.top_up(left=0, backlog=0)]
+    assert len(taken) == 20
+    for ticket in taken:
+        tickets.answered(ticket, backlog=3)
+    assert tickets.top_up(left=0, backlog=3) == []
+    assert len(tickets.top_up(left=0, backlog=1)) == 2
