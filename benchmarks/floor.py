@@ -38,9 +38,9 @@ def physics(seed: int) -> float:
     while spent < SECONDS:
         game.control(matches, seats, rng.integers(game.actions.outputs, size=len(seats)))
         started = time.perf_counter()
-        matches.advance(game.tick_skip)
+        matches.step(game.tick_skip)
         spent, steps = spent + time.perf_counter() - started, steps + len(seats)
-        if (over := matches.judge().over).any():
+        if (over := matches.check_done().over).any():
             matches.reset(over, 0)
     return spent / steps
 
@@ -54,7 +54,7 @@ def products(_: int) -> float:
     layers = [
         (inputs, outputs, number == 0)
         for widths in networks
-        for number, (inputs, outputs) in enumerate(pairwise([game.layout.size, *widths]))
+        for number, (inputs, outputs) in enumerate(pairwise([game.observation_space.size, *widths]))
     ]
     return min(
         _seconds([library(rows, *layer) for layer in layers]) / rows

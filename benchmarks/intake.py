@@ -15,14 +15,14 @@ from servers import OwnServer
 
 from scrim.training.request import Request
 from scrim.training.setup import open_run
-from scrim.workers.messages import Order, Report
-from scrim.workers.queue import Desk
+from scrim.workers.messages import RolloutRequest, RolloutResult
+from scrim.workers.packing import pack
+from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.chunks import PARCEL_BYTES, split
-from scrim.workers.redis.packing import pack
-from scrim.workers.redis.upload_reader import Intake
+from scrim.workers.redis.upload_reader import UploadReader
 from scrim.workers.sizing import choose_sizes
-from scrim.workers.worker import Post, Worker
+from scrim.workers.worker import Worker, WorkerConfig
 
 VOLUNTEERS = 200
 LAUNCH = b"replayed"
@@ -47,7 +47,7 @@ def replay(url: str, uploads: list[bytes], length: int) -> None:
     time.sleep(600)
 
 
-def distinct(report: Report, number: int) -> Report:
+def distinct(report: RolloutResult, number: int) -> RolloutResult:
     """The same steps, changed just enough not to be a duplicate."""
     ((name, segment),) = report.segments.items()
     return replace(
@@ -58,18 +58,18 @@ def distinct(report: Report, number: int) -> Report:
 
 def measure(preset: str, states: bool, folder: Path, count: int) -> None:
     with open_run(Request(preset, folder / "run"), lambda _: None) as run:
-        weights = {name: trainee.weights() for name, trainee in run.trainees.items()}
-        config, order = run.config, Order(0, weights, run.league.briefing())
+        weights = {name: learner.weights() for name, learner in run.learners.items()}
+        config, order = run.config, RolloutRequest(0, weights, run.league.plan())
     sizes = choose_sizes(config, "cpu")
-    worker = Worker(Post(config, sizes.seats, run.folder.pool, send_states=states), [0])
+    worker = Worker(WorkerConfig(config, sizes.seats, run.folder.pool, send_states=states), [0])
     reports = [worker.fill(order) for _ in range(10)][2:]
     uploads = [pack(distinct(reports[n % len(reports)], n)) for n in range(count)]
-    desk = Desk({"bot": config.ppo.iteration_steps}, sizes.report_steps, 1)
-    desk.publish(order.weights, 0, order.briefing)
+    queue = ExperienceQueue({"bot": config.ppo.iteration_steps}, sizes.report_steps, 1)
+    queue.publish(order.weights, 0, order.plan)
     with contextlib.closing(OwnServer(folder)) as own:
         server, bound = Server.parse(own.url), config.remote.queue_mb << 20
-        client, intake = server.connect(), Intake(server, desk, config, sizes, LAUNCH)
-        intake.inspector.sent(order)
+        client, intake = server.connect(), UploadReader(server, queue, config, sizes, LAUNCH)
+        intake.validator.sent(order)
         arguments = (own.url, uploads, bound // PARCEL_BYTES)
         crowd = multiprocessing.get_context("spawn").Process(
             target=replay, args=arguments, daemon=True
@@ -80,13 +80,13 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
         steps, started, before = 0, time.process_time(), client.info("cpu")
         while steps < 0.9 * count * reports[0].steps:
             intake.step(client)
-            while iteration := desk.take(0):
-                steps += iteration.steps
+            while rollouts := queue.take(0):
+                steps += rollouts.steps
         seconds, after = time.process_time() - started, client.info("cpu")
         serving = sum(after[key] - before[key] for key in ("used_cpu_sys", "used_cpu_user"))
         print(
             f"{preset}, {'states' if states else 'observations':12}: {steps / seconds:,.0f} steps "
-            f"a second a core from {len(desk.ledger.connected())} volunteers; "
+            f"a second a core from {len(queue.worker_stats.connected())} volunteers; "
             f"{len(uploads[0]) / reports[0].steps:.0f} bytes a step; the server took "
             f"{serving / steps * 1e6:.2f} µs a step and at most "
             f"{client.info('memory')['used_memory_peak'] >> 20} MB of {bound >> 20}",

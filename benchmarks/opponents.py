@@ -13,7 +13,7 @@ from scrim.games.registry import game_settings, open_game
 from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.bots.entities import nexto_inputs
 from scrim.games.rocket.bots.necto import Nexto
-from scrim.players.resolve import find_entrant
+from scrim.players.resolve import resolve_player
 from scrim.players.series import Series
 
 MODES = ("1v1", "2v2", "3v3")
@@ -38,7 +38,7 @@ def mlp(*sizes: int) -> nn.Module:
 
 
 def cost(nexto: str) -> None:
-    weights = find_entrant(nexto).weights
+    weights = resolve_player(nexto).weights
     parts = {
         "query_preprocess": mlp(32, 128, 128),
         "key_value_preprocess": mlp(24, 128, 128),
@@ -73,11 +73,11 @@ def matches(necto: str, nexto: str, engine: str) -> None:
         for label, a, b in (("nexto-necto", nexto, necto), ("necto-chaser", necto, "chaser")):
             result = scrim.match(a, b, mode=mode, engine=engine)
             print(engine, mode, label, "wins", result["wins"], "goals", result["goals"], flush=True)
-        player = find_entrant(necto).player(game, 0, 0)
+        player = resolve_player(necto).player(game, 0, 0)
         series = Series(games := game.full_games(mode, 20, seed=0), player, player)
         while not series.over.all():
             series.step()
-        blue, orange = games.judge().score.sum(axis=0)
+        blue, orange = games.check_done().score.sum(axis=0)
         print(engine, mode, f"necto-necto blue {blue}, orange {orange}", flush=True)
 
 

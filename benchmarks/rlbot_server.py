@@ -51,9 +51,9 @@ class Stadium:
         if game.age[0] % TICK_SKIP == 0:
             game.control(self._others, chaser(state)[0, self._others])
         self._applied = before
-        game.advance(1)
+        game.step(1)
         if game.age[0] % TICK_SKIP == 0:
-            self.over = bool(game.judge().over[0])
+            self.over = bool(game.check_done().over[0])
 
     def show(self, phase: flat.MatchPhase, ask: Ask) -> list[float] | None:
         self._frame += 1

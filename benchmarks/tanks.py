@@ -14,7 +14,7 @@ from measuring import read_metrics, train
 import scrim
 from scrim.games.tanks.game import Tanks
 from scrim.games.tanks.settings import TankSettings
-from scrim.models.actor_critic import Blueprint
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
 from scrim.models.settings import PolicySettings
 from scrim.storage.pool import Pool
@@ -34,8 +34,8 @@ def speed(options: argparse.Namespace) -> None:
         for chosen in actions:
             game.observe(matches)
             game.control(matches, seats, chosen)
-            matches.advance(game.tick_skip)
-            if (over := matches.judge().over).any():
+            matches.step(game.tick_skip)
+            if (over := matches.check_done().over).any():
                 matches.reset(over, 0)
         rate = len(actions) * count / (time.process_time() - started)
         print(
@@ -66,7 +66,7 @@ def pixels(options: argparse.Namespace) -> None:
 def marksman(shake: float) -> Policy:
     """A linear policy that fires at its enemy. The larger `shake`, the more its aim varies."""
     settings = TankSettings()
-    actor, _ = Blueprint.of(LINEAR, Tanks(settings)).networks(seed=0)
+    actor, _ = ModelSpec.of(LINEAR, Tanks(settings)).networks(seed=0)
     weight = torch.zeros_like(actor.output.weight)
     weight[2:4, 26:28], weight[2:4, 0:2] = torch.eye(2) / 20, -torch.eye(2) / 20
     bias = torch.tensor([0, 0, 0, 0, 3, -9, -9, shake, shake, -9])  # means, then deviations

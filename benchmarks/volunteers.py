@@ -72,10 +72,10 @@ def trial(**link: float) -> Iterator[Trial]:
 def remote_speed(preset: str, minutes: str, *worker: str, **link: float) -> float:
     with trial(**link) as own:
         own.worker(*worker)
-        figures = own.until_the_end(own.learner(preset, "--workers", "0", "--minutes", minutes))
+        metrics = own.until_the_end(own.learner(preset, "--workers", "0", "--minutes", minutes))
         lines = read_metrics(own.run)
         speed = Measured(lines, 0).speed(warm_up=len(lines) // 4)
-        print(f"  {preset} {' '.join(worker)} {link}: {speed:,.0f} steps/s, {figures}", flush=True)
+        print(f"  {preset} {' '.join(worker)} {link}: {speed:,.0f} steps/s, {metrics}", flush=True)
         return speed
 
 
@@ -95,15 +95,15 @@ def lossy() -> None:
 def thin() -> None:
     with trial(round_trip=0.1, mbit=5) as own:
         own.worker("--workers", "1")
-        figures = own.until_the_end(own.learner("starter", "--minutes", "1.5"))
-        print(f"5 Mbit/s beside local workers: {figures}")
+        metrics = own.until_the_end(own.learner("starter", "--minutes", "1.5"))
+        print(f"5 Mbit/s beside local workers: {metrics}")
 
 
 def all_stale() -> None:
     with trial(round_trip=0.1, mbit=5) as own:
         own.worker("--workers", "1")
-        figures = own.until_the_end(own.learner("starter", "--workers", "0", "--steps", "3e6"))
-        print(f"5 Mbit/s alone: {figures}, {scrim.match(own.run, 'chaser')}")
+        metrics = own.until_the_end(own.learner("starter", "--workers", "0", "--steps", "3e6"))
+        print(f"5 Mbit/s alone: {metrics}, {scrim.match(own.run, 'chaser')}")
 
 
 def outages() -> None:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrim.algorithms.ppo import Learner
+from scrim.algorithms.ppo import PPO
 from scrim.algorithms.settings import PPOSettings
-from scrim.games.protocol import Verdict
-from scrim.games.spaces import Actions, Layout
-from scrim.models.actor_critic import Blueprint
+from scrim.games.protocol import Dones
+from scrim.games.spaces import ActionSpace, ObservationSpace
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
-from scrim.rollouts.buffer import Pupil
+from scrim.rollouts.buffer import BehaviourPolicy
 from scrim.rollouts.collector import Collector
 
 
@@ -27,14 +27,14 @@ class ToyMatches:
         self.age, self.serial = np.zeros(count, int), np.arange(count)
         self.actions, self.cues, self.answered = np.zeros((3, count, 2), int)
 
-    def advance(self, ticks):
+    def step(self, ticks):
         self.age += ticks
         self.answered, self.cues = self.cues, self.rng.integers(2, size=self.cues.shape)
 
-    def judge(self):
+    def check_done(self):
         kinds = np.array([self.ending(*match) for match in zip(self.serial, self.age, strict=True)])
         score = np.tile([1, 0], (self.count, 1)) * (kinds == "end")[:, None]
-        return Verdict(kinds == "end", kinds == "cut", kinds == "nan", score)
+        return Dones(kinds == "end", kinds == "cut", kinds == "nan", score)
 
     def reset(self, which, steps):
         self.age[which] = 0
@@ -46,8 +46,8 @@ class Toy:
     reward: object  # a function of the matches
     sight: tuple = (0.01, 0.01, 0.01, 0.01)
     tick_skip: int = 1
-    layout = Layout(shapes={"observation": (4,)})
-    actions = Actions.of(2)
+    observation_space = ObservationSpace(shapes={"observation": (4,)})
+    actions = ActionSpace.of(2)
 
     def observe(self, matches, which=None):
         parts = matches.serial[:, None], matches.age[:, None], matches.teams, matches.cues
@@ -57,16 +57,16 @@ class Toy:
     def control(self, matches, seats, actions):
         matches.actions.flat[seats] = actions
 
-    def coach(self, matches):
-        return ToyCoach(self, matches)
+    def reward_manager(self, matches):
+        return ToyRewardManager(self, matches)
 
 
 @dataclass
-class ToyCoach:
+class ToyRewardManager:
     game: Toy
     matches: ToyMatches
 
-    def review(self, seats, verdict, steps, tally):
+    def review(self, seats, dones, steps, stats):
         return np.broadcast_to(self.game.reward(self.matches), seats.shape).astype(np.float32)
 
     def restart(self, which):
@@ -98,14 +98,14 @@ class Rota:
 def toy_learner(gamma=0.9, normalise=False, **ppo):
     settings = PolicySettings(actor=[16], critic=[16], normalise_observations=normalise)
     ppo = PPOSettings(**{"device": "cpu", "threads": 1} | ppo)
-    return Learner(Blueprint.of(settings, Toy(None)), ppo, gamma, seed=0)
+    return PPO(ModelSpec.of(settings, Toy(None)), ppo, gamma, seed=0)
 
 
 def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16, matches=None):
-    pupils = {"bot": Pupil(game, actor or toy_learner().actor, gamma=0.9)}
+    behaviours = {"bot": BehaviourPolicy(game, actor or toy_learner().actor, gamma=0.9)}
     lineups = lineups or Rota(("bot", "bot"))
     matches = matches or ToyMatches(count, ending)
-    return Collector(matches, pupils, lineups, length, np.random.default_rng(0))
+    return Collector(matches, behaviours, lineups, length, np.random.default_rng(0))
 
 
 def mixed_endings(serial, age):

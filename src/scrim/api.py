@@ -6,8 +6,8 @@ from typing import Any
 
 from scrim.errors import UserError
 from scrim.models.policy import Policy
-from scrim.players.match import Venue, play_match
-from scrim.players.resolve import find_entrant, policy_file
+from scrim.players.match import MatchConfig, play_match
+from scrim.players.resolve import policy_file, resolve_player
 from scrim.settings import whole_number
 from scrim.storage.bundle import Bundle
 from scrim.training import trainer
@@ -51,9 +51,11 @@ def match(
     seed: int = 0,
 ) -> dict[str, Any]:
     """Plays full games as `scrim match` does, and gives what its `--json` prints."""
-    first, second = find_entrant(str(a)), find_entrant(str(b))
-    venue = Venue.choose([first, second], mode, _count("games", games), engine, temperature)
-    return play_match(first, second, venue, seed)
+    first, second = resolve_player(str(a)), resolve_player(str(b))
+    match_config = MatchConfig.choose(
+        [first, second], mode, _count("games", games), engine, temperature
+    )
+    return play_match(first, second, match_config, seed)
 
 
 def load_policy(player: str | Path) -> Policy:

@@ -7,7 +7,7 @@ import numpy as np
 
 
 @dataclass
-class Tally:
+class MetricsAccumulator:
     """Sums with their counts, and the single values of rare events."""
 
     sums: dict[str, list[float]] = field(default_factory=dict)  # name: [total, count]
@@ -30,7 +30,7 @@ class Tally:
         """Keeps each value, for a maximum and the mean of the top 5%."""
         self.samples.setdefault(name, []).extend(values)
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: "MetricsAccumulator") -> None:
         for name, (total, count) in other.sums.items():
             self.add(name, total, count)
         for name, amount in other.counts.items():
@@ -40,11 +40,11 @@ class Tally:
 
     def summary(self) -> dict[str, float]:
         """Every figure that had at least one case."""
-        figures = {name: total / count for name, (total, count) in self.sums.items() if count}
+        metrics = {name: total / count for name, (total, count) in self.sums.items() if count}
         for name, values in self.samples.items():
             if values:
                 top = np.sort(values)[-int(np.ceil(len(values) / 20)) :]
-                figures[name] = float(np.mean(values))
-                figures[f"{name}_top5"] = float(top.mean())
-                figures[f"{name}_max"] = float(top[-1])
-        return figures | self.counts
+                metrics[name] = float(np.mean(values))
+                metrics[f"{name}_top5"] = float(top.mean())
+                metrics[f"{name}_max"] = float(top[-1])
+        return metrics | self.counts

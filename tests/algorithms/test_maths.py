@@ -7,7 +7,7 @@ from pytest import approx
 from scrim.algorithms import losses
 from scrim.algorithms.gae import segment_advantages
 from scrim.algorithms.settings import PPOSettings
-from scrim.models.normalisation import Moments
+from scrim.models.normalisation import RunningMeanStd
 from tests.toy import Rota, Toy, mixed_endings, toy_collector
 
 
@@ -56,7 +56,7 @@ def test_explained_variance():
 
 
 def test_moments_taken_in_parts_equal_those_of_the_whole():
-    values, moments = np.random.default_rng(0).normal(3, 2, (1000, 2)), Moments((2,))
+    values, moments = np.random.default_rng(0).normal(3, 2, (1000, 2)), RunningMeanStd((2,))
     for part in np.split(values, [1, 300]):
         moments.update(part)
     moments.update(np.full((1, 2), np.nan))

@@ -24,9 +24,9 @@ def train(learner, game, ending, updates):
     collector = toy_collector(game, ending, actor)
     for _ in range(updates):
         segment = replace(collector.collect(0)["bot"], version=learner.updates)
-        figures = learner.update([segment], 0)
+        metrics = learner.update([segment], 0)
         load_weights(actor, weights_of(learner.actor))
-    return segment, figures
+    return segment, metrics
 
 
 def some_segment():
@@ -129,8 +129,8 @@ def test_stale_steps_are_weighed_by_a_bounded_ratio():
 def test_a_frozen_policy_waits_while_the_critic_learns():
     learner = toy_learner(freeze_policy=2)
     updates = [learner.update([some_segment()], 0) for _ in range(3)]
-    assert [figures["actor_update_size"] > 0 for figures in updates] == [False, False, True]
-    assert all(figures["critic_update_size"] > 0 for figures in updates)
+    assert [metrics["actor_update_size"] > 0 for metrics in updates] == [False, False, True]
+    assert all(metrics["critic_update_size"] > 0 for metrics in updates)
 
 
 def test_each_network_moves_at_its_own_scheduled_rate():

@@ -10,13 +10,13 @@ import scrim
 from scrim.algorithms.optimisers import orthogonalised
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
-from scrim.games.spaces import Actions
-from scrim.models.actor_critic import Blueprint
+from scrim.games.spaces import ActionSpace
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.distributions import NEVER, Gaussian
-from scrim.models.probabilities import advice_from, divergence
+from scrim.models.probabilities import action_probabilities, teacher_kl
 from scrim.models.settings import PolicySettings
 from scrim.players.policy_player import PolicyPlayer
-from scrim.players.resolve import find_entrant
+from scrim.players.resolve import resolve_player
 from scrim.rollouts.teachers import Teacher
 from tests.models.quiz import Quiz
 from tests.running import UPDATE, flags, metrics, newest, train
@@ -42,25 +42,25 @@ def random(*shape):
 
 def test_the_divergence_is_the_kl_for_choices_and_for_floats():
     theirs, ours = random(2, 5, 6)
-    choices, floats = Actions.of([4, 2]), Actions(floats=3)
+    choices, floats = ActionSpace.of([4, 2]), ActionSpace(floats=3)
     axes = zip(theirs.split([4, 2], 1), ours.split([4, 2], 1), strict=True)
     expected = sum(
         distributions.kl_divergence(*(distributions.Categorical(logits=x) for x in pair))
         for pair in axes
     )
-    advice = torch.from_numpy(advice_from(choices, theirs))
-    assert divergence(choices, ours, advice) == approx(expected, abs=1e-5)
+    teacher_probs = torch.from_numpy(action_probabilities(choices, theirs))
+    assert teacher_kl(choices, ours, teacher_probs) == approx(expected, abs=1e-5)
     normals = [
         distributions.Normal(m, s.exp()) for m, s in map(Gaussian().parameters, (theirs, ours))
     ]
-    advice = torch.from_numpy(advice_from(floats, theirs))
+    teacher_probs = torch.from_numpy(action_probabilities(floats, theirs))
     expected = distributions.kl_divergence(*normals).sum(dim=1)
-    assert divergence(floats, ours, advice) == approx(expected, rel=1e-3)
+    assert teacher_kl(floats, ours, teacher_probs) == approx(expected, rel=1e-3)
 
 
 def test_advice_for_a_masked_choice_is_left_aside():
-    outputs, advice = torch.tensor([[0, 0, NEVER]]), torch.tensor([[0.1, 0.1, 0.8]])
-    assert float(divergence(Actions.of(3), outputs, advice)) == approx(0, abs=1e-6)
+    outputs, teacher_probs = torch.tensor([[0, 0, NEVER]]), torch.tensor([[0.1, 0.1, 0.8]])
+    assert float(teacher_kl(ActionSpace.of(3), outputs, teacher_probs)) == approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -78,11 +78,13 @@ def test_muon_steps_equally_far_in_every_direction(dtype):
 )
 def test_an_action_stands_for_the_students_nearest(theirs, outputs, ours):
     game, student = (RocketLeague(RocketSettings(actions=name)) for name in (theirs, ours))
-    actor, _ = Blueprint.of(PolicySettings(actor=[]), game).networks(0)
+    actor, _ = ModelSpec.of(PolicySettings(actor=[]), game).networks(0)
     actor.output.bias.data[:] = torch.tensor(outputs)
     teacher = Teacher(PolicyPlayer(actor, game, 0, 0), student)
-    advice = teacher.advise(student.episodes("1v1", 1, 0, 0), np.array([0]))
-    action = advice[:, :8] if ours == "continuous" else student.actions.highest(advice)
+    teacher_probs = teacher.probabilities(student.episodes("1v1", 1, 0, 0), np.array([0]))
+    action = (
+        teacher_probs[:, :8] if ours == "continuous" else student.actions.highest(teacher_probs)
+    )
     assert student.meanings(action)[0] == approx([1, 0, 1, 0, 0, -1, 1, -1], abs=0.05)
 
 
@@ -126,7 +128,7 @@ def test_a_weight_fades_from_when_it_was_added_across_a_resume_and_then_stops(ru
     lines = metrics(run)
     assert [line.get("teacher_weight") for line in lines[:6]] == [None, 1, 1 / 4, 1 / 16, 1 / 64, 0]
     assert ["teacher_kl" in line for line in lines] == [False, *[True] * 4, *[False] * 3]
-    assert newest(run).note["taught"] == {nexto: 4 * UPDATE}
+    assert newest(run).metadata["taught"] == {nexto: 4 * UPDATE}
 
 
 def test_necto_teaches_in_every_mode_at_another_tick_skip(cli, run, shared):
@@ -134,7 +136,7 @@ def test_necto_teaches_in_every_mode_at_another_tick_skip(cli, run, shared):
     changes = flags({"game.modes.2v2": 1, "game.tick_skip": 6})
     cli("distill", necto, "--out", run, "--steps", 3 * UPDATE, *changes)
     assert all(line["teacher_kl"] > 0 for line in metrics(run))
-    assert find_entrant(f"{run}@necto").bot == "necto"
+    assert resolve_player(f"{run}@necto").bot == "necto"
 
 
 def test_a_player_with_no_probabilities_is_refused(cli, run):

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 
 from scrim.games.registry import game_settings, open_game
-from scrim.models.actor_critic import Actor, Blueprint
+from scrim.models.actor_critic import Actor, ModelSpec
 from scrim.models.policy import Policy
 from scrim.models.settings import PolicySettings
 
@@ -15,7 +15,7 @@ def saved_policy(game=None, **settings):
     game = game_settings(game or {})
     settings = PolicySettings(**{"actor": [16, 16]} | settings)
     torch.manual_seed(0)
-    actor = Actor(Blueprint.of(settings, open_game(game)))
+    actor = Actor(ModelSpec.of(settings, open_game(game)))
     for weights in actor.state_dict().values():
         if weights.is_floating_point():
             weights += 0.3 * torch.rand_like(weights) * (weights.ndim == 1)

@@ -73,8 +73,8 @@ def seen_in_play(policy):
     matches, player = game.episodes(mode, 7, 5, 0), PolicyPlayer(policy.actor, game, 1.0, 5)
     for _ in range(20):
         player.act(matches, np.arange(7 * len(matches.teams)))
-        matches.advance(game.tick_skip)
-        if (over := matches.judge().over).any():
+        matches.step(game.tick_skip)
+        if (over := matches.check_done().over).any():
             matches.reset(over, 0)
     return game.observe(matches).copy()
 
@@ -95,7 +95,7 @@ def assert_same_answers(policy, to, path):
     for observations in (many, many[3:4]):
         found = run_file(to, path, observations)
         np.testing.assert_allclose(found["action"], policy.act(observations), atol=1e-5)
-        if choices := policy.actor.blueprint.actions.choices:
+        if choices := policy.actor.model_spec.actions.choices:
             due = policy.probabilities(observations)
             axes = torch.from_numpy(found["logits"]).split(list(choices), dim=1)
             from_logits = torch.cat([axis.softmax(dim=1) for axis in axes], dim=1).numpy()
@@ -135,11 +135,11 @@ def test_a_run_is_exported_with_a_note_of_how_to_use_it(cli, run):
     cli("export", run, "--to", " ONNX ", "--out", "a.onnx")
     cli("export", run, "--to", "TorchScript", "--out", "a.pt")
     meta = onnxruntime.InferenceSession("a.onnx").get_modelmeta()
-    note = json.loads(meta.custom_metadata_map["scrim"])
-    assert note["game"]["tick_skip"] == 4 and note["actions"]["choices"] == [90]
+    metadata = json.loads(meta.custom_metadata_map["scrim"])
+    assert metadata["game"]["tick_skip"] == 4 and metadata["actions"]["choices"] == [90]
     with zipfile.ZipFile("a.pt") as archive:
         (name,) = (name for name in archive.namelist() if name.endswith("extra/scrim.json"))
-        assert json.loads(archive.read(name)) == note
+        assert json.loads(archive.read(name)) == metadata
 
 
 @pytest.mark.parametrize(

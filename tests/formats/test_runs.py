@@ -9,7 +9,7 @@ import pytest
 
 import scrim
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.starts.sampler import Dealer
+from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.rocket import State
 from tests.running import metrics, newest
 
@@ -30,7 +30,9 @@ def test_a_policy_gives_what_it_gave(old):
 def test_its_observation_still_means_the_same(old):
     known, policy = np.load(HERE / "run-1.npz"), scrim.load_policy(old)
     teams = teams_of("1v1")
-    rows = Dealer({str(HERE / "states-1.npz"): 1.0}, teams, np.random.default_rng(0)).deal(1, 0)
+    rows = StartSampler({str(HERE / "states-1.npz"): 1.0}, teams, np.random.default_rng(0)).sample(
+        1, 0
+    )
     seen = policy.game.observation.build(State(rows, teams))[0]
     np.testing.assert_allclose(seen, known["observations"], atol=1e-6)
 
@@ -45,8 +47,8 @@ def test_its_pool_has_the_ratings_that_it_had(cli, old, standings):
 
 def test_a_run_resumes_with_nothing_changed_or_lost(cli, old):
     before, lines = newest(old), metrics(old)
-    assert json.loads(cli("status", old, "--json").out)["steps"] == before.note["steps"]
-    said = cli("train", "--out", old, "--steps", before.note["steps"] + 1).out
+    assert json.loads(cli("status", old, "--json").out)["steps"] == before.metadata["steps"]
+    said = cli("train", "--out", old, "--steps", before.metadata["steps"] + 1).out
     assert "Changed" not in said
     assert metrics(old)[:-1] == lines
     assert newest(old).arrays["adam/actor/0/step"] == before.arrays["adam/actor/0/step"] + 1
@@ -62,7 +64,7 @@ def test_the_command_that_began_a_run_of_an_earlier_starter_resumes_and_branches
     for arguments in (["--out", run], ["--out", "branch", "--from", run / "policy.safetensors"]):
         said = cli("train", "starter", *arguments, "--steps", 1, *BRIEF).out
         assert "policy.actor stays [128, 128, 128]" in said
-        assert scrim.load_policy(arguments[1]).actor.trunk.fold is None
+        assert scrim.load_policy(arguments[1]).actor.trunk.symmetry is None
     refusal = cli("train", "--out", run, "--set", "game.observation.mirror=true", code=2).err
     assert "game.observation.mirror is true, but it was trained with false" in refusal
 

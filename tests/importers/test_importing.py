@@ -67,7 +67,7 @@ def test_each_format_plays_the_same_and_trains_on(cli, run, checkpoint, expected
     probabilities = scrim.load_policy(run).probabilities(expected["obs"])
     np.testing.assert_allclose(probabilities, expected[source], atol=1e-5, rtol=0)
     before = newest(run)
-    assert before.note["steps"] == steps
+    assert before.metadata["steps"] == steps
     cli("train", "--out", run, "--steps", steps + 1, *QUICK)
     assert metrics(run)[0]["steps"] == steps + 128
     for name in ("adam/actor/0/step", "adam/critic/1/step"):
@@ -132,4 +132,4 @@ def test_a_file_saved_on_a_gpu_opens_without_one(cli, run, checkpoint, monkeypat
     with pytest.raises(RuntimeError, match="CUDA"):
         torch.load(folder / "checkpoint.pt", weights_only=False)
     cli("import", folder, "--config", "reference", "--out", run)
-    assert newest(run).note["steps"] == 100_012
+    assert newest(run).metadata["steps"] == 100_012

@@ -103,11 +103,12 @@ def test_each_learner_has_its_own_network_settings_metrics_and_checkpoints(run, 
     train(run, 6, UNLIKE, "duel")
     status = scrim.train(out=run, steps=12 * UPDATE)
     blue, orange = (run / "learners" / name for name in ("blue", "orange"))
-    assert status["steps"] == newest(blue).note["steps"] + newest(orange).note["steps"]
+    assert status["steps"] == newest(blue).metadata["steps"] + newest(orange).metadata["steps"]
     assert (metrics(blue)[-1]["actor_lr"], metrics(orange)[-1]["actor_lr"]) == (3e-4, 0.01)
     assert "reward/goal" in metrics(orange)[-1].keys() - metrics(blue)[-1].keys()
     assert [
-        scrim.load_policy(f"{run}@{n}").actor.blueprint.layout.size for n in ("blue", "orange")
+        scrim.load_policy(f"{run}@{n}").actor.model_spec.observation_space.size
+        for n in ("blue", "orange")
     ] == [
         92,
         79,

@@ -14,15 +14,15 @@ from scrim.league.evaluation import Evaluation
 from scrim.league.league import League
 from scrim.league.lineups import ACTIVE, ModeLineups
 from scrim.league.matchmaking import Steering, pick_pair, rival_weights
-from scrim.league.opponent_cache import CACHED, Roster
-from scrim.league.plan import Briefing, Fixture, News
-from scrim.league.rating_table import Entry, Ladder
+from scrim.league.opponent_cache import CACHED, OpponentCache
+from scrim.league.plan import Fixture, MatchmakingPlan, MatchResults
+from scrim.league.rating_table import Entry, RatingTable
 from scrim.league.roles import Role
 from scrim.league.settings import LeagueSettings
 from scrim.league.training_elo import Episode
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Member, Pool
-from scrim.workers.worker import Post
+from scrim.workers.worker import WorkerConfig
 
 DECK = [f"bot-{number}" for number in range(16)]
 
@@ -71,9 +71,9 @@ def play_against_known_skills(league, rounds):
     """Member n is 100 × (n − 5) Elo better than the learner. Gives (member, won) for each game."""
     rng, games = np.random.default_rng(0), []
     for _ in range(rounds):
-        for name in league.briefing().decks["1v1"]["bot"]:
+        for name in league.plan().decks["1v1"]["bot"]:
             won = rng.random() < elo.win_chance(100.0 * (5 - int(name[4:])))
-            league.hear(News([Episode("1v1", (name, "bot"), (int(not won), int(won)))]))
+            league.record(MatchResults([Episode("1v1", (name, "bot"), (int(not won), int(won)))]))
             games.append((int(name[4:]), won))
     return np.array(games)
 
@@ -94,25 +94,31 @@ def test_the_running_elo_finds_the_right_rivals(tmp_path, kind, mean):
 
 
 def test_a_briefing_does_not_grow_with_the_pool(tmp_path):
-    assert len(league_of(tmp_path, 200).briefing().members) <= 32
+    assert len(league_of(tmp_path, 200).plan().members) <= 32
 
 
 def test_evaluation_goes_to_the_uncertain_and_to_fair_opponents_then_to_anyone():
-    ladder, rng, present = Ladder(), np.random.default_rng(0), np.array([1, 1, 1, 1, 0], bool)
+    rating_table, rng, present = (
+        RatingTable(),
+        np.random.default_rng(0),
+        np.array([1, 1, 1, 1, 0], bool),
+    )
     for name in "abcde":
-        ladder.add(Entry(name))
-    ladder.mu[:], ladder.sigma[:] = [0, 30, 31, 60, 30], [1, 5, 1, 1, 8]
-    assert Counter(pick_pair(ladder, present, 2, rng) for _ in range(100))[1, 2] > 95
-    assert len({pick_pair(ladder, present, 5, rng) for _ in range(200)}) == 12
+        rating_table.add(Entry(name))
+    rating_table.mu[:], rating_table.sigma[:] = [0, 30, 31, 60, 30], [1, 5, 1, 1, 8]
+    assert Counter(pick_pair(rating_table, present, 2, rng) for _ in range(100))[1, 2] > 95
+    assert len({pick_pair(rating_table, present, 5, rng) for _ in range(200)}) == 12
 
 
 def lineups(mode="1v1", roles=None, opponents=None, points=None, **settings):
     roles = roles or {"bot": Role()}
     decks = {mode: dict.fromkeys(roles, DECK)}
     points = {mode: dict.fromkeys(roles, 1000) | (points or {})}
-    roster = SimpleNamespace(briefing=Briefing(opponents=opponents or {}, decks=decks, elo=points))
+    cache = SimpleNamespace(
+        plan=MatchmakingPlan(opponents=opponents or {}, decks=decks, elo=points)
+    )
     settings, rng = LeagueSettings(**settings), np.random.default_rng(0)
-    return ModeLineups(mode, teams_of(mode).tolist(), settings, roles, roster, rng)
+    return ModeLineups(mode, teams_of(mode).tolist(), settings, roles, cache, rng)
 
 
 def test_each_kind_of_opponent_has_its_share_and_sides_are_drawn():
@@ -174,31 +180,36 @@ def roster_of(folder, count):
         loads.append(member.name)
         return folder / f"{member.name}.safetensors"
 
-    roster = Roster(
-        game, locate, Post(Config(), 2, folder, remote=True).vet, np.random.default_rng(0)
+    opponents = OpponentCache(
+        game,
+        locate,
+        WorkerConfig(Config(), 2, folder, remote=True).check_import,
+        np.random.default_rng(0),
     )
-    roster.briefing = Briefing(pool.members, fixtures=[Fixture("1v1", Entry("m0"), Entry("m1"))])
-    return game, roster, loads
+    opponents.plan = MatchmakingPlan(
+        pool.members, fixtures=[Fixture("1v1", Entry("m0"), Entry("m1"))]
+    )
+    return game, opponents, loads
 
 
 def test_a_workers_cache_of_members_is_bounded(tmp_path):
-    _, roster, loads = roster_of(tmp_path, CACHED + 1)
+    _, opponents, loads = roster_of(tmp_path, CACHED + 1)
     for number in [*range(CACHED + 1), CACHED, 0]:
-        roster.player(f"m{number}")
+        opponents.player(f"m{number}")
     assert loads == [f"m{number}" for number in [*range(CACHED + 1), 0]]
 
 
 def test_a_worker_imports_only_what_its_own_settings_name(tmp_path):
-    _, roster, _ = roster_of(tmp_path, 2)
-    roster.briefing.members["x"] = Member("x", None, False, spec="my_bots:x")
+    _, opponents, _ = roster_of(tmp_path, 2)
+    opponents.plan.members["x"] = Member("x", None, False, spec="my_bots:x")
     with pytest.raises(UserError, match="this machine's settings lack"):
-        roster.player("x")
+        opponents.player("x")
 
 
 def test_evaluation_keeps_to_its_share_of_the_time(tmp_path):
-    game, roster, _ = roster_of(tmp_path, 2)
+    game, opponents, _ = roster_of(tmp_path, 2)
     spent, results = Counter(), []
-    evaluation = Evaluation(game, roster, 0.2, spent.total, np.random.default_rng(0))
+    evaluation = Evaluation(game, opponents, 0.2, spent.total, np.random.default_rng(0))
     for _ in range(40):
         spent["training"] += 1
         results += evaluation.play(lambda: spent.update(evaluating=0.01))

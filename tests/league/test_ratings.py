@@ -4,9 +4,9 @@ import trueskill
 from pytest import approx
 
 from benchmarks.ratings import MOST_GAMES, games_needed
-from scrim.league.rating_table import FULL_SIGMA, Entry, Ladder
+from scrim.league.rating_table import FULL_SIGMA, Entry, RatingTable
 from scrim.league.ratings import Ratings, Result
-from scrim.league.training_elo import Episode, Form
+from scrim.league.training_elo import Episode, TrainingElo
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Pool
 
@@ -14,19 +14,19 @@ A, B, C, D = map(Entry, "abcd")
 
 
 def ladder_of(*entries, **options):
-    ladder = Ladder(**options)
+    rating_table = RatingTable(**options)
     for entry in entries:
-        ladder.add(entry)
-    return ladder
+        rating_table.add(entry)
+    return rating_table
 
 
 def test_the_update_is_trueskills():
-    ladder, reference = ladder_of(A, B, C), trueskill.TrueSkill(mu=0, tau=0)
+    rating_table, reference = ladder_of(A, B, C), trueskill.TrueSkill(mu=0, tau=0)
     b, c = reference.create_rating(), reference.create_rating()
     for score in [(3, 1), (2, 2), (0, 1), (1, 0)]:
-        ladder.rate(B, C, score)
+        rating_table.rate(B, C, score)
         (b,), (c,) = reference.rate([(b,), (c,)], ranks=[-goals for goals in score])
-        assert [*ladder.mu[1:], *ladder.sigma[1:]] == approx(
+        assert [*rating_table.mu[1:], *rating_table.sigma[1:]] == approx(
             [b.mu, c.mu, b.sigma, c.sigma], abs=0.01
         )
 
@@ -35,31 +35,31 @@ def test_the_update_is_trueskills():
     ("k", "score", "gain"), [(16, (1, 0), 8), (32, (0, 4), -16), (32, (1, 1), 0)]
 )
 def test_elo(k, score, gain):
-    ladder = ladder_of(A, B, C, k=k)
-    ladder.rate(B, C, score)
-    assert ladder.elo.tolist() == [1000, 1000 + gain, 1000 - gain]
+    rating_table = ladder_of(A, B, C, k=k)
+    rating_table.rate(B, C, score)
+    assert rating_table.elo.tolist() == [1000, 1000 + gain, 1000 - gain]
 
 
 def test_the_first_is_held_at_zero_and_sigma_has_a_floor():
-    ladder = ladder_of(A, B)
+    rating_table = ladder_of(A, B)
     for game in range(400):
-        ladder.rate(A, B, (game % 4 == 0, game % 4 != 0))
-    assert (ladder.mu[0], ladder.sigma[1]) == (0, 1)
-    assert ladder.mu[1] == approx(4, abs=1)  # the lead that wins three games in four
+        rating_table.rate(A, B, (game % 4 == 0, game % 4 != 0))
+    assert (rating_table.mu[0], rating_table.sigma[1]) == (0, 1)
+    assert rating_table.mu[1] == approx(4, abs=1)  # the lead that wins three games in four
 
 
 def test_a_member_starts_at_its_parents_rating_with_full_sigma():
-    ladder = ladder_of(A, B)
-    ladder.add(C, parent=B)
-    ladder.rate(B, A, (1, 0))
-    ladder.add(D, parent=C)
-    assert ladder.mu[1] > 0
-    assert ladder.mu[2:].tolist() == [ladder.mu[1]] * 2
-    assert ladder.sigma[2:].tolist() == [FULL_SIGMA] * 2
+    rating_table = ladder_of(A, B)
+    rating_table.add(C, parent=B)
+    rating_table.rate(B, A, (1, 0))
+    rating_table.add(D, parent=C)
+    assert rating_table.mu[1] > 0
+    assert rating_table.mu[2:].tolist() == [rating_table.mu[1]] * 2
+    assert rating_table.sigma[2:].tolist() == [FULL_SIGMA] * 2
 
 
 def test_a_player_in_several_seats_gets_one_update():
-    form = Form()
+    form = TrainingElo()
     for name in "abc":
         form.add(name)
     form.record(Episode("3v3", "aaabbb", (1, 0)), [0, 0, 0, 1, 1, 1])

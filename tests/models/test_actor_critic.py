@@ -4,8 +4,8 @@ import torch
 from pytest import approx
 
 import scrim
-from scrim.games.spaces import Actions, Layout
-from scrim.models.actor_critic import Blueprint
+from scrim.games.spaces import ActionSpace, ObservationSpace
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
 from tests.models.quiz import Quiz
 from tests.running import newest
@@ -71,15 +71,17 @@ def test_a_frozen_policy_keeps_its_shared_trunk(run):
 
 
 def test_attention_ignores_the_order_of_entities_and_the_absent_ones():
-    layout = Layout(shapes={"self": (2,), "entities": (4, 3), "present": (4,)})
+    observation_space = ObservationSpace(shapes={"self": (2,), "entities": (4, 3), "present": (4,)})
     settings = PolicySettings(network="attention")
-    _, critic = Blueprint(settings=settings, layout=layout, actions=Actions.of(2)).networks(0)
+    _, critic = ModelSpec(
+        settings=settings, observation_space=observation_space, actions=ActionSpace.of(2)
+    ).networks(0)
     entities = np.random.default_rng(0).normal(size=(4, 3))
 
     def value(order, present):
         parts = {"self": np.ones(2), "entities": entities[order], "present": np.array(present)}
         with torch.no_grad():
-            return float(critic(torch.from_numpy(layout.join(parts, 0))[None]))
+            return float(critic(torch.from_numpy(observation_space.join(parts, 0))[None]))
 
     first = value([0, 1, 2, 3], [1, 1, 0, 0])
     assert value([3, 3, 1, 0], [0, 0, 1, 1]) == approx(first, abs=1e-6)

@@ -6,7 +6,7 @@ import torch
 from pytest import approx
 from torch import distributions
 
-from scrim.games.spaces import Actions
+from scrim.games.spaces import ActionSpace
 from scrim.models.distributions import Discrete, choose, head_for
 
 SPACES = [90, [3, 5, 2], {"floats": 3}]
@@ -25,10 +25,10 @@ def test_temperature_sharpens_the_choice(temperature, shares):
 
 @pytest.mark.parametrize("space", SPACES)
 def test_samples_follow_the_log_probabilities_and_entropy_that_the_learner_works_out(space):
-    actions = Actions.of(space)
+    actions = ActionSpace.of(space)
     head, outputs = head_for(actions), outputs_for(actions, 1).expand(20_000, -1)
     drawn, log_probs = head.sample(outputs, np.random.default_rng(0))
-    judged, entropy = head.judge(outputs, torch.from_numpy(drawn))
+    judged, entropy = head.log_prob_and_entropy(outputs, torch.from_numpy(drawn))
     assert drawn.shape == (20_000, *actions.shape)
     assert actions.allows(drawn)
     assert log_probs == approx(judged.numpy(), abs=1e-4)
@@ -36,15 +36,17 @@ def test_samples_follow_the_log_probabilities_and_entropy_that_the_learner_works
 
 
 def test_uneven_axes_are_independent_categoricals():
-    actions = Actions.of([3, 5, 2])
+    actions = ActionSpace.of([3, 5, 2])
     outputs, chosen = outputs_for(actions, 4), torch.tensor([[2, 4, 1]] * 4)
     axes = [distributions.Categorical(logits=part) for part in outputs.split([3, 5, 2], dim=1)]
-    log_probs, entropy = head_for(actions).judge(outputs, chosen)
+    log_probs, entropy = head_for(actions).log_prob_and_entropy(outputs, chosen)
     assert log_probs == approx(sum(a.log_prob(c) for a, c in zip(axes, chosen.T, strict=True)))
     assert entropy == approx(sum(axis.entropy() for axis in axes))
 
 
 def test_a_continuous_density_integrates_to_one():
     points = torch.linspace(-8, 8, 4001)[:, None]
-    log_probs, _ = head_for(Actions(floats=1)).judge(torch.tensor([[0.4, 0.3]]), points)
+    log_probs, _ = head_for(ActionSpace(floats=1)).log_prob_and_entropy(
+        torch.tensor([[0.4, 0.3]]), points
+    )
     assert math.fsum(log_probs.exp().tolist()) * 16 / 4000 == approx(1, abs=1e-4)

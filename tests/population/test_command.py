@@ -27,7 +27,7 @@ def test_a_member_that_cannot_learn_gives_way_to_a_mutated_copy_of_the_best(evol
     assert (wins + wins.T + draws == 30 * (1 - np.eye(3))).all()
     copy, original = (newest(run / "members" / name) for name in (heir["name"], best))
     assert all(np.array_equal(copy.arrays[key], array) for key, array in original.arrays.items())
-    assert (copy.note["steps"], copy.note["updates"]) == (384, 2)
+    assert (copy.metadata["steps"], copy.metadata["updates"]) == (384, 2)
     rate = heir["settings"]["ppo.actor_lr"]
     assert rate != 0.2 and 0.2 / 1.5 <= rate <= 0.2 * 1.5
     evolve(2)
@@ -86,14 +86,14 @@ def test_disk_use_is_bounded_and_spares_milestones_and_what_is_not_ours(evolve, 
     keeping += ["population.threshold=0.5", "population.temperature=1"]
     keeping += ["checkpoints.milestone_steps=1500"]
     evolve(0, *keeping)
-    (note := run / "members" / "dunce" / "notes.txt").write_text("mine")
+    (metadata := run / "members" / "dunce" / "notes.txt").write_text("mine")
     lineage = evolve(6, *keeping).report["lineage"]
     assert len(lineage) > 5
     assert len(list(run.glob("members/*/policy.safetensors"))) == 3 + 1
     saves = [path.name for path in run.glob("members/*/checkpoints/*")]
     assert sum("milestone" in name for name in saves) == 3
     assert len(saves) <= 2 * 4 + 3
-    assert list(note.parent.iterdir()) == [note]
+    assert list(metadata.parent.iterdir()) == [metadata]
     assert not list(run.glob("round-*"))
 
 

@@ -20,8 +20,8 @@ def test_tanks_from_pixels_and_from_vectors_with_a_survivor(evolve, run):
     members = [f"population.members.eyes={pixels}", "population.members.shy.role=survivor"]
     report = evolve(1, *SMALL, *members, config="tanks").report
     assert (report["best"], np.shape(report["wins"])) == ("a", (3, 3))
-    assert scrim.load_policy(f"{run}@eyes").actor.blueprint.layout.pixels
-    assert not scrim.load_policy(f"{run}@a").actor.blueprint.layout.pixels
+    assert scrim.load_policy(f"{run}@eyes").actor.model_spec.observation_space.pixels
+    assert not scrim.load_policy(f"{run}@a").actor.model_spec.observation_space.pixels
     a_step = {name: metrics(run / "members" / name)[0]["reward/time"] for name in ("a", "shy")}
     assert a_step["a"] < 0 < a_step["shy"]
 

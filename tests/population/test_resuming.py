@@ -82,7 +82,7 @@ def test_a_stop_within_a_turn_keeps_its_updates(cli, quiz, run):
         assert "No round has finished" in cli("population", quiz, "--out", run, *endless).out
     steps = [line["steps"] for line in metrics(run / "members" / "dunce")]
     assert np.array_equal(steps, 192 * np.arange(1, len(steps) + 1))
-    assert newest(run / "members" / "dunce").note["steps"] == 192 * len(steps)
+    assert newest(run / "members" / "dunce").metadata["steps"] == 192 * len(steps)
 
 
 def test_a_damaged_checkpoint_gives_way_to_the_one_before(evolve, run):
@@ -134,6 +134,6 @@ def test_ctrl_c_saves_the_turn_that_a_worker_has_in_hand(launch, quiz, run):
     children = process.children()
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait(120) == 0
-    assert newest(own).note["steps"] == metrics(own)[-1]["steps"]
+    assert newest(own).metadata["steps"] == metrics(own)[-1]["steps"]
     assert "Traceback" not in process.output and "failed" not in process.output
     wait_for(lambda: not any(map(alive, children)), seconds=30)

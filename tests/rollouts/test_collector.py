@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from scrim.rollouts.buffer import Pupil
+from scrim.rollouts.buffer import BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from tests.toy import Rota, Toy, ToyMatches, mixed_endings, toy_collector, toy_learner
@@ -53,18 +53,18 @@ def test_a_broken_match_is_reset_counted_and_kept_out_of_training():
         return np.where((matches.serial == 2) & (matches.age == 5), np.nan, 1)[:, None]
 
     segment = toy_collector(Toy(reward), ending).collect(0)["bot"]
-    assert segment.tally.summary()["broken_matches"] == 1
+    assert segment.stats.summary()["broken_matches"] == 1
     assert set(labels(segment.observations)[:, 0]) == {0, 1, 3, 4, 5, 6, 7, 8}
     assert all(np.isfinite(array).all() for array in segment.arrays().values())
 
 
 def test_learners_with_different_tick_skips_each_keep_their_own_clock():
-    pupils = {
-        name: Pupil(Toy(by_age, tick_skip=skip), toy_learner().actor, 0.9)
+    behaviours = {
+        name: BehaviourPolicy(Toy(by_age, tick_skip=skip), toy_learner().actor, 0.9)
         for name, skip in {"quick": 2, "slow": 3}.items()
     }
     matches, rng = ToyMatches(1, lambda serial, age: ""), np.random.default_rng(0)
-    segments = Collector(matches, pupils, Rota(("quick", "slow")), 4, rng).collect(0)
+    segments = Collector(matches, behaviours, Rota(("quick", "slow")), 4, rng).collect(0)
     assert segments["quick"].rewards.tolist() == [2, 4, 6, 8, 10, 12]
     assert segments["slow"].rewards.tolist() == [3, 6, 9, 12]
 

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from scrim.errors import UserError, printable
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from scrim.storage import formats
 from scrim.storage.bundle import Bundle, Damaged
 
@@ -17,7 +17,7 @@ def saved(tmp_path):
 
 def test_a_saved_bundle_reads_back_and_leaves_nothing_beside_it(saved):
     bundle = Bundle.load(saved, "policy")
-    assert (bundle.note["steps"], bundle.arrays["weights"].tolist()) == (5, list(range(6)))
+    assert (bundle.metadata["steps"], bundle.arrays["weights"].tolist()) == (5, list(range(6)))
     assert list(saved.parent.iterdir()) == [saved]
 
 
@@ -41,7 +41,7 @@ def test_terminal_codes_are_spelled_out():
 
 
 def test_tallies_merge_exactly():
-    a, b = Tally(), Tally()
+    a, b = MetricsAccumulator(), MetricsAccumulator()
     a.add("speed", 10, 1)
     b.add("speed", 20, 9)
     a.sample("goal", list(range(1, 40)))

@@ -141,7 +141,7 @@ def test_a_strangers_policy_cannot_name_installed_code(cli, run, reference):
     Path("mine.py").write_text("from pathlib import Path")
     train(run, updates=0)
     policy = Bundle.load(run / "policy.safetensors", "policy")
-    policy.note["game"]["observation"] = {"name": reference}
+    policy.metadata["game"]["observation"] = {"name": reference}
     policy.save(Path("gift.safetensors"), "policy")
     assert "SCRIM_TRUST" in cli("match", "gift.safetensors", "idle", code=2).err
     assert "SCRIM_TRUST" in cli("train", "--from", "gift.safetensors", code=2).err
@@ -149,5 +149,5 @@ def test_a_strangers_policy_cannot_name_installed_code(cli, run, reference):
 
 def test_the_recovery_preset_trains(run):
     train(run, config="recovery")
-    assert scrim.load_policy(run).actor.blueprint.actions.choices == (373,)
+    assert scrim.load_policy(run).actor.model_spec.actions.choices == (373,)
     assert {"reward/wall_dash", "reward/boost_spent"} <= metrics(run)[-1].keys()

@@ -51,7 +51,7 @@ def test_twenty_kills_at_random_moments(start, run, cli):
         wait_for(lambda: not any(map(alive, children)), seconds=30)  # noqa: B023
         assert not any(Path(path).exists() for path in memory)
         assert "cannot be read" not in learner.output
-        steps = newest(run).note["steps"]
+        steps = newest(run).metadata["steps"]
     logged = [line["steps"] for line in metrics(run)]
     assert steps > 0
     assert logged == sorted(set(logged))
@@ -65,7 +65,7 @@ def test_a_signal_to_the_whole_group_saves_and_exits(start, run, number):
     children = learner.children()
     os.killpg(learner.pid, number)
     assert learner.wait(60) == 0
-    assert newest(run).note["steps"] == metrics(run)[-1]["steps"]
+    assert newest(run).metadata["steps"] == metrics(run)[-1]["steps"]
     assert "Traceback" not in learner.output
     assert "\x1b" not in learner.output  # plain lines, with no terminal
     wait_for(lambda: not any(map(alive, children)), seconds=10)
@@ -84,7 +84,7 @@ def test_a_dead_or_hung_worker_is_restarted_until_it_keeps_failing(start, run):
         time.sleep(0.05)
     assert learner.returncode == 1
     assert "failed 3 times in a row. It ended with exit code -9" in learner.output
-    assert newest(run).note["steps"] == metrics(run)[-1]["steps"]
+    assert newest(run).metadata["steps"] == metrics(run)[-1]["steps"]
 
 
 def test_the_panel_and_its_keys(start, run, cli):
@@ -118,4 +118,4 @@ def test_the_panel_and_its_keys(start, run, cli):
     os.write(screen, b"q")
     wait_for(lambda: shows("") and learner.poll() is not None)
     assert learner.returncode == 0
-    assert newest(run).note["steps"] == metrics(run)[-1]["steps"]
+    assert newest(run).metadata["steps"] == metrics(run)[-1]["steps"]

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from types import SimpleNamespace
 
-from scrim.viewer.match.broadcast import Broadcast
+from scrim.viewer.match.broadcast import MatchServer
 from scrim.viewer.match.hosting import Showing
 from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.server import Server
@@ -41,7 +41,7 @@ def play_until(live, condition, ticks=5000):
 @contextlib.contextmanager
 def served(lineup, **options):
     match, stop = set_up(lineup, **options), threading.Event()
-    broadcast = Broadcast(match.live)
+    broadcast = MatchServer(match.live)
     thread = threading.Thread(target=broadcast.run, args=(stop.is_set,))
     with Server(broadcast.site) as server:
         match.url = server.url

@@ -18,8 +18,8 @@ from tests.running import UPDATE, checkpoints, metrics, train
 ALL = ("steps", -math.inf, math.inf)
 
 
-def line(steps, **figures):
-    return {"steps": steps, "seconds": steps / 10, **figures}
+def line(steps, **metrics):
+    return {"steps": steps, "seconds": steps / 10, **metrics}
 
 
 def text(*lines):

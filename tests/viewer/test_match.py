@@ -70,7 +70,7 @@ def test_a_tick_at_a_time_is_the_same_play_as_in_a_match(engine):
     games, chaser = game.full_games("1v1", 1, 3), game.bots()["chaser"].make({}, 0)
     for _ in range(25):
         chaser.act(games, np.arange(2))
-        games.advance(8)
+        games.step(8)
         for _ in range(8):
             live.tick()
     np.testing.assert_allclose(live.matches.state.cars.vectors, games.state.cars.vectors, atol=0.05)
@@ -89,7 +89,7 @@ def test_the_actions_and_the_value_shown_are_the_networks_own(run):
     assert [p for _, p in insight["actions"]] == pytest.approx(top, rel=1e-4)
     assert insight["actions"][0][0] == live.stage.name_action(policy.act(seen))
 
-    _, critic = policy.actor.blueprint.networks(1)
+    _, critic = policy.actor.model_spec.networks(1)
     weights = Bundle.load(checkpoints(run)[-1], "checkpoint").under("critic")
     critic.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     scaled = critic(torch.tensor(seen[None])).item()
@@ -166,7 +166,7 @@ def test_players_have_the_ratings_that_their_run_gives_them(run, cli):
 def test_a_policy_file_cannot_have_a_library_run_as_its_reward(run):
     train(run, 1)
     policy = Bundle.load(run / "policy.safetensors", "policy")
-    policy.note["game"]["rewards"] = {"os:mkdir": {"weight": 1, "path": "made"}}
+    policy.metadata["game"]["rewards"] = {"os:mkdir": {"weight": 1, "path": "made"}}
     policy.save(Path("theirs.safetensors"), "policy")
     match = set_up(against("theirs.safetensors"))
     frame = play_until(match.live, lambda frame: frame["seconds"] > 0.2)

@@ -11,10 +11,10 @@ from scrim.training.request import Request
 from scrim.training.setup import open_run
 from scrim.viewer.match.hosting import Showing
 from scrim.viewer.match.joining import Guest
-from scrim.workers.messages import Order
+from scrim.workers.messages import RolloutRequest
+from scrim.workers.packing import pack
 from scrim.workers.redis.chunks import Refused
-from scrim.workers.redis.packing import pack
-from scrim.workers.redis.validation import Inspector
+from scrim.workers.redis.validation import UploadValidator
 from tests.running import SMALL
 from tests.viewer.showing import TANKS, play_until
 
@@ -26,19 +26,19 @@ def join(run):
     def join(preset="starter", changes=None, rivals=(), mates=(), side=None, mode=None):
         settings = (TANKS if "tanks" in preset else SMALL) | (changes or {})
         with open_run(Request(preset, run, list(settings.items())), print) as opened:
-            weights = {name: trainee.weights() for name, trainee in opened.trainees.items()}
-        order, reports = Order(0, weights, opened.league.briefing()), []
-        inspector = Inspector(opened.config, opened.sizes.seats, opened.sizes.report_bytes)
-        inspector.sent(order)
+            weights = {name: learner.weights() for name, learner in opened.learners.items()}
+        order, reports = RolloutRequest(0, weights, opened.league.plan()), []
+        validator = UploadValidator(opened.config, opened.sizes.seats, opened.sizes.report_bytes)
+        validator.sent(order)
         line = SimpleNamespace(
             newest=order,
             played=SimpleNamespace(set=lambda: None),
             uplink=SimpleNamespace(reserve=lambda timeout: True),
-            send=lambda ticket, data: reports.append(inspector.report(data)),
+            send=lambda ticket, data: reports.append(validator.report(data)),
         )
         guest = Guest(Showing(print, mode), None, "ann", None, side, mates, rivals)
         live, _ = guest.set_up(opened.config, line)
-        return SimpleNamespace(live=live, reports=reports, inspector=inspector)
+        return SimpleNamespace(live=live, reports=reports, validator=validator)
 
     return join
 
@@ -89,10 +89,10 @@ def test_a_single_match_gets_no_more_room_than_a_workers_report(join):
     for name in ("live", "terminated", "truncated"):
         setattr(segment, name, np.tile(getattr(segment, name), (2, 1)))
     with pytest.raises(Refused, match="live of the wrong shape"):
-        match.inspector.report(pack(report))
+        match.validator.report(pack(report))
     report.segments.clear()
     with pytest.raises(Refused, match="other learners"):
-        match.inspector.report(pack(report))
+        match.validator.report(pack(report))
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,8 @@ class Batch:
     targets: Tensor  # for the critic
     importance: Tensor  # of the step in the policy's loss; 1 unless it is stale
     # With teachers: their advice, and its weight. That is 0 where there is none, and 1 on average.
-    advice: Tensor | None = None
-    heed: Tensor | None = None
+    teacher_probs: Tensor | None = None
+    teacher_weights: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -84,14 +84,14 @@ def make_batch(
 
 
 def add_advice(batch: Batch, segments: Sequence[Segment], device: Device) -> None:
-    given = [segment.advice for segment in segments if segment.advice is not None]
+    given = [segment.teacher_probs for segment in segments if segment.teacher_probs is not None]
     if not sum(map(len, given)):
         return
-    flags = [np.zeros(s.steps, bool) if s.advised is None else s.advised for s in segments]
-    advised = torch.from_numpy(np.concatenate(flags)).to(device.torch)
-    batch.advice = batch.advantages.new_zeros((len(batch), given[0].shape[1]))
-    batch.advice[advised] = device.join(given)
-    batch.heed = advised / advised.float().mean()
+    flags = [np.zeros(s.steps, bool) if s.has_teacher is None else s.has_teacher for s in segments]
+    has_teacher = torch.from_numpy(np.concatenate(flags)).to(device.torch)
+    batch.teacher_probs = batch.advantages.new_zeros((len(batch), given[0].shape[1]))
+    batch.teacher_probs[has_teacher] = device.join(given)
+    batch.teacher_weights = has_teacher / has_teacher.float().mean()
 
 
 def decouple(batch: Batch, actor: Actor, device: Device) -> None:
@@ -103,7 +103,9 @@ def decouple(batch: Batch, actor: Actor, device: Device) -> None:
 
     @torch.no_grad()
     def now(rows: Tensor) -> Tensor:
-        return actor.head.judge(device.run(actor, batch.observations[rows]), batch.actions[rows])[0]
+        return actor.head.log_prob_and_entropy(
+            device.run(actor, batch.observations[rows]), batch.actions[rows]
+        )[0]
 
     log_probs = torch.cat(list(device.in_slices(now, torch.arange(len(batch)).to(device.torch))))
     batch.importance = (log_probs - batch.log_probs).exp().clamp(max=MAX_IMPORTANCE)

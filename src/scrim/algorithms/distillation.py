@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from scrim.algorithms.optimisers import Optimiser
-from scrim.algorithms.ppo import Learner
-from scrim.models.probabilities import divergence
+from scrim.algorithms.ppo import PPO
+from scrim.models.probabilities import teacher_kl
 from scrim.models.weights import trainable
 from scrim.rollouts.segment import Segment
 
@@ -23,26 +23,29 @@ CRITIC_SHARE = 0.2  # of the segments; enough to have it ready for PPO
 AVERAGING = 30  # the actor is about the mean of the last thirtieth of the student's steps
 
 
-class Distiller:
+class Distillation:
     """A student learns at a steady rate, and the actor follows its running mean.
 
     That does what lowering the rate at the end would do, with no need to know when the end is.
     """
 
-    def __init__(self, learner: Learner, batch_steps: int, seed: Sequence[int]) -> None:
+    def __init__(self, learner: PPO, batch_steps: int, seed: Sequence[int]) -> None:
         self._learner = learner
-        learner.ease_in()
+        learner.warm_up()
         self._batch = min(batch_steps, LARGEST_BATCH)
         self._rng = np.random.default_rng(seed)
         self._student = copy.deepcopy(learner.actor)
         self._weights = trainable(self._student)
         self._optimiser = Optimiser(self._weights, "muon", learner.device.muon_dtype)
-        self._actions, layout = learner.actor.blueprint.actions, learner.actor.blueprint.layout
-        widths, device = (layout.size, self._actions.outputs), learner.device.torch
+        self._actions, observation_space = (
+            learner.actor.model_spec.actions,
+            learner.actor.model_spec.observation_space,
+        )
+        widths, device = (observation_space.size, self._actions.outputs), learner.device.torch
         room = max(BUFFER_BYTES // (4 * sum(widths)), self._batch)
-        kind = torch.uint8 if layout.pixels else torch.float32
-        self._observations = torch.empty((room, layout.size), dtype=kind, device=device)
-        self._advice = torch.empty((room, self._actions.outputs), device=device)
+        kind = torch.uint8 if observation_space.pixels else torch.float32
+        self._observations = torch.empty((room, observation_space.size), dtype=kind, device=device)
+        self._teacher_probs = torch.empty((room, self._actions.outputs), device=device)
         self._stored = 0
         self._batches = 0
 
@@ -53,28 +56,28 @@ class Distiller:
         if (normaliser := learner.actor.trunk.normaliser) and self._student.trunk.normaliser:
             self._student.trunk.normaliser.load_state_dict(normaliser.state_dict())
         losses = [self._step() for _ in range(math.ceil(PASSES * new / self._batch))]
-        figures = {"seconds/distilling": time.perf_counter() - started}
-        figures |= {"teacher_kl": float(torch.stack(losses).mean())} if losses else {}
+        metrics = {"seconds/distilling": time.perf_counter() - started}
+        metrics |= {"teacher_kl": float(torch.stack(losses).mean())} if losses else {}
         some = segments[: math.ceil(CRITIC_SHARE * len(segments))]
-        return learner.update(some, steps, critic_only=True) | figures
+        return learner.update(some, steps, critic_only=True) | metrics
 
     def _store(self, segment: Segment) -> int:
-        if segment.advice is None:
+        if segment.teacher_probs is None:
             return 0
-        device, count = self._learner.device, len(segment.advice)
-        rows = (self._stored + torch.arange(count, device=device.torch)) % len(self._advice)
-        self._observations[rows] = device.join([segment.observations[segment.advised]])
-        self._advice[rows] = device.join([segment.advice])
+        device, count = self._learner.device, len(segment.teacher_probs)
+        rows = (self._stored + torch.arange(count, device=device.torch)) % len(self._teacher_probs)
+        self._observations[rows] = device.join([segment.observations[segment.has_teacher]])
+        self._teacher_probs[rows] = device.join([segment.teacher_probs])
         self._stored += count
         return count
 
     def _step(self) -> Tensor:
         device = self._learner.device
-        drawn = self._rng.integers(min(self._stored, len(self._advice)), size=self._batch)
+        drawn = self._rng.integers(min(self._stored, len(self._teacher_probs)), size=self._batch)
 
         def of_slice(rows: Tensor) -> list[Tensor]:
             outputs = device.run(self._student, self._observations[rows])
-            loss = divergence(self._actions, outputs, self._advice[rows]).sum() / self._batch
+            loss = teacher_kl(self._actions, outputs, self._teacher_probs[rows]).sum() / self._batch
             return [
                 *torch.autograd.grad(loss, self._weights, materialize_grads=True),
                 loss.detach(),

@@ -21,7 +21,7 @@ from scrim.algorithms.device import Device
 from scrim.algorithms.gradient import Objective, Terms, slopes
 from scrim.algorithms.settings import PPOSettings
 from scrim.errors import UserError
-from scrim.models.actor_critic import Blueprint
+from scrim.models.actor_critic import ModelSpec
 
 PATIENCE = timedelta(days=30)  # a run may be paused, or waiting for volunteers
 
@@ -51,9 +51,9 @@ class Ranks:
         learners: dict[str, tuple[Objective, Device]] = {}
         while job := self._tell(None):
             if job["identity"] not in learners:
-                blueprint, settings = json.loads(job["identity"])
+                model_spec, settings = json.loads(job["identity"])
                 device = Device(PPOSettings(**settings))
-                actor, critic = Blueprint(**blueprint).networks(seed=0)
+                actor, critic = ModelSpec(**model_spec).networks(seed=0)
                 objective = Objective(actor.to(device.torch), critic.to(device.torch))
                 learners[job["identity"]] = objective, device
             self._work(job, *learners[job["identity"]], {})

@@ -10,10 +10,10 @@ from scrim.algorithms import losses
 from scrim.algorithms.batch import Batch
 from scrim.algorithms.device import Device
 from scrim.models.actor_critic import Actor, Network
-from scrim.models.probabilities import divergence
+from scrim.models.probabilities import teacher_kl
 from scrim.models.weights import trainable
 
-FIGURES = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "teacher_kl")
+METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "teacher_kl")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Terms:
 def slopes(
     objective: Objective, terms: Terms, data: Batch, rows: Tensor, device: Device
 ) -> list[Tensor]:
-    """What `rows` add to the gradient of the batch's mean loss, and last, to its `FIGURES`.
+    """What `rows` add to the gradient of the batch's mean loss, and last, to its `METRICS`.
 
     Each slice adds its sum over the whole count, so the slicing cannot change the result.
     """
@@ -72,7 +72,7 @@ def slopes(
         actor, seen = objective.actor, part.observations
         features = device.run(actor.trunk, seen) if objective.shared else None
         outputs = device.run(actor, seen, features)
-        log_probs, entropies = actor.head.judge(outputs, part.actions)
+        log_probs, entropies = actor.head.log_prob_and_entropy(outputs, part.actions)
         log_ratio = log_probs - part.log_probs
         ratio = log_ratio.exp()
         advantages = part.importance * (part.advantages - terms.mean) / terms.deviation
@@ -86,16 +86,19 @@ def slopes(
         with torch.no_grad():
             kl = losses.kl_estimate(log_ratio).sum()
             clipped = ((ratio - 1).abs() > terms.clip).sum()
-            figures = (
+            metrics = (
                 torch.stack([policy_loss, value_loss, entropy, kl, clipped, straying]) / terms.steps
             )
-        return [*torch.autograd.grad(loss, weights, materialize_grads=True), figures]
+        return [*torch.autograd.grad(loss, weights, materialize_grads=True), metrics]
 
     return device.summed(of_slice, rows)
 
 
 def _straying(actor: Actor, outputs: Tensor, part: Batch) -> Tensor:
-    if part.advice is None or part.heed is None:
+    if part.teacher_probs is None or part.teacher_weights is None:
         return outputs.new_zeros(())
-    rows = part.heed.nonzero()[:, 0]
-    return divergence(actor.blueprint.actions, outputs[rows], part.advice[rows]) @ part.heed[rows]
+    rows = part.teacher_weights.nonzero()[:, 0]
+    return (
+        teacher_kl(actor.model_spec.actions, outputs[rows], part.teacher_probs[rows])
+        @ part.teacher_weights[rows]
+    )

@@ -13,37 +13,37 @@ from torch.nn.utils import clip_grad_norm_, parameters_to_vector
 from scrim.algorithms.batch import Batch, add_advice, decouple, make_batch
 from scrim.algorithms.device import Device
 from scrim.algorithms.distributed import Ranks
-from scrim.algorithms.gradient import FIGURES, Objective, Terms, slopes
+from scrim.algorithms.gradient import METRICS, Objective, Terms, slopes
 from scrim.algorithms.losses import explained_variance
 from scrim.algorithms.optimisers import Optimiser
 from scrim.algorithms.settings import PPOSettings
-from scrim.models.actor_critic import Blueprint
-from scrim.models.normalisation import Moments
+from scrim.models.actor_critic import ModelSpec
+from scrim.models.normalisation import RunningMeanStd
 from scrim.models.weights import load_weights, weights_of
 from scrim.rollouts.segment import Segment
 from scrim.settings import value_at
 from scrim.storage.bundle import Bundle, prefixed
 
-EASING_STEPS = 100
+WARM_UP_STEPS = 100
 MOST_NUMBERS = 1 << 20  # of a segment, for the normaliser; all of an image would be slow
 
 
-def reward_unit(returns: Moments, settings: PPOSettings) -> float:
+def reward_unit(returns: RunningMeanStd, settings: PPOSettings) -> float:
     """The reward that a critic's output of 1 stands for."""
     return float(returns.deviation(1e-4)) if settings.scale_rewards else 1.0
 
 
-class Learner:
-    def __init__(self, blueprint: Blueprint, settings: PPOSettings, gamma: float, seed: int):
+class PPO:
+    def __init__(self, model_spec: ModelSpec, settings: PPOSettings, gamma: float, seed: int):
         self.device = Device(settings)
         self.ranks: Ranks | None = None
-        actor, critic = blueprint.networks(seed)
+        actor, critic = model_spec.networks(seed)
         self.actor = actor.to(self.device.torch)
         self.critic = critic.to(self.device.torch)
-        self._identity = json.dumps([blueprint.model_dump(), settings.model_dump()])
+        self._identity = json.dumps([model_spec.model_dump(), settings.model_dump()])
         self.updates = 0
         self.frozen_updates = 0
-        self._easing = 0  # gradient steps until the actor's rate is whole
+        self._warm_up_left = 0  # gradient steps until the actor's rate is whole
         self.taught = Counter[str]()  # steps trained on with each teacher
         self._settings = settings
         self._gamma = gamma
@@ -55,8 +55,10 @@ class Learner:
             name: Optimiser(weights, settings.optimiser, self.device.muon_dtype)
             for name, weights in self._weights.items()
         }
-        self._returns = Moments()
-        self._inputs = Moments((blueprint.layout.inputs.size,) if actor.trunk.normaliser else ())
+        self._returns = RunningMeanStd()
+        self._inputs = RunningMeanStd(
+            (model_spec.observation_space.inputs.size,) if actor.trunk.normaliser else ()
+        )
         self._recent: deque[Batch] = deque(maxlen=settings.reuse)
 
     @property
@@ -66,9 +68,9 @@ class Learner:
         weights = {spec: own.weight_after(self.taught[spec]) for spec, own in teachers}
         return {spec: weight for spec, weight in weights.items() if weight}
 
-    def ease_in(self) -> None:
+    def warm_up(self) -> None:
         """For a trained actor with a new optimiser, whose first steps would undo much."""
-        self._easing = EASING_STEPS
+        self._warm_up_left = WARM_UP_STEPS
 
     def update(
         self, segments: Sequence[Segment], steps: int, critic_only: bool = False
@@ -92,7 +94,7 @@ class Learner:
         harmless_lag = settings.epochs * self._batches(len(fresh) * (settings.reuse + 1)) == 1
         if any(self.updates - segment.version > harmless_lag for segment in segments):
             decouple(fresh, self.actor, self.device)
-        figures = {
+        metrics = {
             "explained_variance": explained_variance(
                 fresh.targets - fresh.advantages, fresh.targets
             ),
@@ -100,18 +102,18 @@ class Learner:
             "seconds/values": time.perf_counter() - started,
         }
         before = {name: self._flat(name) for name in self._networks}
-        figures |= self._train(Batch.join([*self._recent, fresh]), steps, frozen)
+        metrics |= self._train(Batch.join([*self._recent, fresh]), steps, frozen)
         for name, old in before.items():
-            figures[f"{name}_update_size"] = float((self._flat(name) - old).norm())
-        if not figures["skipped_batches"]:
+            metrics[f"{name}_update_size"] = float((self._flat(name) - old).norm())
+        if not metrics["skipped_batches"]:
             self._recent.append(fresh)
         if not frozen:
             self.renormalise(segments)
             self.taught.update(dict.fromkeys(self.teacher_weights, len(fresh)))
         self.updates += 1
         self.frozen_updates += frozen
-        figures["seconds/learning"] = time.perf_counter() - started - figures["seconds/values"]
-        return figures
+        metrics["seconds/learning"] = time.perf_counter() - started - metrics["seconds/values"]
+        return metrics
 
     def _train(self, data: Batch, steps: int, frozen: bool) -> dict[str, float]:
         settings = self._settings
@@ -128,7 +130,7 @@ class Learner:
             order = torch.from_numpy(rng.permutation(len(data))).to(self.device.torch)
             for rows in order.tensor_split(batches):
                 terms = Terms.of(data.advantages[rows], clip, entropy, teacher, frozen)
-                *gradients, figures = (
+                *gradients, metrics = (
                     self.ranks.slopes(
                         self._identity, objective, terms, data.take(rows), self.device
                     )
@@ -137,11 +139,11 @@ class Learner:
                 )
                 for weight, slope in zip(objective.weights(frozen), gradients, strict=True):
                     weight.grad = slope
-                if self._step(rates, figures):
-                    taken.append(figures)
+                if self._step(rates, metrics):
+                    taken.append(metrics)
         means = torch.stack(taken).mean(dim=0).tolist() if taken else []
-        found = dict(zip(FIGURES, means, strict=False))
-        if data.advice is None:
+        found = dict(zip(METRICS, means, strict=False))
+        if data.teacher_probs is None:
             found.pop("teacher_kl", None)
         return {
             **found,
@@ -153,16 +155,18 @@ class Learner:
     def _batches(self, steps: int) -> int:
         return max(round(steps / self._settings.batch_steps), 1)
 
-    def _step(self, rates: dict[str, float], figures: Tensor) -> bool:
+    def _step(self, rates: dict[str, float], metrics: Tensor) -> bool:
         """Follows the gradient, unless it or the loss is not finite."""
         limit = self._settings.max_gradient_norm or torch.inf
         norms = [clip_grad_norm_(self._weights[name], limit, foreach=True) for name in rates]
-        if not torch.cat([torch.stack(norms), figures]).isfinite().all():
+        if not torch.cat([torch.stack(norms), metrics]).isfinite().all():
             return False
         self._optimisers["critic"].step(rates["critic"])
         if "actor" in rates:
-            self._optimisers["actor"].step(rates["actor"] * (1 - self._easing / (EASING_STEPS + 1)))
-            self._easing = max(self._easing - 1, 0)
+            self._optimisers["actor"].step(
+                rates["actor"] * (1 - self._warm_up_left / (WARM_UP_STEPS + 1))
+            )
+            self._warm_up_left = max(self._warm_up_left - 1, 0)
         return True
 
     def _flat(self, name: str) -> Tensor:
@@ -191,8 +195,8 @@ class Learner:
         for name, optimiser in self._optimisers.items():
             arrays |= prefixed(f"adam/{name}", optimiser.arrays())
         freeze = {"setting": self._settings.freeze_policy, "done": self.frozen_updates}
-        note = {"updates": self.updates, "taught": self.taught, "easing": self._easing}
-        return Bundle(note | {"freeze": freeze}, arrays)
+        metadata = {"updates": self.updates, "taught": self.taught, "easing": self._warm_up_left}
+        return Bundle(metadata | {"freeze": freeze}, arrays)
 
     def restore(self, saved: Bundle) -> None:
         """Takes up a checkpoint."""
@@ -201,17 +205,17 @@ class Learner:
             optimiser.restore(saved.under(f"adam/{name}"))
         self._returns.restore(saved.under("returns"))
         self._inputs.restore(saved.under("inputs"))
-        self.updates, self.taught = saved.note["updates"], Counter(saved.note.get("taught"))
-        self._easing = saved.note.get("easing", 0)
-        if saved.note["freeze"]["setting"] == self._settings.freeze_policy:
-            self.frozen_updates = saved.note["freeze"]["done"]
+        self.updates, self.taught = saved.metadata["updates"], Counter(saved.metadata.get("taught"))
+        self._warm_up_left = saved.metadata.get("easing", 0)
+        if saved.metadata["freeze"]["setting"] == self._settings.freeze_policy:
+            self.frozen_updates = saved.metadata["freeze"]["done"]
 
     def adopt(self, policy: Bundle) -> None:
         """Takes up an actor that came without a critic."""
         load_weights(self.actor, policy.under("actor"))
-        self.ease_in()
+        self.warm_up()
         if self.actor.trunk.normaliser and self.critic.trunk.normaliser:
             inputs = weights_of(self.actor.trunk.normaliser)
             load_weights(self.critic.trunk.normaliser, inputs)
             known = {"mean": inputs["mean"], "variance": inputs["deviation"] ** 2}
-            self._inputs.restore(known | {"count": np.array(policy.note["steps"])})
+            self._inputs.restore(known | {"count": np.array(policy.metadata["steps"])})

@@ -18,7 +18,7 @@ def check(
     from scrim.games.registry import open_game
     from scrim.hardware.threads import one_thread
     from scrim.storage.pool import Pool
-    from scrim.training.dry_run import rehearse
+    from scrim.training.dry_run import dry_run
     from scrim.training.league_setup import find_newcomers
     from scrim.training.request import Request
 
@@ -27,8 +27,8 @@ def check(
     request = Request(config, assignments=changes_from(assignments))
     settings = request.settle(None, None, print)
     with one_thread():
-        played = rehearse(settings, seats=256, length=32, seconds=seconds)
-        find_newcomers(settings, Pool(request.folder.path / "no pool"), request.beside)
+        played = dry_run(settings, seats=256, length=32, seconds=seconds)
+        find_newcomers(settings, Pool(request.folder.path / "no pool"), request.config_dir)
     print(printable(open_game(settings.game).describe()))
     print(f"{played.steps:,} steps by an untrained policy. Rewards are before their weights.\n")
 
@@ -50,7 +50,7 @@ def check(
     ]
     print_table(rows, text_columns=1)
     print()
-    stages = {k.partition("/")[2]: v for k, v in played.figures.items() if "worker_seconds/" in k}
+    stages = {k.partition("/")[2]: v for k, v in played.metrics.items() if "worker_seconds/" in k}
     print_table(
         [{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1
     )

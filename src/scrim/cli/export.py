@@ -43,9 +43,9 @@ def _export(
     from scrim.export.onnx import to_onnx
     from scrim.export.rlbot.folder import to_rlbot
     from scrim.export.torchscript import to_torchscript
-    from scrim.players.resolve import find_entrant
+    from scrim.players.resolve import resolve_player
 
-    if not (policy := find_entrant(player).policy):
+    if not (policy := resolve_player(player).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
     wrote = "Wrote {}. Its largest difference from the policy in a trial was {:.2g}."
     if to != "rlbot":

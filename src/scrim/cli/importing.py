@@ -22,7 +22,7 @@ def import_checkpoint(
     from scrim.training.request import Request
     from scrim.training.setup import open_run
 
-    def say(message: str) -> None:
+    def log(message: str) -> None:
         print(printable(message))
 
     source, found = read_newest(folder.expanduser())
@@ -30,7 +30,7 @@ def import_checkpoint(
     request = Request(config, out, changes, start_from=source)
     if request.folder.config.exists():
         raise UserError(f"{out} already holds a run. Choose another --out.")
-    own = next(iter(request.settle(None, None, say).each_learner().values()))
-    with open_run(replace(request, imported=as_checkpoint(found, own, say)), say) as run:
-        say(f"Imported from {found.trainer} at {run.steps:,} steps, with {own.policy.activation}.")
-    say(f"To train on: scrim train --out {out}")
+    own = next(iter(request.settle(None, None, log).each_learner().values()))
+    with open_run(replace(request, imported=as_checkpoint(found, own, log)), log) as run:
+        log(f"Imported from {found.trainer} at {run.steps:,} steps, with {own.policy.activation}.")
+    log(f"To train on: scrim train --out {out}")

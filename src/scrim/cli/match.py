@@ -20,18 +20,22 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Play full games between two players, sides alternating."""
-    from scrim.players.match import Venue, play_match
-    from scrim.players.resolve import find_entrant
+    from scrim.players.match import MatchConfig, play_match
+    from scrim.players.resolve import resolve_player
 
-    first, second = find_entrant(a), find_entrant(b)
-    venue = Venue.choose([first, second], mode, games, engine, temperature)
+    first, second = resolve_player(a), resolve_player(b)
+    match_config = MatchConfig.choose([first, second], mode, games, engine, temperature)
     with games_bar(games) as advance:
-        result = play_match(first, second, venue, seed, advance)
+        result = play_match(first, second, match_config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     wins, goals = result["wins"], result["goals"]
-    print(printable(f"{a} against {b}: {games} games of {venue.mode}, {result['engine']} engine"))
+    print(
+        printable(
+            f"{a} against {b}: {games} games of {match_config.mode}, {result['engine']} engine"
+        )
+    )
     print(f"wins   {wins[0]} - {wins[1]}, {result['draws']} drawn")
     share = f", {goals[0] / sum(goals):.0%}" if sum(goals) else ""
     print(f"goals  {goals[0]} - {goals[1]}{share}")

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
-from scrim.cli.pages import Browser, Host, Port, RLViser
+from scrim.cli.pages import Browser, Port, RedisSampler, RLViser
 from scrim.errors import UserError
 from scrim.settings import chosen
 
@@ -37,7 +37,7 @@ def play(
     temperature: Temperature = 0.0,
     seed: Seed = 0,
     rlviser: RLViser = False,
-    host: Host = "127.0.0.1",
+    host: RedisSampler = "127.0.0.1",
     port: Port = None,
     browser: Browser = True,
 ) -> None:

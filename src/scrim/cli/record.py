@@ -50,27 +50,29 @@ def record(
     _require_room(paths)
 
     from scrim.hardware.threads import one_thread
-    from scrim.players.match import Venue
-    from scrim.players.resolve import find_entrant, members_of
-    from scrim.viewer.recording.shoot import Shoot
+    from scrim.players.match import MatchConfig
+    from scrim.players.resolve import members_of, resolve_player
+    from scrim.viewer.recording.shoot import RecordOptions
     from scrim.viewer.recording.single import record_game
     from scrim.viewer.recording.trajectories import TrajectorySet, venue_for
 
-    first, games = find_entrant(a), GAMES if games is None else games
-    choose = partial(Venue.choose, mode=mode, games=games, engine=engine, temperature=temperature)
+    first, games = resolve_player(a), GAMES if games is None else games
+    choose = partial(
+        MatchConfig.choose, mode=mode, games=games, engine=engine, temperature=temperature
+    )
     with one_thread():
         if against:
             opponents = members_of(against.expanduser())
-            shoot = Shoot.of(venue_for(first, opponents, choose), side, seconds, seed)
+            shoot = RecordOptions.of(venue_for(first, opponents, choose), side, seconds, seed)
             trajectories = TrajectorySet(shoot, first, opponents)
             with games_bar(len(opponents) * games) as advance:
                 trajectories.save(paths[0], advance)
             print(printable(f"{a} against {len(opponents)} members: traj is {trajectories.shape}."))
         elif b is not None:
-            entrants = [first, find_entrant(b)]
-            shoot = Shoot.of(choose(entrants), side, seconds, seed)
+            players = [first, resolve_player(b)]
+            shoot = RecordOptions.of(choose(players), side, seconds, seed)
             with games_bar(shoot.seconds) as advance:
-                score = record_game(shoot, entrants, paths, width, advance)
+                score = record_game(shoot, players, paths, width, advance)
             print(printable(f"{a} {score[0]} - {score[1]} {b}"))
     for path in paths:
         print(printable(f"Wrote {path}, {path.stat().st_size / 1e6:,.2f} MB."))

@@ -22,22 +22,22 @@ def tournament(
 ) -> None:
     """Play every player against every other, and rate them. The first is held at 0."""
     from scrim.league.tournament import play_tournament, require_a_field
-    from scrim.players.match import Venue
-    from scrim.players.resolve import find_entrant
+    from scrim.players.match import MatchConfig
+    from scrim.players.resolve import resolve_player
 
     require_a_field([spec.strip() for spec in players])
-    entrants = [find_entrant(spec) for spec in players]
-    venue = Venue.choose(entrants, mode, games, engine, temperature)
-    with common.games_bar(games * math.comb(len(entrants), 2)) as advance:
-        result = play_tournament(entrants, venue, seed, advance)
+    loaded = [resolve_player(spec) for spec in players]
+    match_config = MatchConfig.choose(loaded, mode, games, engine, temperature)
+    with common.games_bar(games * math.comb(len(players), 2)) as advance:
+        result = play_tournament(loaded, match_config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     ratings, wins = result["ratings"], result["wins"]
-    order = sorted(range(len(entrants)), key=lambda player: -ratings[player]["rating"])
-    print(printable(f"Wins of row over column, in {games} games of {venue.mode} a pair"))
+    order = sorted(range(len(players)), key=lambda player: -ratings[player]["rating"])
+    print(printable(f"Wins of row over column, in {games} games of {match_config.mode} a pair"))
     rows = [
-        {"player": f"{rank}  {entrants[a].spec}"}
+        {"player": f"{rank}  {loaded[a].spec}"}
         | {str(column): "-" if a == b else str(wins[a][b]) for column, b in enumerate(order, 1)}
         | common.rating_cells(ratings[a])
         for rank, a in enumerate(order, 1)

@@ -20,11 +20,11 @@ CAPITAL_BOOLEAN = re.compile(r"(?<==)[ \t]*(?:True|TRUE|False|FALSE)(?=[ \t]*(?:
 ODD_SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None})
 
 
-def find(source: str | Path, beside: Path = Path()) -> Path:
+def find(source: str | Path, config_dir: Path = Path()) -> Path:
     """The file that a preset's name or a path stands for."""
     if isinstance(source, str) and source.strip().lower() in PRESETS:
         return PRESETS[source.strip().lower()]
-    path = beside / Path(source).expanduser()
+    path = config_dir / Path(source).expanduser()
     if path.is_dir():
         raise UserError(f"{path} is a folder. To go on with a run, name it with --out.")
     if not path.is_file():
@@ -82,7 +82,7 @@ def _hint(text: str, error: str) -> str:
         r"=\s*-?\.\d": "Write a 0 before the decimal point.",
         r"=\s*[A-Za-z]": "Text needs quotes.",
     }
-    advice = next((f" {say}" for pattern, say in causes.items() if re.search(pattern, line)), "")
+    advice = next((f" {log}" for pattern, log in causes.items() if re.search(pattern, line)), "")
     return f" The line is: {line[:200]}\n{advice.strip()}".rstrip() if line else ""
 
 

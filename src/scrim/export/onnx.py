@@ -21,7 +21,7 @@ def to_onnx(policy: Policy) -> Exported:
     return convert(policy, [_traced, _captured], _read)
 
 
-def _traced(network: Portable, example: Tensor, note: str) -> bytes:
+def _traced(network: Portable, example: Tensor, metadata: str) -> bytes:
     file: Any = io.BytesIO()
     torch.onnx.export(
         network,
@@ -33,10 +33,10 @@ def _traced(network: Portable, example: Tensor, note: str) -> bytes:
         opset_version=OPSET,
         dynamo=False,
     )
-    return _with_note(require("onnx", "onnx").load_from_string(file.getvalue()), note)
+    return _with_note(require("onnx", "onnx").load_from_string(file.getvalue()), metadata)
 
 
-def _captured(network: Portable, example: Tensor, note: str) -> bytes:
+def _captured(network: Portable, example: Tensor, metadata: str) -> bytes:
     require("onnxscript", "onnx")
     program = torch.onnx.export(
         network,
@@ -52,11 +52,11 @@ def _captured(network: Portable, example: Tensor, note: str) -> bytes:
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # tracebacks, which name the user's folders
-    return _with_note(model, note)
+    return _with_note(model, metadata)
 
 
-def _with_note(model: Any, note: str) -> bytes:
-    model.metadata_props.add(key="scrim", value=note)
+def _with_note(model: Any, metadata: str) -> bytes:
+    model.metadata_props.add(key="scrim", value=metadata)
     return bytes(model.SerializeToString())
 
 

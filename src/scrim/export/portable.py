@@ -36,7 +36,7 @@ class Portable(nn.Module):
         self.actor = copy.deepcopy(policy.actor).requires_grad_(False)
         if isinstance(self.actor.trunk.encoder, Attention):
             self.actor.trunk.encoder.trims = False
-        self._space = policy.actor.blueprint.actions
+        self._space = policy.actor.model_spec.actions
         self.names = ["logits", "action", "deviation" if self._space.floats else "probabilities"]
         self.eval()
 
@@ -97,16 +97,19 @@ def sample_observations(policy: Policy) -> Array:
         for _ in range(DECISIONS):
             seen.append(game.observe(games).copy())
             player.act(games, np.arange(GAMES * len(games.teams)))
-            games.advance(game.tick_skip)
-            games.judge()
+            games.step(game.tick_skip)
+            games.check_done()
     return np.concatenate(seen)
 
 
 def _note(policy: Policy) -> str:
-    blueprint = policy.actor.blueprint
-    spaces = blueprint.model_dump(mode="json", include={"layout", "actions"})
-    del spaces["layout"]["mirror"]  # it is inside the network, and no concern of a caller's
-    return json.dumps(policy.bundle().note | spaces | {"format": FORMATS["export"]})
+    model_spec = policy.actor.model_spec
+    spaces = {
+        # The mirror is inside the network, and no concern of a caller's.
+        "layout": model_spec.observation_space.model_dump(mode="json", exclude={"mirror"}),
+        "actions": model_spec.actions.model_dump(mode="json"),
+    }
+    return json.dumps(policy.bundle().metadata | spaces | {"format": FORMATS["export"]})
 
 
 def _gap(network: Portable, run: Run, observations: Array) -> float:

@@ -37,12 +37,12 @@ class _Methods(nn.Module):
     deviation = probabilities
 
 
-def _traced(network: Portable, example: Tensor, note: str) -> bytes:
+def _traced(network: Portable, example: Tensor, metadata: str) -> bytes:
     from torch.jit._trace import trace_module
 
     examples = dict.fromkeys(["forward", *network.names[1:]], example)
     traced = trace_module(_Methods(network).eval(), examples, check_trace=False)  # type: ignore[no-untyped-call]
-    return bytes(traced.save_to_buffer(_extra_files={"scrim.json": note}))
+    return bytes(traced.save_to_buffer(_extra_files={"scrim.json": metadata}))
 
 
 def _read(data: bytes) -> Run:

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.spaces import Actions, Layout
-from scrim.metrics import Tally
+from scrim.games.spaces import ActionSpace, ObservationSpace
+from scrim.metrics import MetricsAccumulator
 from scrim.settings import Points
 from scrim.storage.downloads import Download
 
 
 @dataclass
-class Verdict:
+class Dones:
     """How each match stands."""
 
     terminated: Flags  # (count,) ended: no reward can follow
@@ -46,10 +46,10 @@ class Matches(Protocol):
     def age(self) -> Ints:
         """(count,) ticks since play last started. A player decides at multiples of its skip."""
 
-    def advance(self, ticks: int) -> None:
+    def step(self, ticks: int) -> None:
         """Plays on, each seat holding its last action."""
 
-    def judge(self) -> Verdict:
+    def check_done(self) -> Dones:
         """Applies the rules to what happened since the last verdict."""
 
     def reset(self, which: Flags, steps: int) -> None:
@@ -79,10 +79,12 @@ class Bot(Generic[M]):
     read: Callable[[Path], dict[str, Array]] | None = None
 
 
-class Coach(Protocol):
+class RewardManager(Protocol):
     """Watches a batch for one learner, at that learner's tick skip."""
 
-    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+    def review(
+        self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
+    ) -> Floats:
         """The (count, seats) rewards since the last review. Tallies the learner's `seats`."""
 
     def restart(self, which: Flags) -> None:
@@ -99,8 +101,8 @@ class Game(Protocol[M]):
     engine: str
     tick_skip: int
     ticks_per_second: float
-    layout: Layout
-    actions: Actions
+    observation_space: ObservationSpace
+    actions: ActionSpace
     seats_vary: bool  # whether `Matches.present` can leave seats empty
     duel: str  # the mode of a match where no mode to train in has even sides
     most_seats: int  # for a worker to play at once; more would gain nothing
@@ -142,10 +144,14 @@ class Game(Protocol[M]):
     def meanings(self, actions: Array) -> Floats:
         """What each action does, as a row of numbers. Actions that are alike have rows that are."""
 
-    def coach(self, matches: M) -> Coach: ...
+    def reward_manager(self, matches: M) -> RewardManager: ...
 
     def bots(self) -> Mapping[str, Bot[M]]:
         """The built-in players by name."""
 
     def own_bot(self, reference: str) -> Player[M]:
         """The user's scripted player that `module:name` stands for."""
+
+
+def minutes_and_seconds(seconds: int) -> str:
+    return f"{seconds // 60}:{seconds % 60:02}"

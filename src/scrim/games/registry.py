@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Discriminator, Tag, TypeAdapter
 
-from scrim.games.adapters.game import OutsideGame
-from scrim.games.adapters.settings import OutsideSettings
+from scrim.games.adapters.game import AdapterGame
+from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Bot, Game
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
@@ -35,7 +35,7 @@ def _kind(value: object) -> str:
 GameSettings: TypeAlias = Annotated[
     Annotated[RocketSettings, Tag("rocket")]
     | Annotated[TankSettings, Tag("tanks")]
-    | Annotated[OutsideSettings, Tag("outside")],
+    | Annotated[AdapterSettings, Tag("outside")],
     Discriminator(_kind),
     BeforeValidator(_named),
 ]
@@ -51,7 +51,7 @@ def open_game(settings: GameSettings) -> Game[Any]:
     """This is where the user's code is first imported. Checking settings never does that."""
     if isinstance(settings, TankSettings):
         return Tanks(settings)
-    return RocketLeague(settings) if isinstance(settings, RocketSettings) else OutsideGame(settings)
+    return RocketLeague(settings) if isinstance(settings, RocketSettings) else AdapterGame(settings)
 
 
 def every_bot() -> Mapping[str, Bot[Any]]:

@@ -41,7 +41,7 @@ class Mirror(BaseModel, frozen=True):
     side: int  # the input whose sign tells an observation from its mirror image
 
 
-class Layout(BaseModel, frozen=True):
+class ObservationSpace(BaseModel, frozen=True):
     """An observation's named arrays. They travel end to end as one vector, any mask last."""
 
     shapes: dict[str, tuple[int, ...]]
@@ -49,16 +49,18 @@ class Layout(BaseModel, frozen=True):
     mirror: Mirror | None = None  # where the networks are to make use of it
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Array], lead: int) -> "Layout":
+    def of(cls, arrays: Mapping[str, Array], lead: int) -> "ObservationSpace":
         """From arrays whose first `lead` axes are matches or seats."""
         names = sorted(arrays, key=lambda name: name == MASK)
-        layout = cls(
+        observation_space = cls(
             shapes={name: arrays[name].shape[lead:] or (1,) for name in names},
             pixels=all(array.dtype == np.uint8 for array in arrays.values()),
         )
-        if not 0 < layout.size <= MAX_SIZE:
-            raise ValueError(f"an observation has 1 to {MAX_SIZE:,} numbers, not {layout.size:,}")
-        return layout
+        if not 0 < observation_space.size <= MAX_SIZE:
+            raise ValueError(
+                f"an observation has 1 to {MAX_SIZE:,} numbers, not {observation_space.size:,}"
+            )
+        return observation_space
 
     @property
     def size(self) -> int:
@@ -69,7 +71,7 @@ class Layout(BaseModel, frozen=True):
         return np.uint8 if self.pixels else np.float32
 
     @property
-    def inputs(self) -> "Layout":
+    def inputs(self) -> "ObservationSpace":
         """All but the mask."""
         shapes = {name: shape for name, shape in self.shapes.items() if name != MASK}
         return self.model_copy(update={"shapes": shapes})
@@ -110,14 +112,14 @@ def named(observation: Any) -> dict[str, Array]:
     }
 
 
-class Actions(BaseModel, frozen=True, extra="forbid"):
+class ActionSpace(BaseModel, frozen=True, extra="forbid"):
     """One choice among `choices[0]`, one on each of several axes, or `floats` from −1 to 1."""
 
     choices: tuple[Annotated[int, Field(ge=1, le=MAX_CHOICES)], ...] = Field((), max_length=256)
     floats: int = Field(0, ge=0, le=4096)
 
     @classmethod
-    def of(cls, value: Any) -> "Actions":
+    def of(cls, value: Any) -> "ActionSpace":
         """From 5, [3, 3, 2] or {"floats": 2}."""
         table = value if isinstance(value, Mapping) else {"choices": np.ravel(value).tolist()}
         actions = cls(**table)

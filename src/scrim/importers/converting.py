@@ -8,13 +8,13 @@ import numpy as np
 from torch import Tensor
 
 from scrim.algorithms.optimisers import MOMENTS
-from scrim.algorithms.ppo import Learner
+from scrim.algorithms.ppo import PPO
 from scrim.arrays import Array
 from scrim.config.schema import LearnerConfig
 from scrim.errors import UserError
 from scrim.games.registry import open_game
 from scrim.importers.trainers import Foreign
-from scrim.models.actor_critic import Blueprint
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle, prefixed
 
@@ -53,20 +53,24 @@ def policy_settings(found: Foreign) -> dict[str, Any]:
     return {f"policy.{key}": value for key, value in settings.items()}
 
 
-def as_checkpoint(found: Foreign, own: LearnerConfig, say: Callable[[str], None]) -> Bundle:
+def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]) -> Bundle:
     game = open_game(own.game)
-    learner = Learner(
-        Blueprint.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 0, 0
+    learner = PPO(
+        ModelSpec.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 0, 0
     )
     stacks = {name: stack_of(name, getattr(found, name)) for name in ("actor", "critic")}
     due = {"actor": game.actions.outputs, "critic": 1}
     arrays = learner.bundle().arrays
     for name, stack in stacks.items():
         if not stack:
-            say("There is no critic, so it starts anew. ppo.freeze_policy lets it catch up.")
+            log("There is no critic, so it starts anew. ppo.freeze_policy lets it catch up.")
             continue
         sizes = {
-            "observations": (stack[0].shape[1], game.layout.inputs.size, "game.observation"),
+            "observations": (
+                stack[0].shape[1],
+                game.observation_space.inputs.size,
+                "game.observation",
+            ),
             "outputs": (len(stack[-1]), due[name], "game.actions"),
         }
         for what, (theirs, ours, key) in sizes.items():
@@ -80,24 +84,24 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, say: Callable[[str], None]
         if moments := _moments(found.optimisers.get(name), stack, name):
             arrays |= moments
         else:
-            say(f"The {name}'s optimiser starts anew: none that fits it was saved.")
+            log(f"The {name}'s optimiser starts anew: none that fits it was saved.")
             if name == "actor":
-                learner.ease_in()
+                learner.warm_up()
     if found.returns:
         arrays |= prefixed("returns", _statistics(found.returns, ()))
     else:
-        say("The scale of rewards starts anew: no statistics of returns were saved.")
+        log("The scale of rewards starts anew: no statistics of returns were saved.")
     if found.inputs:
         # rlgym-ppo standardises every input by the first one's figures.
-        inputs = _statistics(found.inputs, (game.layout.inputs.size,))
+        inputs = _statistics(found.inputs, (game.observation_space.inputs.size,))
         arrays |= prefixed("inputs", inputs)
         scaling = {"mean": inputs["mean"], "deviation": np.sqrt(inputs["variance"])}
         for name in stacks:
             arrays |= prefixed(name, {f"trunk.normaliser.{key}": a for key, a in scaling.items()})
     if found.steps is None:
-        say("The count of steps starts at 0: none was saved.")
-    note = Policy(own.game, own.policy, learner.actor, int(found.steps or 0)).bundle().note
-    return Bundle(note | learner.bundle().note | {"kind": "checkpoint"}, arrays)
+        log("The count of steps starts at 0: none was saved.")
+    metadata = Policy(own.game, own.policy, learner.actor, int(found.steps or 0)).bundle().metadata
+    return Bundle(metadata | learner.bundle().metadata | {"kind": "checkpoint"}, arrays)
 
 
 def _array(value: Any) -> Array:
@@ -113,8 +117,8 @@ def _statistics(saved: Mapping[str, Any], shape: tuple[int, ...]) -> dict[str, A
             f"The checkpoint's running statistics cannot be read: {error!r}."
         ) from error
     variance = squares / (count - 1) if squares > 0 and count > 1 else 1.0
-    figures = {"mean": np.full(shape, mean), "variance": np.full(shape, variance)}
-    return figures | {"count": np.array(count)}
+    metrics = {"mean": np.full(shape, mean), "variance": np.full(shape, variance)}
+    return metrics | {"count": np.array(count)}
 
 
 def _moments(saved: Any, stack: list[Tensor], name: str) -> dict[str, Array]:

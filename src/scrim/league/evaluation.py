@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scrim.games.protocol import Game
-from scrim.league.opponent_cache import Roster
+from scrim.league.opponent_cache import OpponentCache
 from scrim.league.plan import Fixture
 from scrim.league.ratings import Result
 from scrim.players.series import Series
@@ -20,13 +20,13 @@ class Evaluation:
     def __init__(
         self,
         game: Game[Any],
-        roster: Roster,
+        opponents: OpponentCache,
         share: float,
         clock: Callable[[], float],
         rng: np.random.Generator,
     ) -> None:
         self._game = game
-        self._roster = roster
+        self._opponents = opponents
         self._share = share
         self._clock = clock
         self._rng = rng
@@ -36,7 +36,7 @@ class Evaluation:
 
     def play(self, heartbeat: Callable[[], None]) -> list[Result]:
         """Plays for its share of the time since the last call. Gives the games that finished."""
-        share = self._share * (SETTLED_SHARE if self._roster.briefing.settled else 1)
+        share = self._share * (SETTLED_SHARE if self._opponents.plan.settled else 1)
         started, results = self._clock(), []
         earned = (started - self._counted_to) * share / (1 - share)
         self._credit = min(self._credit + earned, MOST_CREDIT)
@@ -61,9 +61,11 @@ class Evaluation:
         ]
 
     def _begin(self) -> tuple[Fixture, Series] | None:
-        if not (fixtures := self._roster.briefing.fixtures):
+        if not (fixtures := self._opponents.plan.fixtures):
             return None
         fixture = fixtures[self._rng.integers(len(fixtures))]
         games = self._game.full_games(fixture.mode, GAMES, int(self._rng.integers(2**63)))
-        first, second = (self._roster.player(*entry) for entry in (fixture.first, fixture.second))
+        first, second = (
+            self._opponents.player(*entry) for entry in (fixture.first, fixture.second)
+        )
         return fixture, Series(games, first, second)

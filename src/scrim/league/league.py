@@ -8,12 +8,12 @@ import numpy as np
 
 from scrim.league import elo, matchmaking
 from scrim.league.matchmaking import Steering
-from scrim.league.plan import Briefing, Fixture, News, Teaching
+from scrim.league.plan import Fixture, MatchmakingPlan, MatchResults, Teaching
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings
 from scrim.league.settings import LeagueSettings
-from scrim.league.training_elo import Episode, Form
-from scrim.metrics import Tally
+from scrim.league.training_elo import Episode, TrainingElo
+from scrim.metrics import MetricsAccumulator
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Member, Pool, member_file
 
@@ -39,18 +39,18 @@ class League:
         self._teaching = teaching
         self._learners = learners
         self._rng = np.random.default_rng(seed)
-        self._forms = {mode: Form() for mode in teams}
+        self._training_elo = {mode: TrainingElo() for mode in teams}
         self._steering = {(mode, name): Steering() for mode in teams for name in learners}
-        self._tallies = defaultdict[str, Tally](Tally)
+        self._stats = defaultdict[str, MetricsAccumulator](MetricsAccumulator)
         self._copies: list[str] = []
         self._named: dict[str, Member] = {}  # by spec: those that today's settings name
         self._copy_places = np.zeros(0, np.int64)  # in a form
         self._present = np.zeros(0, bool)  # for each entry of a ladder: whether it may be drawn
         self._places = len(learners)
-        for form in self._forms.values():
+        for form in self._training_elo.values():
             for name in learners:
                 form.add(name)
-        members, known = list(pool.members.values()), saved.note["members"] if saved else 0
+        members, known = list(pool.members.values()), saved.metadata["members"] if saved else 0
         for member in members[:known]:
             self._admit(member)
         if saved:
@@ -63,17 +63,17 @@ class League:
         self.ratings.join(member)
         self._admit(member)
 
-    def hear(self, news: News) -> None:
+    def record(self, news: MatchResults) -> None:
         for result in news.results:
             if result.mode in self._teams and self.ratings.knows(result):
                 self.ratings.record(result)
         for episode in news.episodes:
-            form = self._forms.get(episode.mode)
+            form = self._training_elo.get(episode.mode)
             if form and all(name in form.index for name in episode.lineup):
                 form.record(episode, self._teams[episode.mode])
                 self._count(episode)
 
-    def briefing(self) -> Briefing:
+    def plan(self) -> MatchmakingPlan:
         settings = self._settings
         shares = {spec: share for spec, share in settings.opponents.items() if share}
         opponents = {self._named[spec].name: share for spec, share in shares.items()}
@@ -87,53 +87,53 @@ class League:
         rated = [entry.name for fixture in fixtures for entry in (fixture.first, fixture.second)]
         teaching = self._teaching()
         named = [*rivals, *rated, *(name for own in teaching.values() for name in own.weights)]
-        return Briefing(
+        return MatchmakingPlan(
             members={name: self.pool.members[name].without_path() for name in named},
             opponents=opponents,
             decks=decks,
             elo={
                 mode: {name: round(form[name], 1) for name in [*self._learners, *rivals]}
-                for mode, form in self._forms.items()
+                for mode, form in self._training_elo.items()
             },
             fixtures=fixtures,
             settled=settled,
             teaching=teaching,
         )
 
-    def figures(self, learner: str) -> dict[str, float]:
+    def metrics(self, learner: str) -> dict[str, float]:
         """For a line of the learner's metrics."""
-        figures = self._tallies.pop(learner, Tally()).summary()
+        metrics = self._stats.pop(learner, MetricsAccumulator()).summary()
         newest = self.pool.newest.get(learner)
-        for mode, form in self._forms.items():
+        for mode, form in self._training_elo.items():
             if self._settings.rival_share:
-                figures[f"elo/{mode}"] = form[learner]
+                metrics[f"elo/{mode}"] = form[learner]
             if newest and self._settings.evaluation_share:
-                row = self.ratings.ladder(mode).row(Entry(newest.name))
-                figures |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
-        return figures | ({"pool_size": len(self.pool.members)} if newest else {})
+                row = self.ratings.rating_table(mode).row(Entry(newest.name))
+                metrics |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
+        return metrics | ({"pool_size": len(self.pool.members)} if newest else {})
 
     def save(self) -> None:
         if not self.pool.members:
             return
         saved = self.ratings.bundle()
-        saved.note["learners"] = list(self._learners)
-        saved.note["steering"] = [[*key, *astuple(own)] for key, own in self._steering.items()]
-        saved.arrays |= {f"form/{mode}": form.points for mode, form in self._forms.items()}
+        saved.metadata["learners"] = list(self._learners)
+        saved.metadata["steering"] = [[*key, *astuple(own)] for key, own in self._steering.items()]
+        saved.arrays |= {f"form/{mode}": form.points for mode, form in self._training_elo.items()}
         saved.save(self.pool.standings, "standings")
 
     def _restore(self, saved: Bundle) -> None:
-        then = [*saved.note["learners"], *self.pool.members]
+        then = [*saved.metadata["learners"], *self.pool.members]
         for mode, points in saved.under("form").items():
-            if form := self._forms.get(mode):
+            if form := self._training_elo.get(mode):
                 for name, value in zip(then, points, strict=False):
                     if name in form.index:
                         form.points[form.index[name]] = value
-        for mode, learner, *counts in saved.note["steering"]:
+        for mode, learner, *counts in saved.metadata["steering"]:
             if self._settings.win_loss:
                 self._steering[mode, learner] = Steering(*counts)
 
     def _admit(self, member: Member) -> None:
-        for form in self._forms.values():
+        for form in self._training_elo.values():
             form.add(member.name, member.learner)
         # Users do clear old copies out of a large pool. Their ratings stay.
         on_disk = member_file(self.pool.folder, member.name).is_file()
@@ -157,14 +157,14 @@ class League:
             result = elo.outcome(episode.score[side], episode.score[1 - side])
             rivals = {name for name, team in seats if team != side} & self.pool.members.keys()
             for rival in {"pool" if self.pool.members[n].learner else n for n in rivals}:
-                self._tallies[learner].add(f"versus/{rival}", result, 1)
+                self._stats[learner].add(f"versus/{rival}", result, 1)
                 if rival == "pool" and self._settings.win_loss:
                     self._steering[episode.mode, learner].record(result, self._settings.win_loss)
 
     def _deck(self, mode: str, learner: str) -> list[str]:
         if not (self._copies and self._settings.pool_share):
             return []
-        form, teams = self._forms[mode], self._teams[mode]
+        form, teams = self._training_elo[mode], self._teams[mode]
         lead = form[learner] - form.points[self._copy_places]
         weights = matchmaking.rival_weights(self._settings, lead, max(map(teams.count, (0, 1))))
         allowed = self._steering[mode, learner].allowed(lead, self._settings.win_loss)
@@ -175,9 +175,11 @@ class League:
         if not (self._settings.evaluation_share and self._teams) or self._present.sum() < 2:
             return [], False
         target, modes, fixtures = self._settings.sigma_target, list(self._teams), []
-        ladders = [self.ratings.ladder(mode) for mode in modes]
-        doubts = np.array([matchmaking.doubt(own, self._present, target).sum() for own in ladders])
+        rating_tables = [self.ratings.rating_table(mode) for mode in modes]
+        doubts = np.array(
+            [matchmaking.doubt(own, self._present, target).sum() for own in rating_tables]
+        )
         for place in matchmaking.draw(doubts + matchmaking.TINY, FIXTURES, self._rng):
-            pair = matchmaking.pick_pair(ladders[place], self._present, target, self._rng)
-            fixtures.append(Fixture(modes[place], *(ladders[place].entries[n] for n in pair)))
+            pair = matchmaking.pick_pair(rating_tables[place], self._present, target, self._rng)
+            fixtures.append(Fixture(modes[place], *(rating_tables[place].entries[n] for n in pair)))
         return fixtures, not doubts.any()

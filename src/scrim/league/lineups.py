@@ -7,7 +7,7 @@ import numpy as np
 
 from scrim.games.protocol import Player
 from scrim.league import elo, matchmaking
-from scrim.league.opponent_cache import Roster
+from scrim.league.opponent_cache import OpponentCache
 from scrim.league.roles import Role, claims
 from scrim.league.settings import LeagueSettings
 from scrim.league.training_elo import Episode
@@ -23,7 +23,7 @@ class ModeLineups:
         teams: list[int],
         settings: LeagueSettings,
         roles: Mapping[str, Role],
-        roster: Roster,
+        opponents: OpponentCache,
         rng: np.random.Generator,
     ) -> None:
         self.episodes: list[Episode] = []  # for the worker to take
@@ -31,7 +31,7 @@ class ModeLineups:
         self._teams = teams
         self._settings = settings
         self._roles = roles
-        self._roster = roster
+        self._opponents = opponents
         self._rng = rng
         self._two_sided = len(set(teams)) == 2
         self._claims = claims(roles, teams)
@@ -55,7 +55,7 @@ class ModeLineups:
         return self._sides(learner, side, self._pick(others or [learner]))
 
     def player(self, name: str) -> Player[Any]:
-        return self._roster.player(name)
+        return self._opponents.player(name)
 
     def finished(self, lineup: Sequence[str], score: Sequence[int]) -> None:
         if any(name not in self._roles for name in lineup):
@@ -63,14 +63,14 @@ class ModeLineups:
 
     def _rivals(self, learner: str, seated: Sequence[str]) -> list[str]:
         """The players other than learners that this episode may have; none for self-play."""
-        briefing, chance = self._roster.briefing, self._rng.random()
-        for name, share in briefing.opponents.items():
+        plan, chance = self._opponents.plan, self._rng.random()
+        for name, share in plan.opponents.items():
             if (chance := chance - share) < 0:
                 return [name]
-        deck = briefing.decks.get(self._mode, {}).get(learner)
+        deck = plan.decks.get(self._mode, {}).get(learner)
         if not deck or chance >= self._settings.pool_share:
             return []
-        active = [n for n in seated if n not in self._roles and n not in briefing.opponents]
+        active = [n for n in seated if n not in self._roles and n not in plan.opponents]
         drawn = self._pick(deck)
         if drawn not in active and len(active) >= ACTIVE:
             drawn = active[-1]  # so the older ones play out their episodes and make room
@@ -92,7 +92,7 @@ class ModeLineups:
         theirs = 1 + rng.integers(len(rivals), size=order.shape)
         lineups = np.where(order.argsort().argsort() < taken, 0, theirs)
         names = [learner, *rivals]
-        known = self._roster.briefing.elo[self._mode]
+        known = self._opponents.plan.elo[self._mode]
         points = np.array([known.get(name, known[learner]) for name in names])[lineups]
         even = elo.win_chance(points[:, teams == 0].mean(1) - points[:, teams == 1].mean(1))
         alike = elo.win_chance(points.std(axis=1))

@@ -22,7 +22,7 @@ class Teaching:
 
 
 @dataclass(frozen=True)
-class Briefing:
+class MatchmakingPlan:
     """Its size does not depend on the pool's."""
 
     members: dict[str, Member] = field(default_factory=dict)  # all who are named below
@@ -36,10 +36,10 @@ class Briefing:
 
 
 @dataclass
-class News:
+class MatchResults:
     episodes: list[Episode] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
 
-    def extend(self, other: "News") -> None:
+    def extend(self, other: "MatchResults") -> None:
         self.episodes += other.episodes
         self.results += other.results

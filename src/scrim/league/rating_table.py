@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     greedy: bool = False
 
 
-class Ladder:
+class RatingTable:
     """The first entry is held at 0. One that has yet to play stands where its parent does."""
 
     def __init__(self, k: float = elo.K_TRAINING) -> None:
@@ -79,8 +79,8 @@ class Ladder:
 
     def row(self, entry: Entry) -> dict[str, float]:
         mu, sigma, points, games = self._table[:, self.index[entry]].tolist()
-        figures = {"rating": mu, "uncertainty": sigma, "elo": points}
-        return {name: round(value, 2) for name, value in figures.items()} | {"games": int(games)}
+        metrics = {"rating": mu, "uncertainty": sigma, "elo": points}
+        return {name: round(value, 2) for name, value in metrics.items()} | {"games": int(games)}
 
     def array(self) -> Array:
         return self._table[:, : len(self.entries)].copy()

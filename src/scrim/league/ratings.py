@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from scrim.league.rating_table import Entry, Ladder
+from scrim.league.rating_table import Entry, RatingTable
 from scrim.storage.bundle import Bundle, Damaged
-from scrim.storage.jsonl import Journal
+from scrim.storage.jsonl import JsonlLog
 from scrim.storage.pool import Member, Pool
 
 
@@ -28,8 +28,8 @@ class Ratings:
     def __init__(self, pool: Pool, saved: Bundle | None) -> None:
         """`saved` spares reading the results from the start. It gives the same ratings."""
         self._pool = pool
-        self._journal = Journal(pool.folder / "results.jsonl", "results")
-        self._ladders: dict[str, Ladder] = {}
+        self._journal = JsonlLog(pool.folder / "results.jsonl", "results")
+        self._rating_tables: dict[str, RatingTable] = {}
         self._parents: dict[Entry, Entry | None] = {}
         self._last: dict[str, str] = {}  # each learner's newest copy
         for member in pool.members.values():
@@ -38,15 +38,15 @@ class Ratings:
         # Read while a run goes on, it may be ahead of the list of members.
         if (
             saved
-            and saved.note["members"] <= len(pool.members)
-            and saved.note["results_bytes"] <= self._journal.size
+            and saved.metadata["members"] <= len(pool.members)
+            and saved.metadata["results_bytes"] <= self._journal.size
         ):
-            read = saved.note["results_bytes"]
+            read = saved.metadata["results_bytes"]
             for mode, array in saved.under("ladder").items():
-                self.ladder(mode).restore(array)
+                self.rating_table(mode).restore(array)
         for record in self._journal.read(read):
             if self.knows(result := Result(**record)):
-                self.ladder(result.mode).rate(*result.entries, result.score)
+                self.rating_table(result.mode).rate(*result.entries, result.score)
 
     def join(self, member: Member) -> None:
         plain, last = Entry(member.name), self._last.get(member.learner or "")
@@ -56,16 +56,16 @@ class Ratings:
         if member.learner:
             self._last[member.learner] = member.name
         self._parents |= entries
-        for ladder in self._ladders.values():
+        for rating_table in self._rating_tables.values():
             for entry, parent in entries.items():
-                ladder.add(entry, parent)
+                rating_table.add(entry, parent)
 
-    def ladder(self, mode: str) -> Ladder:
-        if mode not in self._ladders:
-            self._ladders[mode] = ladder = Ladder()
+    def rating_table(self, mode: str) -> RatingTable:
+        if mode not in self._rating_tables:
+            self._rating_tables[mode] = rating_table = RatingTable()
             for entry, parent in self._parents.items():
-                ladder.add(entry, parent)
-        return self._ladders[mode]
+                rating_table.add(entry, parent)
+        return self._rating_tables[mode]
 
     def knows(self, result: Result) -> bool:
         a, b = result.entries
@@ -73,21 +73,23 @@ class Ratings:
 
     def record(self, result: Result) -> None:
         self._journal.write(asdict(result))
-        self.ladder(result.mode).rate(*result.entries, result.score)
+        self.rating_table(result.mode).rate(*result.entries, result.score)
 
     def rows(self, modes: Iterable[str] = ()) -> list[dict[str, Any]]:
         """Every entry, in these modes and any that has results."""
         return [
             {"player": entry.name, "mode": mode, "greedy": entry.greedy}
-            | self.ladder(mode).row(entry)
+            | self.rating_table(mode).row(entry)
             | {key: getattr(self._pool.members[entry.name], key) for key in ("learner", "steps")}
-            for mode in sorted({*modes, *self._ladders})
+            for mode in sorted({*modes, *self._rating_tables})
             for entry in self._parents
         ]
 
     def bundle(self) -> Bundle:
-        note = {"results_bytes": self._journal.size, "members": len(self._pool.members)}
-        return Bundle(note, {f"ladder/{mode}": own.array() for mode, own in self._ladders.items()})
+        metadata = {"results_bytes": self._journal.size, "members": len(self._pool.members)}
+        return Bundle(
+            metadata, {f"ladder/{mode}": own.array() for mode, own in self._rating_tables.items()}
+        )
 
 
 def load_standings(pool: Pool, warn: Callable[[str], None]) -> Bundle | None:

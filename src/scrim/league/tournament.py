@@ -8,9 +8,9 @@ import numpy as np
 
 from scrim.errors import UserError
 from scrim.league import elo
-from scrim.league.rating_table import Entry, Ladder
-from scrim.players.loaded import Entrant
-from scrim.players.match import Venue
+from scrim.league.rating_table import Entry, RatingTable
+from scrim.players.loaded import LoadedPlayer
+from scrim.players.match import MatchConfig
 
 MAX_PLAYERS = 200
 
@@ -23,32 +23,37 @@ def require_a_field(specs: Sequence[str]) -> None:
 
 
 def play_tournament(
-    entrants: Sequence[Entrant], venue: Venue, seed: int, advance: Callable[[int], None]
+    players: Sequence[LoadedPlayer],
+    match_config: MatchConfig,
+    seed: int,
+    advance: Callable[[int], None],
 ) -> dict[str, Any]:
     """In each matrix, row i and column j is what player i took from player j."""
     rng = np.random.default_rng(seed)
-    wins, draws, goals = np.zeros((3, len(entrants), len(entrants)), int)
+    wins, draws, goals = np.zeros((3, len(players), len(players)), int)
     games = []
-    for a, b in combinations(range(len(entrants)), 2):
-        scores = venue.play(entrants[a], entrants[b], int(rng.integers(2**63)), advance)
+    for a, b in combinations(range(len(players)), 2):
+        scores = match_config.play(players[a], players[b], int(rng.integers(2**63)), advance)
         lead = scores[:, 0] - scores[:, 1]
         wins[a, b], wins[b, a] = (lead > 0).sum(), (lead < 0).sum()
         draws[a, b] = draws[b, a] = (lead == 0).sum()
         goals[a, b], goals[b, a] = scores.sum(axis=0)
         games += [(a, b, (ours, theirs)) for ours, theirs in scores.tolist()]
-    ladder = Ladder(elo.K_TOURNAMENT)
-    for entrant in entrants:
-        ladder.add(Entry(entrant.spec))
+    rating_table = RatingTable(elo.K_TOURNAMENT)
+    for loaded in players:
+        rating_table.add(Entry(loaded.spec))
     for game in rng.permutation(len(games)):  # or the pairs that played last would count most
         a, b, score = games[game]
-        ladder.rate(ladder.entries[a], ladder.entries[b], score)
+        rating_table.rate(rating_table.entries[a], rating_table.entries[b], score)
     return {
-        "players": [entrant.spec for entrant in entrants],
-        "mode": venue.mode,
-        "engine": venue.game.engine,
-        "games": venue.games,
+        "players": [loaded.spec for loaded in players],
+        "mode": match_config.mode,
+        "engine": match_config.game.engine,
+        "games": match_config.games,
         "wins": wins.tolist(),
         "draws": draws.tolist(),
         "goals": goals.tolist(),
-        "ratings": [{"player": entry.name} | ladder.row(entry) for entry in ladder.entries],
+        "ratings": [
+            {"player": entry.name} | rating_table.row(entry) for entry in rating_table.entries
+        ],
     }

@@ -19,7 +19,7 @@ class Episode:
     score: tuple[int, int]
 
 
-class Form:
+class TrainingElo:
     def __init__(self) -> None:
         self.index: dict[str, int] = {}  # learners and members alike
         self.points: Floats = np.zeros(0)

@@ -9,14 +9,14 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from scrim.errors import UserError
-from scrim.games.spaces import MASK, Actions, Layout
+from scrim.games.spaces import MASK, ActionSpace, ObservationSpace
 from scrim.hardware.dense import dense
 from scrim.models.attention import Attention
 from scrim.models.convolution import Convolution
 from scrim.models.distributions import NEVER, head_for
 from scrim.models.settings import PolicySettings
-from scrim.models.symmetry import Fold
-from scrim.usercode.imports import blamed_on, load
+from scrim.models.symmetry import MirrorSymmetry
+from scrim.usercode.imports import load, user_code_errors
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": lambda: nn.ReLU(inplace=True),
@@ -65,29 +65,33 @@ class Layers(nn.Module):
 class Trunk(nn.Module):
     """Raw observations in, features out."""
 
-    def __init__(self, layout: Layout, settings: PolicySettings) -> None:
+    def __init__(self, observation_space: ObservationSpace, settings: PolicySettings) -> None:
         super().__init__()
-        self._layout, self._size = layout, layout.size
+        self._observation_space, self._size = observation_space, observation_space.size
         self._absent = settings.absent_value
-        self.fold = Fold(layout.mirror) if layout.mirror else None
-        self.normaliser = Normaliser(layout.size) if settings.normalise_observations else None
-        self.encoder, size = _encoder(layout, settings)
+        self.symmetry = (
+            MirrorSymmetry(observation_space.mirror) if observation_space.mirror else None
+        )
+        self.normaliser = (
+            Normaliser(observation_space.size) if settings.normalise_observations else None
+        )
+        self.encoder, size = _encoder(observation_space, settings)
         self.hidden = Layers([size, *settings.trunk], settings)
 
     def forward(self, observations: Tensor) -> Tensor:
         x = self.inputs(observations)
         x = x if self.normaliser is None else self.normaliser(x)
         features: Tensor = self.hidden(
-            x if self.encoder is None else self.encoder(self._layout.split(x))
+            x if self.encoder is None else self.encoder(self._observation_space.split(x))
         )
         return features
 
     def inputs(self, observations: Tensor) -> Tensor:
         x = observations[:, : self._size]  # a mask comes after
         x = x if self._absent is None else x.masked_fill(x == self._absent, 0)
-        x = x if self.fold is None else self.fold.inputs(x)
+        x = x if self.symmetry is None else self.symmetry.inputs(x)
         # Dividing the bytes themselves takes several times as long.
-        return x.to(torch.float32, copy=True).div_(255) if self._layout.pixels else x
+        return x.to(torch.float32, copy=True).div_(255) if self._observation_space.pixels else x
 
 
 class Network(nn.Module):
@@ -113,47 +117,55 @@ class Network(nn.Module):
 
 
 class Actor(Network):
-    def __init__(self, blueprint: "Blueprint") -> None:
-        layout, settings, outputs = blueprint.layout, blueprint.settings, blueprint.actions.outputs
-        mask = layout.shapes.get(MASK)
-        if mask and (mask != (outputs,) or blueprint.actions.floats):
-            raise UserError(f"{MASK} has shape {mask}, for {blueprint.actions.choices} choices.")
-        trunk = Trunk(layout.inputs, settings)
+    def __init__(self, model_spec: "ModelSpec") -> None:
+        observation_space, settings, outputs = (
+            model_spec.observation_space,
+            model_spec.settings,
+            model_spec.actions.outputs,
+        )
+        mask = observation_space.shapes.get(MASK)
+        if mask and (mask != (outputs,) or model_spec.actions.floats):
+            raise UserError(f"{MASK} has shape {mask}, for {model_spec.actions.choices} choices.")
+        trunk = Trunk(observation_space.inputs, settings)
         hidden = Layers([trunk.hidden.size, *settings.actor], settings)
         # A small gain starts it near uniform.
         super().__init__(trunk, hidden, _linear(hidden.size, outputs, gain=0.01))
         self._masked = bool(mask)
-        self.head = head_for(blueprint.actions)
-        self.blueprint = blueprint
+        self.head = head_for(model_spec.actions)
+        self.model_spec = model_spec
 
     def _finish(self, observations: Tensor, x: Tensor) -> Tensor:
         x = self.output(x)
-        x = x if self.trunk.fold is None else self.trunk.fold.outputs(observations, x)
+        x = x if self.trunk.symmetry is None else self.trunk.symmetry.outputs(observations, x)
         return x.masked_fill(observations[:, -x.shape[1] :] == 0, NEVER) if self._masked else x
 
 
 class Spaces(Protocol):
-    layout: Layout
-    actions: Actions
+    observation_space: ObservationSpace
+    actions: ActionSpace
 
 
-class Blueprint(BaseModel, frozen=True):
+class ModelSpec(BaseModel, frozen=True):
     """All that it takes to build a learner's networks."""
 
     settings: PolicySettings
-    layout: Layout
-    actions: Actions
+    observation_space: ObservationSpace
+    actions: ActionSpace
 
     @classmethod
-    def of(cls, settings: PolicySettings, game: Spaces) -> "Blueprint":
-        return cls(settings=settings, layout=game.layout, actions=game.actions)
+    def of(cls, settings: PolicySettings, game: Spaces) -> "ModelSpec":
+        return cls(
+            settings=settings, observation_space=game.observation_space, actions=game.actions
+        )
 
     def networks(self, seed: int) -> tuple[Actor, Network]:
         """A new actor and critic."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             actor, settings = Actor(self), self.settings
-            trunk = actor.trunk if settings.shared else Trunk(self.layout.inputs, settings)
+            trunk = (
+                actor.trunk if settings.shared else Trunk(self.observation_space.inputs, settings)
+            )
             hidden = Layers([trunk.hidden.size, *settings.critic], settings)
             critic = Network(trunk, hidden, _linear(hidden.size, 1, gain=0.1))
             for module in [*actor.modules(), *critic.modules()]:
@@ -176,20 +188,22 @@ def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
     return layer
 
 
-def _encoder(layout: Layout, settings: PolicySettings) -> tuple[nn.Module | None, int]:
+def _encoder(
+    observation_space: ObservationSpace, settings: PolicySettings
+) -> tuple[nn.Module | None, int]:
     """What turns the named arrays into one row of features, and the size of that."""
     if settings.network == "mlp":
-        return None, layout.size
+        return None, observation_space.size
     if settings.network == "attention":
-        attention = Attention(layout.shapes, settings.attention)
+        attention = Attention(observation_space.shapes, settings.attention)
         return attention, attention.size
     if settings.network == "conv":
-        convolution = Convolution(layout.shapes, settings.conv)
+        convolution = Convolution(observation_space.shapes, settings.conv)
         return convolution, convolution.size
     make = load(settings.network)
-    with blamed_on(f"The network {settings.network}"), torch.no_grad():
-        module = make(dict(layout.shapes), **settings.options)
-        features = module.eval()(layout.split(torch.ones(3, layout.size)))
+    with user_code_errors(f"The network {settings.network}"), torch.no_grad():
+        module = make(dict(observation_space.shapes), **settings.options)
+        features = module.eval()(observation_space.split(torch.ones(3, observation_space.size)))
         if features.ndim != 2 or len(features) != 3:
             raise ValueError(f"a batch of 3 gave {tuple(features.shape)}, not (3, features)")
         if not features.isfinite().all():

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from scrim.arrays import Array, Floats
-from scrim.games.spaces import Actions
+from scrim.games.spaces import ActionSpace
 
 NEVER = -1e4  # a logit; finite, so that 0 × log 0 stays 0
 
@@ -19,9 +19,9 @@ class Head(Protocol):
     ) -> tuple[Array, Floats]:
         """An action a row, and its log-probability."""
 
-    def best(self, outputs: Tensor) -> Array: ...
+    def mode(self, outputs: Tensor) -> Array: ...
 
-    def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """For each row: the action's log-probability, and the entropy."""
 
 
@@ -37,10 +37,10 @@ class Discrete:
         actions = torch.searchsorted(edges, draws, right=True).clamp_(max=outputs.shape[1] - 1)
         return actions.numpy()[:, 0], probabilities.gather(1, actions).log_().numpy()[:, 0]
 
-    def best(self, outputs: Tensor) -> Array:
+    def mode(self, outputs: Tensor) -> Array:
         return np.asarray(outputs.numpy().argmax(axis=-1))
 
-    def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         log_probs = outputs.log_softmax(dim=-1)
         entropy = -(log_probs.exp() * log_probs).sum(dim=-1)
         return log_probs.gather(-1, actions[..., None])[..., 0], entropy
@@ -60,11 +60,11 @@ class MultiDiscrete:
         actions, log_probs = Discrete().sample(self._axes(outputs / temperature).flatten(0, 1), rng)
         return actions.reshape(len(outputs), -1), log_probs.reshape(len(outputs), -1).sum(axis=1)
 
-    def best(self, outputs: Tensor) -> Array:
-        return Discrete().best(self._axes(outputs))
+    def mode(self, outputs: Tensor) -> Array:
+        return Discrete().mode(self._axes(outputs))
 
-    def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        log_probs, entropy = Discrete().judge(self._axes(outputs), actions)
+    def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        log_probs, entropy = Discrete().log_prob_and_entropy(self._axes(outputs), actions)
         return log_probs.sum(dim=-1), entropy.sum(dim=-1)
 
     def _axes(self, outputs: Tensor) -> Tensor:
@@ -81,12 +81,12 @@ class Gaussian:
         mean, log_deviation = self.parameters(outputs)
         noise = torch.from_numpy(rng.standard_normal(tuple(mean.shape), np.float32))
         actions = mean + noise * log_deviation.exp() * temperature**0.5
-        return actions.numpy(), self.judge(outputs, actions)[0].numpy()
+        return actions.numpy(), self.log_prob_and_entropy(outputs, actions)[0].numpy()
 
-    def best(self, outputs: Tensor) -> Array:
+    def mode(self, outputs: Tensor) -> Array:
         return np.asarray(self.parameters(outputs)[0])
 
-    def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_deviation = self.parameters(outputs)
         spread = log_deviation + math.log(2 * math.pi) / 2
         log_probs = -((actions - mean) / log_deviation.exp()).square() / 2 - spread
@@ -98,7 +98,7 @@ class Gaussian:
         return mean.tanh(), -3 * torch.sigmoid(-spread - 1.6)
 
 
-def head_for(actions: Actions) -> Head:
+def head_for(actions: ActionSpace) -> Head:
     if actions.floats:
         return Gaussian()
     return MultiDiscrete(actions.choices) if actions.shape else Discrete()
@@ -106,4 +106,4 @@ def head_for(actions: Actions) -> Head:
 
 def choose(head: Head, outputs: Tensor, temperature: float, rng: np.random.Generator) -> Array:
     """The best action of each row at temperature 0, and a drawn one above it."""
-    return head.best(outputs) if temperature < 1e-6 else head.sample(outputs, rng, temperature)[0]
+    return head.mode(outputs) if temperature < 1e-6 else head.sample(outputs, rng, temperature)[0]

@@ -5,7 +5,7 @@ import numpy as np
 from scrim.arrays import Array, Floats
 
 
-class Moments:
+class RunningMeanStd:
     def __init__(self, shape: tuple[int, ...] = ()) -> None:
         self.count = 0.0
         self.mean = np.zeros(shape)

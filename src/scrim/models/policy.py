@@ -12,8 +12,8 @@ from scrim.arrays import Array, Floats
 from scrim.errors import UserError
 from scrim.games.registry import GameSettings, game_settings, open_game
 from scrim.games.spaces import named
-from scrim.models.actor_critic import Actor, Blueprint
-from scrim.models.probabilities import advice_from
+from scrim.models.actor_critic import Actor, ModelSpec
+from scrim.models.probabilities import action_probabilities
 from scrim.models.settings import PolicySettings
 from scrim.models.weights import load_weights, require_same_shapes, weights_of
 from scrim.storage.bundle import Bundle, prefixed
@@ -32,63 +32,68 @@ class Policy:
 
         With several axes of choices, those of each axis follow one another.
         """
-        if (actions := self.actor.blueprint.actions).floats:
+        if (actions := self.actor.model_spec.actions).floats:
             raise UserError("This policy's actions are continuous. Use act(observations).")
         outputs, batch = self._outputs(observations)
-        return advice_from(actions, outputs).reshape(*batch, -1)
+        return action_probabilities(actions, outputs).reshape(*batch, -1)
 
     def act(self, observations: Any) -> Array:
         """The best action, for one observation or any batch of them."""
         outputs, batch = self._outputs(observations)
-        return self.actor.head.best(outputs).reshape((*batch, *self.actor.blueprint.actions.shape))
+        return self.actor.head.mode(outputs).reshape((*batch, *self.actor.model_spec.actions.shape))
 
     def _outputs(self, observations: Any) -> tuple[torch.Tensor, tuple[int, ...]]:
-        layout = self.actor.blueprint.layout
+        observation_space = self.actor.model_spec.observation_space
         try:
             if isinstance(observations, Mapping):
-                parts, (first, shape) = named(observations), next(iter(layout.shapes.items()))
-                observations = layout.join(parts, parts[first].ndim - len(shape))
-            inputs = np.asarray(observations, layout.dtype)
-            if len(layout.shapes) == 1:  # an image may come in its own shape
-                (shape,) = layout.shapes.values()
+                parts, (first, shape) = (
+                    named(observations),
+                    next(iter(observation_space.shapes.items())),
+                )
+                observations = observation_space.join(parts, parts[first].ndim - len(shape))
+            inputs = np.asarray(observations, observation_space.dtype)
+            if len(observation_space.shapes) == 1:  # an image may come in its own shape
+                (shape,) = observation_space.shapes.values()
                 if inputs.shape[-len(shape) :] == shape:
                     inputs = inputs.reshape(*inputs.shape[: -len(shape)], -1)
-            if inputs.shape[-1:] != (layout.size,):
+            if inputs.shape[-1:] != (observation_space.size,):
                 raise ValueError(f"these have shape {inputs.shape}")
         except (KeyError, ValueError) as error:
             raise UserError(
-                f"This policy takes observations of {layout.size} numbers, or a dict of arrays of "
-                f"shapes {layout.shapes}: {error}."
+                f"This policy takes observations of {observation_space.size} numbers, or a dict "
+                f"of arrays of shapes {observation_space.shapes}: {error}."
             ) from error
         with torch.no_grad():
-            return self.actor(torch.tensor(inputs).reshape(-1, layout.size)), inputs.shape[:-1]
+            return self.actor(
+                torch.tensor(inputs).reshape(-1, observation_space.size)
+            ), inputs.shape[:-1]
 
     def bundle(self) -> Bundle:
         """The content of a policy file. A checkpoint holds the same and more."""
-        note = {
+        metadata = {
             "game": self.game.portable().model_dump(mode="json"),
             "policy": self.settings.model_dump(mode="json"),
             "steps": self.steps,
         }
-        return Bundle(note, prefixed("actor", weights_of(self.actor)))
+        return Bundle(metadata, prefixed("actor", weights_of(self.actor)))
 
     @classmethod
     def from_bundle(
-        cls, bundle: Bundle, path: Path, vet: Callable[[str], None] = require_not_installed
+        cls, bundle: Bundle, path: Path, check_import: Callable[[str], None] = require_not_installed
     ) -> "Policy":
-        """`vet` sees each `module:name` that the file names, before it is imported."""
+        """`check_import` sees each `module:name` in the file, before it is imported."""
         try:
-            settings = PolicySettings.model_validate(bundle.note["policy"])
-            game = game_settings(bundle.note["game"])
+            settings = PolicySettings.model_validate(bundle.metadata["policy"])
+            game = game_settings(bundle.metadata["game"])
             for reference in [*game.playing_code, *settings.code]:
-                vet(reference)
-            blueprint, weights = Blueprint.of(settings, open_game(game)), bundle.under("actor")
+                check_import(reference)
+            model_spec, weights = ModelSpec.of(settings, open_game(game)), bundle.under("actor")
             # The note alone must not be able to claim memory.
             with torch.device("cpu" if settings.code else "meta"):
-                actor = Actor(blueprint)
+                actor = Actor(model_spec)
             require_same_shapes(actor, weights)
             load_weights(actor if settings.code else actor.to_empty(device="cpu"), weights)
-            return cls(game, settings, actor, int(bundle.note["steps"]))
+            return cls(game, settings, actor, int(bundle.metadata["steps"]))
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{path} holds a policy that this Scrim cannot build. A newer Scrim may have "

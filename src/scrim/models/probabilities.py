@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from scrim.arrays import Array, Floats
-from scrim.games.spaces import Actions
+from scrim.games.spaces import ActionSpace
 from scrim.models.distributions import NEVER, Gaussian
 
 LEAST_VARIANCE = 0.05**2
 
 
-def advice_from(actions: Actions, outputs: Tensor) -> Floats:
+def action_probabilities(actions: ActionSpace, outputs: Tensor) -> Floats:
     """(rows, actions.outputs), from an actor's outputs."""
     if actions.floats:
         mean, log_deviation = Gaussian().parameters(outputs)
@@ -23,7 +23,7 @@ def advice_from(actions: Actions, outputs: Tensor) -> Floats:
     return np.asarray(torch.cat([axis.softmax(dim=1) for axis in axes], dim=1))
 
 
-def advice_to_take(actions: Actions, chosen: Array) -> Floats:
+def one_hot_probabilities(actions: ActionSpace, chosen: Array) -> Floats:
     """The advice to take just these actions."""
     if actions.floats:
         return np.concatenate([chosen, chosen**2], axis=1, dtype=np.float32)
@@ -31,16 +31,16 @@ def advice_to_take(actions: Actions, chosen: Array) -> Floats:
     return np.concatenate([a[:, None] == np.arange(n) for a, n in axes], axis=1, dtype=np.float32)
 
 
-def divergence(actions: Actions, outputs: Tensor, advice: Tensor) -> Tensor:
+def teacher_kl(actions: ActionSpace, outputs: Tensor, teacher_probs: Tensor) -> Tensor:
     """(rows,): KL(advice ‖ policy). A choice that the policy's mask rules out is left aside."""
     if actions.floats:
         mean, log_deviation = Gaussian().parameters(outputs)
-        wanted, squares = advice.chunk(2, dim=1)
+        wanted, squares = teacher_probs.chunk(2, dim=1)
         variance = (squares - wanted**2).clamp(min=LEAST_VARIANCE)
         spread = (variance + (wanted - mean) ** 2) / (2 * log_deviation).exp()
         return (log_deviation + (spread - variance.log() - 1) / 2).sum(dim=1)
     total = outputs.new_zeros(len(outputs))
-    axes = (tensor.split_with_sizes(actions.choices, dim=1) for tensor in (outputs, advice))
+    axes = (tensor.split_with_sizes(actions.choices, dim=1) for tensor in (outputs, teacher_probs))
     for logits, wanted in zip(*axes, strict=True):
         wanted = wanted * (logits > NEVER / 2)
         wanted = wanted / wanted.sum(dim=1, keepdim=True).clamp(min=1e-9)

@@ -7,7 +7,7 @@ from torch import Tensor
 from scrim.games.spaces import Mirror, Reflection
 
 
-class Fold:
+class MirrorSymmetry:
     """The layers only ever see observations whose side is 0 or more. It has no weights."""
 
     def __init__(self, mirror: Mirror) -> None:

@@ -18,7 +18,7 @@ from scrim.usercode.imports import require_not_installed
 
 
 @dataclass(frozen=True)
-class Entrant:
+class LoadedPlayer:
     spec: str  # as the user named it
     policy: Policy | None = None
     bot: str | None = None  # one of the game's
@@ -27,13 +27,13 @@ class Entrant:
 
     @classmethod
     def load(
-        cls, path: Path, spec: str, vet: Callable[[str], None] = require_not_installed
-    ) -> "Entrant":
-        """Reads a policy file, a checkpoint or a pool member. `vet` sees the code that it names."""
+        cls, path: Path, spec: str, check_import: Callable[[str], None] = require_not_installed
+    ) -> "LoadedPlayer":
+        """Reads a policy file, a checkpoint or a pool member. `check_import` vets its code."""
         bundle = Bundle.load(path, "policy", "checkpoint", "bot")
-        if bundle.note["kind"] == "bot":
-            return cls(spec, bot=bundle.note["bot"], weights=bundle.arrays)
-        return cls(spec, Policy.from_bundle(bundle, path, vet))
+        if bundle.metadata["kind"] == "bot":
+            return cls(spec, bot=bundle.metadata["bot"], weights=bundle.arrays)
+        return cls(spec, Policy.from_bundle(bundle, path, check_import))
 
     def content(self) -> tuple[Bundle | None, str]:
         """What a pool stores of it, and the kind of that file."""

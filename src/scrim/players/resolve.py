@@ -7,7 +7,7 @@ from typing import Any
 from scrim.errors import UserError, suggestion
 from scrim.games.protocol import Bot
 from scrim.games.registry import every_bot, is_code
-from scrim.players.loaded import Entrant
+from scrim.players.loaded import LoadedPlayer
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.pool import Pool, member_file
 from scrim.usercode.imports import look_in
@@ -15,16 +15,18 @@ from scrim.usercode.imports import look_in
 MOST_LISTED = 12
 
 
-def find_entrant(spec: str, beside: Path = Path()) -> Entrant:
-    """A relative path is looked for in `beside`, and then in the current folder."""
+def resolve_player(spec: str, config_dir: Path = Path()) -> LoadedPlayer:
+    """A relative path is looked for in `config_dir`, and then in the current folder."""
     spec, bots = spec.strip(), every_bot()
     word, _, file = spec.partition(":")
     bot = bots.get(name := word.lower())
     if bot and (bot.read or not file):
-        return Entrant(spec, bot=name, weights=_weights(name, bot, file and _near(file, beside)))
+        return LoadedPlayer(
+            spec, bot=name, weights=_weights(name, bot, file and _near(file, config_dir))
+        )
     if is_code(spec):
-        return Entrant(spec, own=True)
-    return Entrant.load(policy_file(_near(spec, beside), bots), spec)
+        return LoadedPlayer(spec, own=True)
+    return LoadedPlayer.load(policy_file(_near(spec, config_dir), bots), spec)
 
 
 def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
@@ -59,14 +61,14 @@ def members_of(path: str | Path) -> list[str]:
 
 
 def _with_its_modules(path: Path) -> RunFolder:
-    if beside := (run := RunFolder(path)).beside:
-        look_in(beside)
+    if config_dir := (run := RunFolder(path)).config_dir:
+        look_in(config_dir)
     return run
 
 
-def _near(spec: str, beside: Path) -> str:
-    there = any((beside / part).exists() for part in (spec, spec.rpartition("@")[0]) if part)
-    return str(beside / spec) if there else spec
+def _near(spec: str, config_dir: Path) -> str:
+    there = any((config_dir / part).exists() for part in (spec, spec.rpartition("@")[0]) if part)
+    return str(config_dir / spec) if there else spec
 
 
 def _weights(name: str, bot: Bot[Any], file: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from scrim.arrays import Ints
 from scrim.games.protocol import Matches, Player
-from scrim.players.stepper import Seating
+from scrim.players.stepper import Stepper
 
 
 class Series:
@@ -19,10 +19,10 @@ class Series:
         self.over = np.zeros(games.count, bool)
         self.points: Ints = np.zeros((games.count, 2), np.int64)  # blue's, then orange's
         self._players = {"first": first, "second": second}
-        self._seating = Seating(games)
+        self._stepper = Stepper(games)
         self._sides = np.arange(games.count) % 2 if sides is None else sides
         for game, side in enumerate(self._sides):
-            self._seating.seat(game, ["first" if t == side else "second" for t in games.teams])
+            self._stepper.seat(game, ["first" if t == side else "second" for t in games.teams])
 
     @property
     def scores(self) -> Ints:
@@ -31,11 +31,11 @@ class Series:
 
     def step(self, ticks: int | None = None) -> Ints:
         """Plays on, by default for one decision, and gives the games that have just finished."""
-        self._seating.play(self._players, ticks or min(p.tick_skip for p in self._players.values()))
-        verdict = self.games.judge()
-        self.points = verdict.score
-        finished = np.flatnonzero(verdict.over & ~self.over)
+        self._stepper.play(self._players, ticks or min(p.tick_skip for p in self._players.values()))
+        dones = self.games.check_done()
+        self.points = dones.score
+        finished = np.flatnonzero(dones.over & ~self.over)
         for game in finished.tolist():
-            self._seating.seat(game, ())
+            self._stepper.seat(game, ())
             self.over[game] = True
         return finished

@@ -10,7 +10,7 @@ from scrim.arrays import Flags
 from scrim.games.protocol import Matches, Player
 
 
-class Seating:
+class Stepper:
     def __init__(self, matches: Matches) -> None:
         self.matches = matches
         self.lineups: list[Sequence[str]] = [()] * matches.count
@@ -40,4 +40,4 @@ class Seating:
                 due = np.flatnonzero(seats & (age % player.tick_skip == 0))
                 if len(due):
                     player.act(self.matches, due)
-            self.matches.advance(stride)
+            self.matches.step(stride)

@@ -15,30 +15,31 @@ from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
 from scrim.storage.pool import member_file
 from scrim.training.compatibility import require_fit
-from scrim.training.learner import Trainee
+from scrim.training.learner import Learner
 
 
 def load_member(
     member: Member, own: Config, folder: PopulationFolder, last: Round, warn: Callable[[str], None]
-) -> Trainee:
+) -> Learner:
     """From its newest checkpoint. A newcomer that has none is made. It writes nothing."""
-    trainee = Trainee(ONLY_LEARNER, own, folder.member(member.name))
-    checkpoints = trainee.checkpoints
+    learner = Learner(ONLY_LEARNER, own, folder.member(member.name))
+    checkpoints = learner.checkpoints
     if not (saved := checkpoints.newest(warn)) and member in last.newcomers:
         if not member.parent:
-            return trainee
+            return learner
         checkpoints = Checkpoints(folder.member(member.parent).checkpoints)
         saved = checkpoints.newest(warn)
     if not saved:
         raise UserError(f"{checkpoints.folder} has no checkpoint. Restore it from a backup.")
-    learner = trainee.learner
-    require_fit(own.each_learner()[ONLY_LEARNER], learner.actor, saved, str(trainee.folder.path))
-    if checkpoints is trainee.checkpoints:
-        trainee.resume(saved)
+    require_fit(
+        own.each_learner()[ONLY_LEARNER], learner.ppo.actor, saved, str(learner.folder.path)
+    )
+    if checkpoints is learner.checkpoints:
+        learner.resume(saved)
     else:
-        trainee.branch(saved, str(member.parent), saved.note["steps"])
-        learner.restore(saved)  # for its counts of updates, which a branch begins anew
-    return trainee
+        learner.branch(saved, str(member.parent), saved.metadata["steps"])
+        learner.ppo.restore(saved)  # for its counts of updates, which a branch begins anew
+    return learner
 
 
 def freeze(folder: PopulationFolder, last: Round) -> None:

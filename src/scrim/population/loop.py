@@ -25,7 +25,7 @@ from scrim.training.request import Request
 def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:
     """Goes on until the population has `rounds`, the time is up, or the user says stop."""
     limits, display = Limits(minutes=minutes), Display(keys="q save and quit")
-    with one_thread(), listening() as controls, open_population(request, display.say) as opened:
+    with one_thread(), listening() as controls, open_population(request, display.log) as opened:
         Evolution(opened, rounds, limits, controls, display).run()
 
 
@@ -57,11 +57,11 @@ class Evolution:
         members = len(self._history.last.living)
         processes, threads = share_out(config, members)
         self._introduce(members, processes)
-        crew = Crew(processes, config.workers.timeout_seconds, self._display.say)
+        crew = Crew(processes, config.workers.timeout_seconds, self._display.log)
         with contextlib.suppress(Stopped), self._display.running(), crew:
             while self._history.last.number < self._rounds:
                 self._play_round(crew, threads)
-        self._display.say(f"Saved {folder.path} after round {self._history.last.number}.")
+        self._display.log(f"Saved {folder.path} after round {self._history.last.number}.")
 
     def _play_round(self, crew: Crew, threads: int) -> None:
         folder, mode = self._population.folder, self._population.mode
@@ -78,9 +78,9 @@ class Evolution:
         results = play_pairs(config, folder, last.number + 1, mode, steps, crew, self._advance)
         self._history.add(ended := conclude(config, self._history, steps, mode, *results))
         for member in ended.newcomers:
-            load_member(member, config.of(member), folder, ended, self._display.say).save(0.0)
+            load_member(member, config.of(member), folder, ended, self._display.log).save(0.0)
         prune(folder, self._history, rules.keep_replaced)
-        self._display.say(headline(ended))
+        self._display.log(headline(ended))
 
     def _begin(self, stage: str, due: int) -> None:
         self._stage, self._done, self._due = stage, 0, due
@@ -103,14 +103,14 @@ class Evolution:
         yield "running for", duration(time.monotonic() - self._started)
 
     def _introduce(self, members: int, processes: int) -> None:
-        config, say = self._config, self._display.say
+        config, log = self._config, self._display.log
         where = f"{processes} worker{'s' * (processes > 1)}" if processes else "this process"
-        say(open_game(config.game).describe())
-        say(
+        log(open_game(config.game).describe())
+        log(
             f"{members} members in {where}. A round is {config.population.round_steps:,} steps "
             f"each, then {config.population.games} games of {self._population.mode} a pair."
         )
         if any(config.league.opponents.values()):
-            say("Members train against each other alone, so league.opponents is not used.")
+            log("Members train against each other alone, so league.opponents is not used.")
         if config.metrics.tensorboard or config.metrics.wandb:
-            say("Members log to metrics.jsonl alone, so the metrics table is not used.")
+            log("Members log to metrics.jsonl alone, so the metrics table is not used.")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from scrim.config import loading
 from scrim.config.writing import as_toml
 from scrim.errors import UserError
-from scrim.players.loaded import Entrant
-from scrim.players.match import Venue
+from scrim.players.loaded import LoadedPlayer
+from scrim.players.match import MatchConfig
 from scrim.population.breeding import founding
 from scrim.population.config import PopulationConfig, check_population
 from scrim.population.keeping import load_member
@@ -18,8 +18,8 @@ from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import locked
 from scrim.training.compatibility import tell_differences, with_former_network
-from scrim.training.dry_run import rehearse
-from scrim.training.learner import Trainee
+from scrim.training.dry_run import dry_run
+from scrim.training.learner import Learner
 from scrim.training.request import Request
 from scrim.usercode.imports import look_in
 
@@ -33,7 +33,7 @@ class Population:
 
 
 @contextlib.contextmanager
-def open_population(request: Request, say: Callable[[str], None]) -> Iterator[Population]:
+def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Population]:
     """The population, locked and with every living member's files on disk."""
     folder, as_run = PopulationFolder(request.folder.path), request.folder
     with contextlib.ExitStack() as held:
@@ -42,30 +42,30 @@ def open_population(request: Request, say: Callable[[str], None]) -> Iterator[Po
         else:
             _require_room(folder)
         history = History(folder.rounds)
-        config = _settle(request, folder, history, say)
+        config = _settle(request, folder, history, log)
         last = history.last if history.rounds else founding(config)
         _require_the_same_founders(config, last, folder)
         owns = {member.name: config.of(member) for member in last.living}
-        trainees = [load_member(m, owns[m.name], folder, last, say) for m in last.living]
+        learners = [load_member(m, owns[m.name], folder, last, log) for m in last.living]
         needs_files = any(own.code or own.game.files for own in owns.values())
         for own in owns.values():
             playing, _ = for_play(own, config.population.round_steps)
             if needs_files:
-                rehearse(playing)
-        mode = _choose_mode(config, last, trainees)
+                dry_run(playing)
+        mode = _choose_mode(config, last, learners)
         if not begun:
             held.enter_context(locked(as_run))
             _require_room(folder)  # another process may have come and gone
-        _introduce(folder, config, history, say)
+        _introduce(folder, config, history, log)
         clear_unfinished(folder.path)
         if not history.rounds:
             history.add(last)
         write_atomically(folder.config, as_toml(config).encode())
         if needs_files:
-            as_run.remember_beside(request.beside)
-        while trainees:
-            trainee = trainees.pop(0)
-            trainee.save(trainee.seconds)
+            as_run.remember_config_dir(request.config_dir)
+        while learners:
+            learner = learners.pop(0)
+            learner.save(learner.seconds)
         yield Population(folder, config, history, mode)
 
 
@@ -83,16 +83,16 @@ def _require_room(folder: PopulationFolder) -> None:
 
 
 def _settle(
-    request: Request, folder: PopulationFolder, history: History, say: Callable[[str], None]
+    request: Request, folder: PopulationFolder, history: History, log: Callable[[str], None]
 ) -> PopulationConfig:
-    look_in(request.beside)
+    look_in(request.config_dir)
     source = request.source
     if source is None:
         saved = folder.config.exists() or len(history.rounds) > 1
         source = folder.config if saved else loading.DEFAULT_PRESET
     table = loading.read(str(source))
     with contextlib.suppress(UserError):  # a new population, or its file is lost
-        table = with_former_network(table, loading.read(folder.config), say)
+        table = with_former_network(table, loading.read(folder.config), log)
     table = loading.assigned(table, request.assignments)
     return check_population(table, f"{source}{' with --set' * bool(request.assignments)}")
 
@@ -112,25 +112,25 @@ def _require_the_same_founders(
         )
 
 
-def _choose_mode(config: PopulationConfig, last: Round, trainees: list[Trainee]) -> str:
+def _choose_mode(config: PopulationConfig, last: Round, learners: list[Learner]) -> str:
     rules = config.population
-    entrants = [Entrant(m.name, t.policy()) for m, t in zip(last.living, trainees, strict=True)]
-    game = trainees[0].game
+    players = [LoadedPlayer(m.name, t.policy()) for m, t in zip(last.living, learners, strict=True)]
+    game = learners[0].game
     if not any(len(set(game.teams(mode))) == 2 for mode in game.modes):
         raise UserError(f"A population needs two sides, and {', '.join(game.modes)} has one.")
     try:
-        return Venue.choose(entrants, rules.mode or None, rules.games, "auto", 0.0).mode
+        return MatchConfig.choose(players, rules.mode or None, rules.games, "auto", 0.0).mode
     except UserError as error:
         raise UserError(f"population.mode: {error}") from error
 
 
 def _introduce(
-    folder: PopulationFolder, config: PopulationConfig, history: History, say: Callable[[str], None]
+    folder: PopulationFolder, config: PopulationConfig, history: History, log: Callable[[str], None]
 ) -> None:
     if not history.rounds:
-        say(f"Starting {folder.path}.")
+        log(f"Starting {folder.path}.")
         return
-    say(f"Resuming {folder.path} after round {history.last.number}.")
+    log(f"Resuming {folder.path} after round {history.last.number}.")
     with contextlib.suppress(UserError):  # the file is lost or spoilt, and is written anew
         before = check_population(loading.read(folder.config), "")
-        tell_differences(before.model_dump(mode="json"), config.model_dump(mode="json"), say)
+        tell_differences(before.model_dump(mode="json"), config.model_dump(mode="json"), log)

@@ -8,13 +8,13 @@ import numpy as np
 
 from scrim.arrays import Ints
 from scrim.games.registry import open_game
-from scrim.players.loaded import Entrant
-from scrim.players.match import Venue
+from scrim.players.loaded import LoadedPlayer
+from scrim.players.match import MatchConfig
 from scrim.population.config import PopulationConfig
 from scrim.population.crew import Crew
 from scrim.population.hand import Advance
 from scrim.storage.folders import PopulationFolder
-from scrim.storage.jsonl import Journal
+from scrim.storage.jsonl import JsonlLog
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,11 @@ class Pair:
         """The first member's wins, draws and losses."""
         config, rules = self.config, self.config.population
         config.load_code()
-        a, b = (Entrant.load(self.folder.member(name).policy, name) for name in self.steps)
-        venue = Venue(open_game(config.game), self.mode, rules.games, rules.temperature)
-        scores = venue.play(a, b, int(config.rng(self.terms).integers(2**63)), advance)
+        a, b = (LoadedPlayer.load(self.folder.member(name).policy, name) for name in self.steps)
+        match_config = MatchConfig(
+            open_game(config.game), self.mode, rules.games, rules.temperature
+        )
+        scores = match_config.play(a, b, int(config.rng(self.terms).integers(2**63)), advance)
         lead = np.sign(scores[:, 0] - scores[:, 1])
         return [int((lead == sign).sum()) for sign in (1, 0, -1)]
 
@@ -52,7 +54,7 @@ def play_pairs(
     advance: Advance,
 ) -> tuple[Ints, Ints]:
     """The wins of each row over each column, and their draws, in the order of `steps`."""
-    names, journal = list(steps), Journal(folder.games(number), "pairs")
+    names, journal = list(steps), JsonlLog(folder.games(number), "pairs")
     pairs = {
         (a, b): Pair(config, folder, mode, {name: steps[name] for name in (names[a], names[b])})
         for a, b in combinations(range(len(names)), 2)

@@ -23,7 +23,7 @@ INK = "0.1"
 
 
 def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
-    figures = require_picture(path)
+    metrics = require_picture(path)
     from matplotlib import colormaps
 
     lineage, now = report["lineage"], report["round"]
@@ -35,7 +35,7 @@ def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
     table = CELL * max(name_cells + 0.8 + len(columns), 6)
     tall, upper = ROW * len(rows), max(ELO, 0.165 * sum(t.count("\n") + 1 for t in legend.values()))
     width, height = MARGIN + TREE + GAP + table + GAP, FOOT + tall + upper + 2 * HEADING
-    figure = figures.Figure(figsize=(width, height))
+    figure = metrics.Figure(figsize=(width, height))
 
     def panel(left: float, bottom: float, wide: float, high: float) -> "Axes":
         axes: Axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
@@ -57,11 +57,11 @@ def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
     title = f"Best member after round {now}: {report['best']}" if now else "The founders"
     curves.set_title(title, loc="left", fontsize=12, fontweight="bold", pad=12)
     hidden = len(lineage) - len(rows)
-    note = (
+    metadata = (
         "A line for each member, branching from its parent.  ● living   × replaced.  "
         "The black line leads to the best.  Settings: blue is below the median, red above."
     ) + f"\n{hidden:,} earlier members are left out, and a dotted line skips some." * bool(hidden)
-    figure.text(MARGIN / width, 0.08 / height, note, fontsize=7.5, color="0.35")
+    figure.text(MARGIN / width, 0.08 / height, metadata, fontsize=7.5, color="0.35")
     save_picture(figure, path)
 
 

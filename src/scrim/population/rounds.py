@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from scrim.errors import UserError
 from scrim.league import elo
-from scrim.storage.jsonl import Journal
+from scrim.storage.jsonl import JsonlLog
 from scrim.storage.pool import NAME
 
 
@@ -57,7 +57,7 @@ class Round(BaseModel, frozen=True):
 
 class History:
     def __init__(self, path: Path) -> None:
-        self._journal = Journal(path, "rounds")
+        self._journal = JsonlLog(path, "rounds")
         try:
             self.rounds = [Round.model_validate(record) for record in self._journal.read()]
         except ValidationError as error:

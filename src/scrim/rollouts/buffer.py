@@ -8,17 +8,17 @@ import numpy as np
 import torch
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.protocol import Game, Matches, Verdict
+from scrim.games.protocol import Dones, Game, Matches
 from scrim.hardware.dense import RECENT_AMD, whole_blocks
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from scrim.models.actor_critic import Actor
 from scrim.models.weights import load_weights
-from scrim.rollouts.segment import Segment, cut_steps
-from scrim.rollouts.teachers import Lesson
+from scrim.rollouts.segment import Segment, bootstrap_steps
+from scrim.rollouts.teachers import TeacherMixture
 
 
 @dataclass
-class Pupil:
+class BehaviourPolicy:
     """A learner, as a worker knows it."""
 
     game: Game[Any]
@@ -26,7 +26,7 @@ class Pupil:
     gamma: float
     version: int = -1
     keeps_states: bool = False
-    lesson: Lesson | None = None
+    teachers: TeacherMixture | None = None
     device: str = "cpu"  # where the actor is
 
     def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Floats]:
@@ -36,23 +36,27 @@ class Pupil:
             outputs = self.actor(whole_blocks(seen) if RECENT_AMD else seen)
             return self.actor.head.sample(outputs[: len(seen)].cpu(), rng)
 
-    def take_up(self, version: int, weights: Mapping[str, Array]) -> None:
+    def load_weights(self, version: int, weights: Mapping[str, Array]) -> None:
         if version != self.version:
             load_weights(self.actor, weights)
             self.version = version
 
 
-class Recorder:
-    def __init__(self, pupil: Pupil, matches: Matches, length: int, rng: np.random.Generator):
-        self.tick_skip = pupil.game.tick_skip
-        self._pupil = pupil
+class RolloutBuffer:
+    def __init__(
+        self, behaviour: BehaviourPolicy, matches: Matches, length: int, rng: np.random.Generator
+    ):
+        self.tick_skip = behaviour.game.tick_skip
+        self._behaviour = behaviour
         self._matches = matches
         self._rng = rng
-        self._coach = pupil.game.coach(matches)
+        self._reward_manager = behaviour.game.reward_manager(matches)
         self._width = len(matches.teams)
         shape = (length, matches.count * self._width)
-        layout, actions = pupil.game.layout, pupil.game.actions
-        self._observations: Array = np.zeros((*shape, layout.size), layout.dtype)
+        observation_space, actions = behaviour.game.observation_space, behaviour.game.actions
+        self._observations: Array = np.zeros(
+            (*shape, observation_space.size), observation_space.dtype
+        )
         self._actions: Array = np.zeros((*shape, *actions.shape), actions.dtype)
         self._log_probs, self._rewards, self._returns = np.zeros((3, *shape), np.float32)
         self._running_return = np.zeros(shape[1], np.float32)
@@ -60,19 +64,19 @@ class Recorder:
         self._begin()
 
     def _begin(self) -> None:
-        self.tally = Tally()
+        self.stats = MetricsAccumulator()
         self._row = 0
         self._live, self._terminated, self._truncated = np.zeros((3, *self._rewards.shape), bool)
         self._episode_start = np.zeros(self._matches.count, np.int64)  # a row of this segment
         self._last: dict[int, tuple[Flags, Array]] = {}  # row: cut-off seats, and what they saw
-        self._advice: dict[int, tuple[Ints, Floats]] = {}  # row: seats, and their advice
+        self._teacher_probs: dict[int, tuple[Ints, Floats]] = {}  # row: seats, and their advice
         self._states: list[Floats] = []
         self._cut_states: dict[int, Floats] = {}  # by row
 
     def observe(self) -> None:
-        self._observations[self._row] = self._pupil.game.observe(self._matches)
-        if self._pupil.keeps_states:
-            self._states.append(self._pupil.game.states(self._matches).copy())
+        self._observations[self._row] = self._behaviour.game.observe(self._matches)
+        if self._behaviour.keeps_states:
+            self._states.append(self._behaviour.game.states(self._matches).copy())
 
     def decide(self, seats: Flags | None) -> None:
         """Acts in the learner's (count, seats), if it has any."""
@@ -81,39 +85,41 @@ class Recorder:
         if seats is None or not seats.any():
             return
         row, mine = self._row, np.flatnonzero(seats)
-        actions, self._log_probs[row, mine] = self._pupil.sample(
+        actions, self._log_probs[row, mine] = self._behaviour.sample(
             self._observations[row, mine], self._rng
         )
         self._actions[row, mine] = actions
         self._live[row, mine] = True
-        if lesson := self._pupil.lesson:
+        if teachers := self._behaviour.teachers:
             # All seats in some steps, and not some in all, so that a teacher's batch is large.
             if self._advice_due >= 1:
-                self._advice[row] = mine, lesson.advise(self._matches, mine)
-            self._advice_due = self._advice_due % 1 + lesson.share
-        self._pupil.game.control(self._matches, mine, actions)
+                self._teacher_probs[row] = mine, teachers.probabilities(self._matches, mine)
+            self._advice_due = self._advice_due % 1 + teachers.share
+        self._behaviour.game.control(self._matches, mine, actions)
 
-    def record(self, verdict: Verdict | None, steps: int) -> None:
+    def record(self, dones: Dones | None, steps: int) -> None:
         """Closes the step. With a slower learner in the match, not every step has a verdict."""
         row = self._row
         live = self._live.reshape(len(self._live), -1, self._width)
-        if verdict is not None:
-            for match in np.flatnonzero(verdict.broken):
+        if dones is not None:
+            for match in np.flatnonzero(dones.broken):
                 live[self._episode_start[match] :, match] = False
-            self._note_endings(verdict)
-        self._rewards[row] = self._coach.review(live[row], verdict, steps, self.tally).ravel()
-        self._running_return = self._running_return * self._pupil.gamma + self._rewards[row]
+            self._note_endings(dones)
+        self._rewards[row] = self._reward_manager.review(
+            live[row], dones, steps, self.stats
+        ).ravel()
+        self._running_return = self._running_return * self._behaviour.gamma + self._rewards[row]
         self._returns[row] = self._running_return
-        if verdict is not None:
+        if dones is not None:
             stopped = self._terminated[row] | self._truncated[row]  # a seat may, before its match
-            self._running_return[stopped | verdict.over.repeat(self._width)] = 0
+            self._running_return[stopped | dones.over.repeat(self._width)] = 0
         self._row += 1
 
-    def _note_endings(self, verdict: Verdict) -> None:
-        row, game = self._row, self._pupil.game
-        ended, cut_off = verdict.by_seat or (
-            verdict.terminated[:, None],
-            verdict.truncated[:, None],
+    def _note_endings(self, dones: Dones) -> None:
+        row, game = self._row, self._behaviour.game
+        ended, cut_off = dones.by_seat or (
+            dones.terminated[:, None],
+            dones.truncated[:, None],
         )
         self._terminated[row].reshape(-1, self._width)[:] = ended
         self._truncated[row].reshape(-1, self._width)[:] = cut_off
@@ -121,25 +127,25 @@ class Recorder:
             seats = self._truncated[row]
             seen = game.observe(self._matches, matches)[seats[matches.repeat(self._width)]]
             self._last[row] = seats, seen
-            if self._pupil.keeps_states:
+            if self._behaviour.keeps_states:
                 self._cut_states[row] = game.states(self._matches).copy()
 
     def restart(self, which: Flags) -> None:
         """Takes note that these matches were reset."""
-        self._coach.restart(which)
+        self._reward_manager.restart(which)
         self._episode_start[which] = self._row
 
     def cut(self) -> Segment:
         """Hands over the segment, and begins the next."""
         live, final_row = self._live, self._row - 1
-        cut = cut_steps(live, self._terminated, self._truncated)
-        final = self._pupil.game.observe(self._matches).copy()
+        cut = bootstrap_steps(live, self._terminated, self._truncated)
+        final = self._behaviour.game.observe(self._matches).copy()
         if final_row in self._last:
             seats, seen = self._last.pop(final_row)
             final[seats] = seen
         last = [seen[cut[row, seats]] for row, (seats, seen) in self._last.items()]
         segment = Segment(
-            version=self._pupil.version,
+            version=self._behaviour.version,
             live=live,
             terminated=self._terminated,
             truncated=self._truncated,
@@ -149,20 +155,23 @@ class Recorder:
             rewards=self._rewards[live],
             returns=self._returns[live],
             last_observations=np.concatenate([*last, final[cut[final_row]]]),
-            tally=self.tally,
+            stats=self.stats,
         )
-        if self._advice:
-            segment.advised = np.isin(live.nonzero()[0], list(self._advice))
+        if self._teacher_probs:
+            segment.has_teacher = np.isin(live.nonzero()[0], list(self._teacher_probs))
             # A match that broke has lost steps that were advised on.
-            rows = [advice[live[row, seats]] for row, (seats, advice) in self._advice.items()]
-            segment.advice = np.concatenate(rows)
-        if self._pupil.keeps_states:
+            rows = [
+                teacher_probs[live[row, seats]]
+                for row, (seats, teacher_probs) in self._teacher_probs.items()
+            ]
+            segment.teacher_probs = np.concatenate(rows)
+        if self._behaviour.keeps_states:
             segment.states, segment.last_states = np.stack(self._states), self._last_states(cut)
         self._begin()
         return segment
 
     def _last_states(self, cut: Flags) -> Floats:
-        final_row, final = self._row - 1, self._pupil.game.states(self._matches)
+        final_row, final = self._row - 1, self._behaviour.game.states(self._matches)
         # A match that was cut off in the last step has been reset since.
         reset = self._truncated[final_row, :: self._width, None]
         final = np.where(reset, self._cut_states.get(final_row, final), final)

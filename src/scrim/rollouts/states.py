@@ -22,7 +22,7 @@ def rebuild_observations(
 
 
 def _observe(game: Game[Any], mode: str, states: Floats, seats: Flags) -> Array:
-    parts: list[Array] = [np.zeros((0, game.layout.size), game.layout.dtype)]
+    parts: list[Array] = [np.zeros((0, game.observation_space.size), game.observation_space.dtype)]
     parts += [
         game.observe_states(mode, states[at : at + CHUNK]) for at in range(0, len(states), CHUNK)
     ]

@@ -11,17 +11,17 @@ import torch
 from scrim.arrays import Array, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Game, Matches
-from scrim.games.spaces import MAX_CHOICES, Actions
-from scrim.models.probabilities import advice_from, advice_to_take
-from scrim.players.loaded import Entrant
+from scrim.games.spaces import MAX_CHOICES, ActionSpace
+from scrim.models.probabilities import action_probabilities, one_hot_probabilities
+from scrim.players.loaded import LoadedPlayer
 
 
 @runtime_checkable
-class Adviser(Protocol):
+class TeacherPolicy(Protocol):
     """A player that has action probabilities."""
 
     @property
-    def actions(self) -> Actions: ...
+    def actions(self) -> ActionSpace: ...
 
     def outputs(self, matches: Any, seats: Ints) -> Floats:
         """As an actor's."""
@@ -33,44 +33,50 @@ class Adviser(Protocol):
 class Teacher:
     """Gives advice in the student's actions. Where those differ, each stands for the nearest."""
 
-    def __init__(self, adviser: Adviser, student: Game[Any]) -> None:
-        self._adviser = adviser
+    def __init__(self, teacher_policy: TeacherPolicy, student: Game[Any]) -> None:
+        self._teacher_policy = teacher_policy
         self._student = student
-        theirs, ours = _samples(adviser.actions), _samples(student.actions)
+        theirs, ours = _samples(teacher_policy.actions), _samples(student.actions)
         self._own = ours, student.meanings(ours)
-        meanings = adviser.meanings(theirs)
-        self._alike = adviser.actions == student.actions and np.array_equal(meanings, self._own[1])
+        meanings = teacher_policy.meanings(theirs)
+        self._alike = teacher_policy.actions == student.actions and np.array_equal(
+            meanings, self._own[1]
+        )
         if not self._alike and max(len(theirs), len(ours)) > MAX_CHOICES:
             raise UserError("its actions and the student's are too many to match with each other.")
-        self._table = None if self._alike or adviser.actions.floats else self._nearest(meanings)
+        self._table = (
+            None if self._alike or teacher_policy.actions.floats else self._nearest(meanings)
+        )
 
     @classmethod
-    def of(cls, loaded: Entrant, student: Game[Any]) -> "Teacher":
-        if not isinstance(player := loaded.player(student, 0.0, seed=0), Adviser):
+    def of(cls, loaded: LoadedPlayer, student: Game[Any]) -> "Teacher":
+        if not isinstance(player := loaded.player(student, 0.0, seed=0), TeacherPolicy):
             raise UserError("it has no action probabilities, as a policy, necto and nexto have.")
         return cls(player, student)
 
-    def advise(self, matches: Matches, seats: Ints) -> Floats:
-        space = self._adviser.actions
-        advice = advice_from(space, torch.tensor(self._adviser.outputs(matches, seats)))
+    def probabilities(self, matches: Matches, seats: Ints) -> Floats:
+        space = self._teacher_policy.actions
+        teacher_probs = action_probabilities(
+            space, torch.tensor(self._teacher_policy.outputs(matches, seats))
+        )
         if self._alike:
-            return advice
+            return teacher_probs
         if self._table is None:
-            return self._nearest(self._adviser.meanings(advice[:, : space.floats]))
+            return self._nearest(self._teacher_policy.meanings(teacher_probs[:, : space.floats]))
         joint = np.ones((len(seats), 1), np.float32)
-        for axis in space.axes(advice):
+        for axis in space.axes(teacher_probs):
             joint = (joint[:, :, None] * axis[:, None]).reshape(len(seats), -1)
         return joint @ self._table
 
     def _nearest(self, meanings: Floats) -> Floats:
         space, (actions, own) = self._student.actions, self._own
         if space.floats:
-            return advice_to_take(space, meanings)
+            return one_hot_probabilities(space, meanings)
         gaps = (own**2).sum(axis=1) - 2 * meanings @ own.T  # squared, less a constant
-        return advice_to_take(space, actions[gaps.argmin(axis=1)])
+        return one_hot_probabilities(space, actions[gaps.argmin(axis=1)])
 
 
-def _samples(space: Actions) -> Array:
+def _samples(space: ActionSpace) -> Array:
     """Every action in order, or one more than the limit; of floats, each axis alone."""
     if space.floats:
         return np.eye(space.floats, dtype=np.float32)
@@ -83,12 +89,14 @@ def _samples(space: Actions) -> Array:
 
 
 @dataclass
-class Lesson:
+class TeacherMixture:
     """The weighted sum of KLs to several teachers has the gradient of one KL, to their mean."""
 
     teachers: Sequence[tuple[Teacher, float]]
     share: float  # of the steps
 
-    def advise(self, matches: Matches, seats: Ints) -> Floats:
-        advice = sum(weight * teacher.advise(matches, seats) for teacher, weight in self.teachers)
-        return np.asarray(advice / sum(weight for _, weight in self.teachers), np.float32)
+    def probabilities(self, matches: Matches, seats: Ints) -> Floats:
+        teacher_probs = sum(
+            weight * teacher.probabilities(matches, seats) for teacher, weight in self.teachers
+        )
+        return np.asarray(teacher_probs / sum(weight for _, weight in self.teachers), np.float32)

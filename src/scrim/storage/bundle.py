@@ -26,7 +26,7 @@ class Damaged(UserError):
 
 @dataclass
 class Bundle:
-    note: dict[str, Any]
+    metadata: dict[str, Any]
     arrays: dict[str, Array]
 
     def under(self, prefix: str) -> dict[str, Array]:
@@ -36,7 +36,7 @@ class Bundle:
 
     def encode(self) -> bytes:
         arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
-        return safetensors.numpy.save(arrays, {"scrim": json.dumps(self.note)})
+        return safetensors.numpy.save(arrays, {"scrim": json.dumps(self.metadata)})
 
     @classmethod
     def decode(cls, data: bytes) -> "Bundle":
@@ -44,10 +44,10 @@ class Bundle:
             (size,) = struct.unpack_from("<Q", data)
             if size > MAX_HEADER_BYTES:
                 raise ValueError("the header is too large")
-            note = json.loads(json.loads(data[8 : 8 + size])["__metadata__"]["scrim"])
-            if not isinstance(note, dict):
+            metadata = json.loads(json.loads(data[8 : 8 + size])["__metadata__"]["scrim"])
+            if not isinstance(metadata, dict):
                 raise ValueError("the note is not a table")
-            return cls(note, safetensors.numpy.load(data))
+            return cls(metadata, safetensors.numpy.load(data))
         except (
             ValueError,
             LookupError,
@@ -60,8 +60,8 @@ class Bundle:
 
     def save(self, path: Path, kind: str) -> None:
         """Writes the file atomically, with its kind, format version and checksum."""
-        stamped = Bundle(self.note | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
-        stamped.note["sha256"] = stamped._checksum()
+        stamped = Bundle(self.metadata | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
+        stamped.metadata["sha256"] = stamped._checksum()
         write_atomically(path, stamped.encode())
 
     @classmethod
@@ -71,20 +71,20 @@ class Bundle:
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise Damaged(f"it is over the limit of {MAX_FILE_BYTES >> 30} GB")
             bundle = cls.decode(path.read_bytes())
-            if bundle.note.pop("sha256", None) != bundle._checksum():
+            if bundle.metadata.pop("sha256", None) != bundle._checksum():
                 raise Damaged("its checksum does not match")
         except OSError as error:
             raise Damaged(f"{path} cannot be read: {error.strerror}.") from error
         except Damaged as error:
             raise Damaged(f"{path} cannot be read: {error}.") from error
-        kind = bundle.note.get("kind")
+        kind = bundle.metadata.get("kind")
         if kind not in kinds:
             raise UserError(f"{path} is a {kind}, not a {' or a '.join(kinds)}.")
-        require_known_format(path, kind, bundle.note["format"])
+        require_known_format(path, kind, bundle.metadata["format"])
         return bundle
 
     def _checksum(self) -> str:
-        digest = hashlib.sha256(json.dumps(self.note, sort_keys=True).encode())
+        digest = hashlib.sha256(json.dumps(self.metadata, sort_keys=True).encode())
         for name, array in sorted(self.arrays.items()):
             digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())
             digest.update(array.tobytes())

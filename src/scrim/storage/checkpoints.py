@@ -44,7 +44,7 @@ class Checkpoints:
     def save(self, bundle: Bundle, *, milestone: bool, keep: int) -> None:
         paths = self.paths()
         number = int(paths[-1].name[:8]) + 1 if paths else 0
-        name = f"{number:08}-{bundle.note['steps']}{'-milestone' * milestone}.safetensors"
+        name = f"{number:08}-{bundle.metadata['steps']}{'-milestone' * milestone}.safetensors"
         bundle.save(self.folder / name, "checkpoint")
         # On Windows a file that is being read stays put; the next save takes it.
         for path in self._damaged:  # out of the count, so that good ones are what is kept

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scrim.storage.files import write_atomically
 from scrim.storage.formats import FORMATS
-from scrim.storage.jsonl import Journal
+from scrim.storage.jsonl import JsonlLog
 
 ONLY_LEARNER = "bot"  # the name of a run's learner where the settings name none
 
@@ -53,16 +53,16 @@ class RunFolder:
         return self.path / "pool"
 
     @property
-    def beside(self) -> Path | None:
+    def config_dir(self) -> Path | None:
         """The folder of the user's settings file, where the modules and files that it names are."""
         try:
             return Path(json.loads((self.path / "beside.json").read_bytes())["folder"])
         except (OSError, ValueError, LookupError, TypeError):
             return None
 
-    def remember_beside(self, folder: Path) -> None:
-        note = {"format": FORMATS["beside"], "folder": str(folder.resolve())}
-        write_atomically(self.path / "beside.json", json.dumps(note).encode())
+    def remember_config_dir(self, folder: Path) -> None:
+        metadata = {"format": FORMATS["beside"], "folder": str(folder.resolve())}
+        write_atomically(self.path / "beside.json", json.dumps(metadata).encode())
 
     def learner(self, name: str) -> LearnerFolder:
         return LearnerFolder(self.path if name == ONLY_LEARNER else self.path / "learners" / name)
@@ -106,6 +106,6 @@ class PopulationFolder:
 
     def living(self) -> list[str]:
         """The members after the last whole round that have a policy, the best first."""
-        records = list(Journal(self.rounds, "rounds").read())
+        records = list(JsonlLog(self.rounds, "rounds").read())
         names = records[-1].get("living", ()) if records else ()
         return [name for name in names if self.member(name).policy.is_file()]

@@ -9,7 +9,7 @@ from scrim.storage.files import append
 from scrim.storage.formats import FORMATS, require_known_format
 
 
-class Journal:
+class JsonlLog:
     def __init__(self, path: Path, kind: str) -> None:
         self.path = path
         self._kind = kind

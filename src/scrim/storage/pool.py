@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scrim.errors import UserError
 from scrim.storage.bundle import Bundle
-from scrim.storage.jsonl import Journal
+from scrim.storage.jsonl import JsonlLog
 
 NAME = re.compile(r"[a-z0-9_]{1,48}(-\d{1,9})?")
 
@@ -30,7 +30,7 @@ class Pool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.standings = folder / "standings.safetensors"
-        self._journal = Journal(folder / "members.jsonl", "members")
+        self._journal = JsonlLog(folder / "members.jsonl", "members")
         self.members = {entry["name"]: Member(**entry) for entry in self._journal.read()}
         self.newest = {m.learner: m for m in self.members.values() if m.learner}
         if not all(map(NAME.fullmatch, self.members)):
@@ -40,7 +40,7 @@ class Pool:
         last = self.newest.get(learner)
         name = f"{learner}-{int(last.name.rpartition('-')[2]) + 1 if last else 0}"
         digest = self._store(name, policy, "policy")
-        self.newest[learner] = Member(name, digest, True, learner, policy.note["steps"])
+        self.newest[learner] = Member(name, digest, True, learner, policy.metadata["steps"])
         return self._enter(self.newest[learner])
 
     def add_named(self, spec: str, name: str, content: Bundle | None, kind: str) -> Member:

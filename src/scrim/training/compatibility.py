@@ -24,14 +24,14 @@ FORMER_STARTER = {
 def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
     """Refuses settings that would change the shape of the saved networks, or what they mean."""
     then = {
-        "game": game_settings(saved.note["game"]),
-        "policy": type(own.policy).model_validate(saved.note["policy"]),
+        "game": game_settings(saved.metadata["game"]),
+        "policy": type(own.policy).model_validate(saved.metadata["policy"]),
     }
     keys: dict[str, Any] = {"game": set(own.game.NETWORK_KEYS), "policy": None}
     old = {part: then[part].model_dump(mode="json", include=keys[part]) for part in keys}
     new = {part: getattr(own, part).model_dump(mode="json", include=keys[part]) for part in keys}
     changed = differences(old, new)
-    if saved.note["kind"] == "policy":
+    if saved.metadata["kind"] == "policy":
         changed.pop("policy.critic", None)
     if changed:
         lines = [
@@ -52,7 +52,7 @@ def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> 
         ) from error
 
 
-def with_former_network(table: Table, before: Table, say: Callable[[str], None]) -> Table:
+def with_former_network(table: Table, before: Table, log: Callable[[str], None]) -> Table:
     """So that a command which began a run under an earlier `starter` still resumes it."""
     preset, now, then = flat(read(DEFAULT_PRESET)), flat(table), flat(before)
     kept = {
@@ -61,15 +61,15 @@ def with_former_network(table: Table, before: Table, say: Callable[[str], None])
         if now.get(key) == preset[key] and then.get(key, False) == former
     }
     for key, former in kept.items():
-        say(f"{key} stays {as_value(former)}, as this network was trained.")
+        log(f"{key} stays {as_value(former)}, as this network was trained.")
     return assigned(table, kept.items())
 
 
-def tell_changes(saved: Table, config: Config, say: Callable[[str], None]) -> None:
+def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> None:
     old = check(saved, "The checkpoint's settings").model_dump(mode="json")
-    tell_differences(old, config.model_dump(mode="json"), say)
+    tell_differences(old, config.model_dump(mode="json"), log)
 
 
-def tell_differences(old: Table, new: Table, say: Callable[[str], None]) -> None:
+def tell_differences(old: Table, new: Table, log: Callable[[str], None]) -> None:
     for key, (was, now) in differences(old, new).items():
-        say(f"Changed {key}: {as_value(was)} -> {as_value(now)}")
+        log(f"Changed {key}: {as_value(was)} -> {as_value(now)}")

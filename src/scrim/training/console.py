@@ -28,7 +28,7 @@ class Display:
         self._live: Live | None = None
         self._shown_at = time.monotonic()
 
-    def say(self, message: str) -> None:
+    def log(self, message: str) -> None:
         with contextlib.suppress(OSError):  # a closed terminal must not cost the last save
             if self._live:
                 self._console.print(printable(message))
@@ -55,7 +55,7 @@ class Display:
             return
         self._shown_at = time.monotonic()
         if not self._live:
-            self.log(rows)
+            self.log_rows(rows)
             return
         grid = Table.grid(padding=(0, 3))
         for label, value in rows:
@@ -71,8 +71,8 @@ class Display:
         with contextlib.suppress(OSError):
             self._live.update(panel, refresh=True)
 
-    def log(self, rows: Rows) -> None:
-        self.say(" | ".join(f"{label} {value}" for label, value in rows))
+    def log_rows(self, rows: Rows) -> None:
+        self.log(" | ".join(f"{label} {value}" for label, value in rows))
 
 
 def duration(seconds: float) -> str:

@@ -10,17 +10,17 @@ import numpy as np
 
 from scrim.config.schema import Config
 from scrim.games.protocol import Player
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.collector import Collector
 from scrim.usercode.parts import Reading, measuring
-from scrim.workers.worker import make_pupils
+from scrim.workers.worker import behaviour_policies
 
 
 @dataclass
-class Rehearsal:
+class DryRun:
     steps: int
     parts: dict[str, Reading]
-    figures: dict[str, float]
+    metrics: dict[str, float]
 
 
 @dataclass
@@ -37,18 +37,18 @@ class _OnlyLearners:
         pass
 
 
-def rehearse(config: Config, seats: int = 6, length: int = 8, seconds: float = 0.0) -> Rehearsal:
+def dry_run(config: Config, seats: int = 6, length: int = 8, seconds: float = 0.0) -> DryRun:
     """At least a segment of each mode for each learner. A fault in a part is a UserError."""
-    rng, tally, steps, collectors = np.random.default_rng(0), Tally(), 0, []
-    for name, pupil in make_pupils(config).items():
-        pupil.actor = pupil.actor.blueprint.networks(config.seed)[0]
-        for mode in pupil.game.modes:
-            width = len(pupil.game.teams(mode))
-            count = math.ceil(min(seats, pupil.game.most_seats) / width)
+    rng, stats, steps, collectors = np.random.default_rng(0), MetricsAccumulator(), 0, []
+    for name, behaviour in behaviour_policies(config).items():
+        behaviour.actor = behaviour.actor.model_spec.networks(config.seed)[0]
+        for mode in behaviour.game.modes:
+            width = len(behaviour.game.teams(mode))
+            count = math.ceil(min(seats, behaviour.game.most_seats) / width)
             # Never as many matches as seats, or a part could mix the two axes up unnoticed.
-            matches = pupil.game.episodes(mode, count + (count == width), config.seed, 0)
+            matches = behaviour.game.episodes(mode, count + (count == width), config.seed, 0)
             collectors.append(
-                Collector(matches, {name: pupil}, _OnlyLearners((name,) * width), length, rng)
+                Collector(matches, {name: behaviour}, _OnlyLearners((name,) * width), length, rng)
             )
     with measuring() as parts:
         deadline = time.monotonic() + seconds
@@ -56,5 +56,5 @@ def rehearse(config: Config, seats: int = 6, length: int = 8, seconds: float = 0
             for collector in collectors:
                 for segment in collector.collect(0).values():
                     steps += segment.steps
-                    tally.merge(segment.tally)
-    return Rehearsal(steps, parts, tally.summary())
+                    stats.merge(segment.stats)
+    return DryRun(steps, parts, stats.summary())

@@ -12,39 +12,39 @@ from scrim.games.registry import open_game
 from scrim.league.league import League
 from scrim.league.plan import Teaching
 from scrim.league.ratings import load_standings
-from scrim.players.loaded import Entrant
-from scrim.players.resolve import find_entrant
+from scrim.players.loaded import LoadedPlayer
+from scrim.players.resolve import resolve_player
 from scrim.rollouts.teachers import Teacher
 from scrim.storage.pool import Pool, member_file
-from scrim.training.learner import Trainee
+from scrim.training.learner import Learner
 
 
-def find_newcomers(config: Config, pool: Pool, beside: Path) -> list[Entrant]:
+def find_newcomers(config: Config, pool: Pool, config_dir: Path) -> list[LoadedPlayer]:
     """Tries out every named player, and gives those that the pool lacks. It writes nothing."""
-    found: dict[str, Entrant] = {}
+    found: dict[str, LoadedPlayer] = {}
 
-    def entrant(spec: str) -> Entrant:
+    def loaded(spec: str) -> LoadedPlayer:
         if spec not in found:
             # The pool's copy is the player, whatever has become of the original.
             member = pool.named(spec)
             found[spec] = (
-                Entrant.load(member_file(pool.folder, member.name), spec)
+                LoadedPlayer.load(member_file(pool.folder, member.name), spec)
                 if member and member.sha256
-                else find_entrant(spec, beside)
+                else resolve_player(spec, config_dir)
             )
         return found[spec]
 
     for spec in config.league.named:
         with _about("league.opponents" if spec in config.league.opponents else "league.yardsticks"):
-            player = entrant(spec)
+            player = loaded(spec)
             for mode in contested_modes(config):
                 player.try_out(config.game, mode)
     for own in config.each_learner().values():
         for spec in own.ppo.teachers:
             with _about(f"The teacher {spec}"):
                 for mode in (game := open_game(own.game)).modes:
-                    entrant(spec).try_out(own.game, mode)
-                Teacher.of(entrant(spec), game)
+                    loaded(spec).try_out(own.game, mode)
+                Teacher.of(loaded(spec), game)
     return [player for spec, player in found.items() if not pool.named(spec)]
 
 
@@ -59,35 +59,35 @@ def _about(subject: str) -> Iterator[None]:
 def open_league(
     config: Config,
     pool: Pool,
-    trainees: Mapping[str, Trainee],
-    newcomers: list[Entrant],
+    learners: Mapping[str, Learner],
+    newcomers: list[LoadedPlayer],
     warn: Callable[[str], None],
 ) -> League:
-    for name, trainee in trainees.items():
+    for name, learner in learners.items():
         if config.league.pool_every and name not in pool.newest:
-            pool.add_copy(name, trainee.policy().bundle())
-    for entrant in newcomers:
-        name = _free_name(entrant, {"pool", *trainees, *pool.members})
-        pool.add_named(entrant.spec, name, *entrant.content())
-    seed = [config.seed, sum(trainee.steps for trainee in trainees.values())]
+            pool.add_copy(name, learner.policy().bundle())
+    for loaded in newcomers:
+        name = _free_name(loaded, {"pool", *learners, *pool.members})
+        pool.add_named(loaded.spec, name, *loaded.content())
+    seed = [config.seed, sum(learner.steps for learner in learners.values())]
     saved = load_standings(pool, warn)
     names = {member.spec: name for name, member in pool.members.items() if member.spec}
 
     def teaching() -> dict[str, Teaching]:
         return {
-            learner: Teaching({names[spec]: w for spec, w in own.weights.items()}, own.share)
-            for learner, trainee in trainees.items()
-            if (own := trainee.teaching()).weights
+            name: Teaching({names[spec]: w for spec, w in own.weights.items()}, own.share)
+            for name, learner in learners.items()
+            if (own := learner.teaching()).weights
         }
 
     modes = contested_modes(config)
-    return League(pool, config.league, modes, list(trainees), saved, seed, teaching)
+    return League(pool, config.league, modes, list(learners), saved, seed, teaching)
 
 
-def _free_name(entrant: Entrant, taken: set[str]) -> str:
+def _free_name(loaded: LoadedPlayer, taken: set[str]) -> str:
     """A name that is safe for a file, and that no learner's copy can have."""
-    path = Path(entrant.spec.rpartition(":")[2])
-    wish = entrant.bot or (path.parent.name if path.stem == "policy" else path.stem)
+    path = Path(loaded.spec.rpartition(":")[2])
+    wish = loaded.bot or (path.parent.name if path.stem == "policy" else path.stem)
     stem = re.sub(r"[^a-z0-9]+", "_", wish.lower()).strip("_")[:40] or "player"
     names = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)

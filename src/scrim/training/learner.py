@@ -3,25 +3,25 @@
 from collections import Counter
 from typing import Any
 
-from scrim.algorithms.distillation import Distiller
-from scrim.algorithms.ppo import Learner
+from scrim.algorithms.distillation import Distillation
+from scrim.algorithms.ppo import PPO
 from scrim.config.schema import Config
 from scrim.games.registry import open_game
 from scrim.league.plan import Teaching
-from scrim.metrics import Tally
-from scrim.models.actor_critic import Blueprint
+from scrim.metrics import MetricsAccumulator
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
 from scrim.models.weights import weights_of
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder
 from scrim.workers.messages import Weights
-from scrim.workers.queue import Iteration
+from scrim.workers.queue import Rollouts
 
 MAX_CONTRIBUTORS = 5000  # a checkpoint holds their names
 
 
-class Trainee:
+class Learner:
     def __init__(self, name: str, config: Config, folder: LearnerFolder) -> None:
         self.name = name
         self.folder = folder
@@ -30,68 +30,66 @@ class Trainee:
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
-        self._distilling: tuple[str, Distiller] | None = None
+        self._distilling: tuple[str, Distillation] | None = None
         self._config = config
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
         self.game = game = open_game(own.game)
         seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
         gamma = own.ppo.discount(game.ticks_per_second / game.tick_skip)
-        self.learner = Learner(Blueprint.of(own.policy, game), own.ppo, gamma, seed)
+        self.ppo = PPO(ModelSpec.of(own.policy, game), own.ppo, gamma, seed)
 
     def resume(self, saved: Bundle) -> None:
-        self.learner.restore(saved)
-        self.steps = self._saved_steps = saved.note["steps"]
-        self.seconds = saved.note["seconds"]
-        self.contributors.update(saved.note["contributors"])
-        self.origin = saved.note["origin"]
+        self.ppo.restore(saved)
+        self.steps = self._saved_steps = saved.metadata["steps"]
+        self.seconds = saved.metadata["seconds"]
+        self.contributors.update(saved.metadata["contributors"])
+        self.origin = saved.metadata["origin"]
 
     def branch(self, source: Bundle, origin: str, steps: int) -> None:
         """Starts from another run's checkpoint or policy."""
-        if source.note["kind"] == "checkpoint":
-            self.learner.restore(source)
+        if source.metadata["kind"] == "checkpoint":
+            self.ppo.restore(source)
         else:
-            self.learner.adopt(source)
-        self.learner.updates = self.learner.frozen_updates = 0
-        self.learner.taught.clear()
+            self.ppo.adopt(source)
+        self.ppo.updates = self.ppo.frozen_updates = 0
+        self.ppo.taught.clear()
         self.steps = steps
         self.origin = origin
 
     def distil(self, teacher: str) -> None:
         """For this launch, the actor learns from that teacher alone."""
         seed = [self._config.seed, self.steps]
-        self._distilling = teacher, Distiller(self.learner, self._own.ppo.batch_steps, seed)
+        self._distilling = teacher, Distillation(self.ppo, self._own.ppo.batch_steps, seed)
 
     def teaching(self) -> Teaching:
         """By the teachers' names in the settings."""
         if self._distilling:
             return Teaching({self._distilling[0]: 1.0}, share=1.0)
-        return Teaching(self.learner.teacher_weights, self._own.ppo.teacher_share)
+        return Teaching(self.ppo.teacher_weights, self._own.ppo.teacher_share)
 
     def weights(self) -> Weights:
-        return Weights(self.learner.updates, weights_of(self.learner.actor))
+        return Weights(self.ppo.updates, weights_of(self.ppo.actor))
 
     def policy(self) -> Policy:
-        return Policy(self._own.game, self._own.policy, self.learner.actor, self.steps)
+        return Policy(self._own.game, self._own.policy, self.ppo.actor, self.steps)
 
-    def train(self, iteration: Iteration, run_steps: int) -> dict[str, float]:
-        method = self._distilling[1] if self._distilling else self.learner
-        figures = method.update(iteration.segments, run_steps)
-        self.steps += iteration.steps
-        for worker, steps in iteration.credits.items():
+    def train(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
+        method = self._distilling[1] if self._distilling else self.ppo
+        metrics = method.update(rollouts.segments, run_steps)
+        self.steps += rollouts.steps
+        for worker, steps in rollouts.credits.items():
             crowded = worker not in self.contributors and len(self.contributors) >= MAX_CONTRIBUTORS
             self.contributors["others" if crowded else worker] += steps
-        tally = Tally()
-        for segment in iteration.segments:
-            tally.merge(segment.tally)
-        return (
-            figures | {"lag": iteration.lag, "dropped_steps": iteration.dropped} | tally.summary()
-        )
+        stats = MetricsAccumulator()
+        for segment in rollouts.segments:
+            stats.merge(segment.stats)
+        return metrics | {"lag": rollouts.lag, "dropped_steps": rollouts.dropped} | stats.summary()
 
     def counters(self, seconds: float) -> dict[str, Any]:
         return {
             "steps": self.steps,
-            "updates": self.learner.updates,
+            "updates": self.ppo.updates,
             "seconds": seconds,
             "contributors": self.contributors,
             "engine": self.game.engine,
@@ -107,10 +105,12 @@ class Trainee:
         """Writes a checkpoint, unless the last one holds the same, and the policy file."""
         policy = self.policy().bundle()
         if self.steps != self._saved_steps:
-            learner = self.learner.bundle()
+            learner = self.ppo.bundle()
             config = self._config.model_dump(mode="json", exclude_none=True)
-            note = self.counters(seconds) | {"config": config, "origin": self.origin}
-            whole = Bundle(policy.note | learner.note | note, policy.arrays | learner.arrays)
+            metadata = self.counters(seconds) | {"config": config, "origin": self.origin}
+            whole = Bundle(
+                policy.metadata | learner.metadata | metadata, policy.arrays | learner.arrays
+            )
             keep = self._config.checkpoints.keep
             self.checkpoints.save(whole, milestone=self.at_milestone, keep=keep)
             self._saved_steps, self.seconds = self.steps, seconds

@@ -39,20 +39,24 @@ class Request:
         return RunFolder(Path("runs", named or loading.DEFAULT_PRESET))
 
     @property
-    def beside(self) -> Path:
+    def config_dir(self) -> Path:
         """The folder of the user's settings file, where the files that it names may be."""
         path = loading.find(self.source) if isinstance(self.source, str | Path) else None
         if path and path not in loading.PRESETS.values():
             return path.resolve().parent
         forebear = str(self.start_from or self.teacher or self.folder.path)
         forebear = forebear.rpartition("@")[0] or forebear
-        return self.folder.beside or RunFolder(Path(forebear).expanduser()).beside or Path.cwd()
+        return (
+            self.folder.config_dir
+            or RunFolder(Path(forebear).expanduser()).config_dir
+            or Path.cwd()
+        )
 
     def settle(
-        self, saved: Bundle | None, source: Bundle | None, say: Callable[[str], None]
+        self, saved: Bundle | None, source: Bundle | None, log: Callable[[str], None]
     ) -> Config:
         """`saved` is the run's own checkpoint, and `source` what `--from` names, or a teacher's."""
-        look_in(self.beside)
+        look_in(self.config_dir)
         name = "Settings"
         if isinstance(self.source, Mapping):
             table = loading.extended(tidy(self.source), Path(name))
@@ -61,30 +65,32 @@ class Request:
         elif self.folder.config.is_file():
             table, name = loading.read(self.folder.config), str(self.folder.config)
         elif saved:
-            table = saved.note["config"]
+            table = saved.metadata["config"]
         elif source:
-            table = _settings_of(source, say)
+            table = _settings_of(source, log)
         else:
             table = loading.read(STUDENT_PRESET if self.teacher else loading.DEFAULT_PRESET)
         if forebear := saved or (source if self.start_from else None):
-            table = with_former_network(table, forebear.note.get("config", forebear.note), say)
+            table = with_former_network(
+                table, forebear.metadata.get("config", forebear.metadata), log
+            )
         if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
             table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
         name += " with --set" if self.assignments and name != "Settings" else ""
         return check(loading.assigned(table, self.assignments), name)
 
 
-def _settings_of(source: Bundle, say: Callable[[str], None]) -> Table:
-    saved = source.note.get("config")
+def _settings_of(source: Bundle, log: Callable[[str], None]) -> Table:
+    saved = source.metadata.get("config")
     if saved is None:
-        own = {key: source.note[key] for key in ("game", "policy")}
+        own = {key: source.metadata[key] for key in ("game", "policy")}
         saved = merged(loading.read(loading.DEFAULT_PRESET), own) | own
     config = check(saved, "The saved settings")
     table = config.model_dump(mode="json", exclude_none=True)
     league = table["league"]
     # A checkpoint may be a stranger's, and must not choose what is imported.
     for spec in filter(is_code, config.league.named):
-        say(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
+        log(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
         league["opponents"].pop(spec, None)
         league["yardsticks"] = [other for other in league["yardsticks"] if other != spec]
     for reference in check(table, "The saved settings").code:

@@ -5,80 +5,80 @@ from pathlib import Path
 
 from scrim.config.schema import Config
 from scrim.errors import UserError
-from scrim.players.resolve import find_entrant, policy_file
+from scrim.players.resolve import policy_file, resolve_player
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import RunFolder
 from scrim.training.compatibility import require_fit
-from scrim.training.learner import Trainee
+from scrim.training.learner import Learner
 from scrim.training.request import Request
 
 
 def prepare(
-    request: Request, say: Callable[[str], None]
-) -> tuple[Config, dict[str, Trainee], Bundle | None]:
+    request: Request, log: Callable[[str], None]
+) -> tuple[Config, dict[str, Learner], Bundle | None]:
     """The settings, the learners, and a checkpoint of the run if it has any. It writes nothing."""
     folder = request.folder
     stores = {name: Checkpoints(folder.learner(name).checkpoints) for name in folder.learners()}
-    saved = {name: found for name, store in stores.items() if (found := store.newest(say))}
+    saved = {name: found for name, store in stores.items() if (found := store.newest(log))}
     origin = None if request.start_from is None else str(Path(request.start_from).resolve())
-    if saved and origin not in (None, *(found.note["origin"] for found in saved.values())):
+    if saved and origin not in (None, *(found.metadata["origin"] for found in saved.values())):
         raise UserError(
             f"{folder.path} already holds a run that did not start from {request.start_from}. "
             "Choose another --out, or leave out --from to go on with it."
         )
     earlier = next(iter(saved.values()), None)
     # A crash may have come between the first checkpoints of two learners.
-    begun = saved.keys() >= (earlier.note["config"]["learners"].keys() if earlier else {""})
-    sources = {} if begun or request.start_from is None else _sources(request, say)
+    begun = saved.keys() >= (earlier.metadata["config"]["learners"].keys() if earlier else {""})
+    sources = {} if begun or request.start_from is None else _sources(request, log)
     forebear = None if begun else _teachers_own(request)
-    config = request.settle(earlier, next(iter(sources.values()), forebear), say)
-    learners = config.each_learner()
-    if not saved.keys() <= learners.keys():
+    config = request.settle(earlier, next(iter(sources.values()), forebear), log)
+    configs = config.each_learner()
+    if not saved.keys() <= configs.keys():
         raise UserError(
             f"{folder.path} has the learners {', '.join(saved)}, and the settings have "
-            f"{', '.join(learners)}. Choose another --out."
+            f"{', '.join(configs)}. Choose another --out."
         )
-    trainees = {}
-    for name, own in learners.items():
+    learners = {}
+    for name, own in configs.items():
         files = folder.learner(name)
-        trainees[name] = trainee = Trainee(name, config, files)
+        learners[name] = learner = Learner(name, config, files)
         if name in saved:
-            require_fit(own, trainee.learner.actor, saved[name], str(files.path))
-            trainee.checkpoints = stores[name]
-            trainee.resume(saved[name])
+            require_fit(own, learner.ppo.actor, saved[name], str(files.path))
+            learner.checkpoints = stores[name]
+            learner.resume(saved[name])
         elif files.policy.exists():
             raise UserError(
                 f"{files.path} has a policy but no checkpoint, and starting again would overwrite "
                 f"it. To go on from it, use another --out and --from {files.policy}."
             )
         elif sources and origin:
-            source, shared_by = _source_of(name, learners, sources)
-            require_fit(own, trainee.learner.actor, source, str(request.start_from))
-            steps = 0 if request.reset_steps else source.note["steps"] // shared_by
-            trainee.branch(source, origin, steps)
+            source, shared_by = _source_of(name, configs, sources)
+            require_fit(own, learner.ppo.actor, source, str(request.start_from))
+            steps = 0 if request.reset_steps else source.metadata["steps"] // shared_by
+            learner.branch(source, origin, steps)
         elif forebear:  # so that schedules stand where the teacher's did
-            trainee.steps = forebear.note["steps"] // len(learners)
+            learner.steps = forebear.metadata["steps"] // len(configs)
         if request.teacher:
-            trainee.distil(request.teacher)
-    return config, trainees, earlier
+            learner.distil(request.teacher)
+    return config, learners, earlier
 
 
 def _teachers_own(request: Request) -> Bundle | None:
     """The checkpoint or the policy file of a teacher that is a policy."""
-    if not (request.teacher and find_entrant(request.teacher, request.beside).policy):
+    if not (request.teacher and resolve_player(request.teacher, request.config_dir).policy):
         return None
     return _load_source(request.teacher, lambda _: None)
 
 
-def _sources(request: Request, say: Callable[[str], None]) -> dict[str, Bundle]:
+def _sources(request: Request, log: Callable[[str], None]) -> dict[str, Bundle]:
     """What `--from` names: one player, or each learner of a run that has several."""
     if request.imported:
         return {"": request.imported}
     path = Path(spec := str(request.start_from)).expanduser()
     if path.is_dir() and len(names := RunFolder(path).learners()) > 1:
-        return {name: _load_source(f"{path}@{name}", say) for name in names}
-    return {"": _load_source(spec, say)}
+        return {name: _load_source(f"{path}@{name}", log) for name in names}
+    return {"": _load_source(spec, log)}
 
 
 def _source_of(
@@ -94,14 +94,14 @@ def _source_of(
     return sources[name], 1
 
 
-def _load_source(spec: str | Path, say: Callable[[str], None]) -> Bundle:
+def _load_source(spec: str | Path, log: Callable[[str], None]) -> Bundle:
     """A checkpoint where the player has one, since it has the critic too; else the policy."""
     path = policy_file(spec)
     if path != Path(spec).expanduser() and (
-        found := Checkpoints(path.parent / "checkpoints").newest(say)
+        found := Checkpoints(path.parent / "checkpoints").newest(log)
     ):
         return found
     source = Bundle.load(path, "checkpoint", "policy")
-    if source.note["kind"] == "policy":
-        say("The critic starts anew, as a policy has none. ppo.freeze_policy lets it catch up.")
+    if source.metadata["kind"] == "policy":
+        log("The critic starts anew, as a policy has none. ppo.freeze_policy lets it catch up.")
     return source

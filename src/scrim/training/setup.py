@@ -18,9 +18,9 @@ from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import locked
 from scrim.storage.pool import Pool
 from scrim.training.compatibility import tell_changes
-from scrim.training.dry_run import rehearse
+from scrim.training.dry_run import dry_run
 from scrim.training.league_setup import find_newcomers, open_league
-from scrim.training.learner import Trainee
+from scrim.training.learner import Learner
 from scrim.training.loggers.relay import require_clients
 from scrim.training.request import Request
 from scrim.training.restore import prepare
@@ -34,16 +34,16 @@ class Run:
     folder: RunFolder
     config: Config
     sizes: Sizes
-    trainees: dict[str, Trainee]
+    learners: dict[str, Learner]
     league: League
 
     @property
     def steps(self) -> int:
-        return sum(trainee.steps for trainee in self.trainees.values())
+        return sum(learner.steps for learner in self.learners.values())
 
 
 @contextlib.contextmanager
-def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
+def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
     """The run, locked and with a checkpoint on disk."""
     folder = request.folder
     if request.reset_steps and request.start_from is None:
@@ -59,35 +59,35 @@ def open_run(request: Request, say: Callable[[str], None]) -> Iterator[Run]:
             held.enter_context(locked(folder))
         else:
             _require_room(folder)
-        config, trainees, saved = prepare(request, say)
+        config, learners, saved = prepare(request, log)
         require_every_seat_filled(config)
         require_clients(config.metrics)
         if config.code or config.game.files:
-            rehearse(config)
+            dry_run(config)
         pool = Pool(folder.pool)
-        newcomers = find_newcomers(config, pool, request.beside)
-        on_gpu = all(trainee.learner.device.cuda for trainee in trainees.values())
+        newcomers = find_newcomers(config, pool, request.config_dir)
+        on_gpu = all(learner.ppo.device.cuda for learner in learners.values())
         sizes = choose_sizes(config, "cuda" if on_gpu else "cpu")
         if request.server:
             read_bans(folder.bans)
             claim(request.server, folder, config)
         if saved:
-            say(f"Resuming {folder.path} at {sum(t.steps for t in trainees.values()):,} steps.")
-            tell_changes(saved.note["config"], config, say)
+            log(f"Resuming {folder.path} at {sum(t.steps for t in learners.values()):,} steps.")
+            tell_changes(saved.metadata["config"], config, log)
         else:
             origin = f" from {request.start_from}" if request.start_from else ""
-            say(f"Starting {folder.path}{origin}.")
+            log(f"Starting {folder.path}{origin}.")
         if not is_run:
             held.enter_context(locked(folder))
         clear_unfinished(folder.path)
         write_atomically(folder.config, as_toml(config).encode())
         if config.code or config.game.files:
-            folder.remember_beside(request.beside)
-        for trainee in trainees.values():
-            trainee.save(trainee.seconds)
-        league = open_league(config, pool, trainees, newcomers, say)
+            folder.remember_config_dir(request.config_dir)
+        for learner in learners.values():
+            learner.save(learner.seconds)
+        league = open_league(config, pool, learners, newcomers, log)
         league.save()
-        yield Run(folder, config, sizes, trainees, league)
+        yield Run(folder, config, sizes, learners, league)
 
 
 def _has_checkpoints(folder: RunFolder) -> bool:

@@ -18,15 +18,17 @@ def summarise(learners: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     """A run's status from its learners' counters, as their checkpoints hold them."""
     notes = list(learners.values())
     return {
-        "steps": sum(note["steps"] for note in notes),
-        "updates": sum(note["updates"] for note in notes),
-        "seconds": round(max(note["seconds"] for note in notes), 1),
+        "steps": sum(metadata["steps"] for metadata in notes),
+        "updates": sum(metadata["updates"] for metadata in notes),
+        "seconds": round(max(metadata["seconds"] for metadata in notes), 1),
         "engine": notes[0]["engine"],
-        "contributors": dict(sum((Counter(note["contributors"]) for note in notes), Counter())),
+        "contributors": dict(
+            sum((Counter(metadata["contributors"]) for metadata in notes), Counter())
+        ),
         "workers": {},
         "learners": {
-            name: {key: note[key] for key in ("steps", "updates")}
-            for name, note in learners.items()
+            name: {key: metadata[key] for key in ("steps", "updates")}
+            for name, metadata in learners.items()
         },
     }
 
@@ -45,7 +47,7 @@ def read_status(folder: RunFolder, warn: Callable[[str], None]) -> dict[str, Any
             del status["format"]
             return status | {"running": True}
     newest = {n: Checkpoints(folder.learner(n).checkpoints).newest(warn) for n in folder.learners()}
-    notes = {name: checkpoint.note for name, checkpoint in newest.items() if checkpoint}
+    notes = {name: checkpoint.metadata for name, checkpoint in newest.items() if checkpoint}
     if not notes:
         raise UserError(f"{folder.path} is not a run folder: it has no checkpoints.")
     return summarise(notes) | {"running": running}

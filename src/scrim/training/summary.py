@@ -5,7 +5,7 @@ from typing import Any
 
 from scrim.training.console import duration
 from scrim.training.progress import Progress
-from scrim.workers.stats import Ledger
+from scrim.workers.stats import WorkerStats
 
 SMOOTHING = 0.2  # the weight of the newest update in a shown figure
 LABELS = {
@@ -18,22 +18,24 @@ LABELS = {
 MOST_WORKERS = 8
 
 
-class Headlines:
-    def __init__(self, progress: Progress, ledger: Ledger, several_learners: bool) -> None:
+class ConsoleSummary:
+    def __init__(
+        self, progress: Progress, worker_stats: WorkerStats, several_learners: bool
+    ) -> None:
         self._progress = progress
-        self._ledger = ledger
+        self._worker_stats = worker_stats
         self._several = several_learners
         self._smoothed: dict[tuple[str, str], float] = {}
         self._shown: dict[str, dict[str, str]] = {}  # by label and learner
 
-    def note(self, learner: str, figures: Mapping[str, float]) -> None:
-        for name in filter(figures.__contains__, LABELS):
-            value = self._smoothed.get((learner, name), figures[name])
-            self._smoothed[learner, name] = value = value + (figures[name] - value) * SMOOTHING
+    def record(self, learner: str, metrics: Mapping[str, float]) -> None:
+        for name in filter(metrics.__contains__, LABELS):
+            value = self._smoothed.get((learner, name), metrics[name])
+            self._smoothed[learner, name] = value = value + (metrics[name] - value) * SMOOTHING
             self._shown.setdefault(LABELS[name], {})[learner] = f"{value:.2f}"
-        for name, value in figures.items():
+        for name, value in metrics.items():
             if (mode := name.removeprefix("rating/")) != name:
-                rating = f"{value:.1f} ± {figures[f'uncertainty/{mode}']:.1f}"
+                rating = f"{value:.1f} ± {metrics[f'uncertainty/{mode}']:.1f}"
                 self._shown.setdefault(f"rating {mode}", {})[learner] = rating
             elif (mode := name.removeprefix("elo/")) != name:
                 self._shown.setdefault(f"Elo {mode}", {})[learner] = f"{value:,.0f}"
@@ -49,7 +51,9 @@ class Headlines:
             yield "time left", duration(progress.seconds_left)
         for label, values in self._shown.items():
             yield label, ", ".join(f"{n} " * self._several + values[n] for n in sorted(values))
-        workers = sorted(self._ledger.connected().items(), key=lambda w: -w[1]["steps_per_second"])
+        workers = sorted(
+            self._worker_stats.connected().items(), key=lambda w: -w[1]["steps_per_second"]
+        )
         for name, row in workers[:MOST_WORKERS]:
             yield f"worker {name}", describe_worker(row)
         if len(workers) > MOST_WORKERS:

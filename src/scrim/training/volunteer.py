@@ -13,11 +13,11 @@ from scrim.training.console import Display
 from scrim.training.controls import Controls, listening
 from scrim.usercode.data import use_copies
 from scrim.workers.redis.address import Server
-from scrim.workers.redis.client import Line
-from scrim.workers.redis.file_cache import Shelf
-from scrim.workers.redis.manifest import Copy, Offer
-from scrim.workers.redis.remote_worker import Shift
-from scrim.workers.redis.threads import Errands
+from scrim.workers.redis.client import RedisClient
+from scrim.workers.redis.file_cache import FileCache
+from scrim.workers.redis.manifest import Copy, RunManifest
+from scrim.workers.redis.remote_worker import RemoteWorker
+from scrim.workers.redis.threads import RedisThreads
 from scrim.workers.sizing import choose_sizes, spare_workers
 
 POLL_SECONDS = 0.2
@@ -36,28 +36,30 @@ class Volunteer:
         display = Display(keys="q quit")
         with listening() as controls, display.running(), contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
-            while offer := wait_for_an_offer(self.server, controls, display.say):
-                config = self._for_this_machine(offer.accept(self.copy), offer)
+            while manifest := wait_for_a_manifest(self.server, controls, display.log):
+                config = self._for_this_machine(manifest.accept(self.copy), manifest)
                 sizes, states = choose_sizes(config, learning=None), self._sends_states(config)
-                display.say(open_game(config.game).describe())
-                display.say(
+                display.log(open_game(config.game).describe())
+                display.log(
                     f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
                     f", and sending {'states' if states else 'observations'}."
                 )
-                line = Line(self.server, self.name, offer, sizes.workers, display.say)
+                line = RedisClient(self.server, self.name, manifest, sizes.workers, display.log)
                 with (
                     contextlib.closing(line),
-                    contextlib.closing(Shift(line, offer, config, sizes, states, display.say)),
+                    contextlib.closing(
+                        RemoteWorker(line, manifest, config, sizes, states, display.log)
+                    ),
                 ):
                     while not (line.over or quits(controls)):
                         if line.failure:
                             raise line.failure
                         display.show(self.name, _rows(line), replace(controls, paused=False))
-                display.log(_rows(line))
+                display.log_rows(_rows(line))
 
-    def _for_this_machine(self, config: Config, offer: Offer) -> Config:
+    def _for_this_machine(self, config: Config, manifest: RunManifest) -> Config:
         count = self.workers or spare_workers(0)
-        own = {"count": count, "seats": offer.seats, "device": self.device}
+        own = {"count": count, "seats": manifest.seats, "device": self.device}
         workers = type(config.workers).model_validate(config.workers.model_dump() | own)
         return config.model_copy(update={"workers": workers})
 
@@ -69,32 +71,32 @@ class Volunteer:
         return not obstacle and self.send != "observations"
 
 
-def wait_for_an_offer(
-    server: Server, controls: Controls, say: Callable[[str], None]
-) -> Offer | None:
+def wait_for_a_manifest(
+    server: Server, controls: Controls, log: Callable[[str], None]
+) -> RunManifest | None:
     """None if the user quits first. The files that the offer names are then in use here."""
     if controls.quit:
         return None
-    outcome: list[Offer | Exception] = []
+    outcome: list[RunManifest | Exception] = []
     told = threading.Event()
 
     def ask() -> None:
         if data := client.get(server.down("offer")):
-            offer = Offer.decode(data)
-            files = Shelf().copies(offer.files, lambda sha: client.get(server.down(sha)))
+            manifest = RunManifest.decode(data)
+            files = FileCache().copies(manifest.files, lambda sha: client.get(server.down(sha)))
             if files is not None:
                 use_copies(files)
-                outcome.append(offer)
+                outcome.append(manifest)
         elif not told.is_set():
-            say(f"Waiting for a learner on {server.label}.")
+            log(f"Waiting for a learner on {server.label}.")
             told.set()
-        errands.closing.wait(1)
+        threads.closing.wait(1)
 
     with (
         server.connect() as client,
-        contextlib.closing(Errands(server, outcome.append)) as errands,
+        contextlib.closing(RedisThreads(server, outcome.append)) as threads,
     ):
-        errands.repeat(ask, say)
+        threads.repeat(ask, log)
         while not outcome:
             if quits(controls):
                 return None
@@ -109,7 +111,7 @@ def quits(controls: Controls) -> bool:
     return controls.quit
 
 
-def _rows(line: Line) -> Iterator[tuple[str, str]]:
+def _rows(line: RedisClient) -> Iterator[tuple[str, str]]:
     if not (own := line.standing):
         yield "state", "waiting for the learner"
         return

@@ -55,7 +55,7 @@ def load(reference: str) -> Any:
     module_name, _, name = reference.partition(":")
     module_name = module_name.removesuffix(".py")
     look_in(Path.cwd())
-    with blamed_on(reference):
+    with user_code_errors(reference):
         try:
             module = importlib.import_module(module_name)
         except ModuleNotFoundError as error:
@@ -75,7 +75,7 @@ def load(reference: str) -> Any:
 def load_script(reference: str) -> Any:
     """The user's function, or a new instance of a class that is called like one."""
     found = load(reference)
-    with blamed_on(reference):
+    with user_code_errors(reference):
         script = found() if isinstance(found, type) else found
     if not callable(script):
         raise UserError(f"{reference} must be a function, or a class with __call__.")
@@ -124,7 +124,7 @@ def fingerprint(reference: str) -> str:
 
 
 @contextmanager
-def blamed_on(reference: str) -> Iterator[None]:
+def user_code_errors(reference: str) -> Iterator[None]:
     """Turns an exception in the user's code into one message, with the user's line."""
     try:
         yield

@@ -15,7 +15,7 @@ from pydantic import BeforeValidator
 from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.settings import Points, choice, schedule
-from scrim.usercode.imports import blamed_on, is_reference, load
+from scrim.usercode.imports import is_reference, load, user_code_errors
 
 
 def _weighted(value: object) -> object:
@@ -86,7 +86,7 @@ class Part:
         self.name = name
         self.own = is_reference(name)
         self._label = f"{kind} {name}"
-        with blamed_on(f"The {self._label}"):
+        with user_code_errors(f"The {self._label}"):
             self.instance = found(**options) if isinstance(found, type) else found
             if not callable(self.instance):
                 raise TypeError("expected a function, or a class with __call__")
@@ -101,12 +101,12 @@ class Part:
 
     def reset(self, *arguments: object) -> None:
         if self.remembers:
-            with blamed_on(f"The {self._label}"):
+            with user_code_errors(f"The {self._label}"):
                 self.instance.reset(*arguments)
 
     def __call__(self, *arguments: object) -> Any:
         started = time.perf_counter()
-        with blamed_on(f"The {self._label}"):
+        with user_code_errors(f"The {self._label}"):
             result = self._call(*arguments)
         reading(self._label).seconds += time.perf_counter() - started
         return result
@@ -115,7 +115,7 @@ class Part:
         """`result` as numbers of one of these shapes, finite if their `source` is."""
         if not self.own and _READINGS.get() is None:
             return np.asarray(result)
-        with blamed_on(f"The {self._label}"):
+        with user_code_errors(f"The {self._label}"):
             values = np.asarray(result, np.float32)
         if shapes and values.shape not in shapes:
             gave = "nothing" if result is None else f"shape {values.shape}"

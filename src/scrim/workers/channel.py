@@ -17,12 +17,12 @@ class PeerFailed(Exception):
 
 
 @dataclass
-class Mailbox:
+class ShmChannel:
     pipe: Any  # its class differs on Windows
     buffer: "ctypes.Array[ctypes.c_char]"
 
     @classmethod
-    def pair(cls, context: SpawnContext, size: int) -> tuple["Mailbox", "Mailbox"]:
+    def pair(cls, context: SpawnContext, size: int) -> tuple["ShmChannel", "ShmChannel"]:
         buffer = context.RawArray(ctypes.c_char, size)
         near, far = context.Pipe()
         return cls(near, buffer), cls(far, buffer)

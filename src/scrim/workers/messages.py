@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from scrim.arrays import Array
-from scrim.league.plan import Briefing, News
-from scrim.metrics import Tally
+from scrim.league.plan import MatchmakingPlan, MatchResults
+from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.segment import Segment
 from scrim.storage.bundle import Bundle, prefixed
 
-BRIEFING, NEWS = TypeAdapter(Briefing), TypeAdapter(News)
+PLAN, RESULTS = TypeAdapter(MatchmakingPlan), TypeAdapter(MatchResults)
 
 
 @dataclass(frozen=True)
@@ -21,37 +21,37 @@ class Weights:
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class RolloutRequest:
     """Asks for one report, played with these weights."""
 
     steps: int  # of the run, for schedules
     weights: dict[str, Weights]  # by learner
-    briefing: Briefing
+    plan: MatchmakingPlan
 
     def encode(self, held: dict[str, int]) -> bytes:
         """Leaves out the weights whose versions the worker has."""
         new = {name: w for name, w in self.weights.items() if held.get(name) != w.version}
         arrays = {k: a for name, w in new.items() for k, a in prefixed(name, w.arrays).items()}
-        note = {
+        metadata = {
             "steps": self.steps,
             "versions": {name: weights.version for name, weights in new.items()},
-            "briefing": BRIEFING.dump_python(self.briefing),
+            "plan": PLAN.dump_python(self.plan),
         }
-        return Bundle(note, arrays).encode()
+        return Bundle(metadata, arrays).encode()
 
     @classmethod
-    def decode(cls, data: bytes) -> "Order":
+    def decode(cls, data: bytes) -> "RolloutRequest":
         bundle = Bundle.decode(data)
-        versions = bundle.note["versions"].items()
+        versions = bundle.metadata["versions"].items()
         weights = {name: Weights(version, bundle.under(name)) for name, version in versions}
-        return cls(bundle.note["steps"], weights, BRIEFING.validate_python(bundle.note["briefing"]))
+        return cls(bundle.metadata["steps"], weights, PLAN.validate_python(bundle.metadata["plan"]))
 
 
 @dataclass
-class Report:
+class RolloutResult:
     mode: str = ""
     segments: dict[str, Segment] = field(default_factory=dict)  # by learner
-    news: News = field(default_factory=News)
+    news: MatchResults = field(default_factory=MatchResults)
 
     @property
     def steps(self) -> int:
@@ -61,17 +61,23 @@ class Report:
         notes: dict[str, Any] = {}
         arrays: dict[str, Array] = {}
         for name, segment in self.segments.items():
-            notes[name] = {"version": segment.version, "tally": asdict(segment.tally)}
+            notes[name] = {"version": segment.version, "stats": asdict(segment.stats)}
             arrays |= prefixed(name, segment.arrays())
         return Bundle(
-            {"mode": self.mode, "segments": notes, "news": NEWS.dump_python(self.news)}, arrays
+            {"mode": self.mode, "segments": notes, "news": RESULTS.dump_python(self.news)}, arrays
         )
 
     @classmethod
-    def decode(cls, data: bytes) -> "Report":
+    def decode(cls, data: bytes) -> "RolloutResult":
         bundle = Bundle.decode(data)
         segments = {
-            name: Segment(note["version"], tally=Tally(**note["tally"]), **bundle.under(name))
-            for name, note in bundle.note["segments"].items()
+            name: Segment(
+                metadata["version"],
+                stats=MetricsAccumulator(**metadata["stats"]),
+                **bundle.under(name),
+            )
+            for name, metadata in bundle.metadata["segments"].items()
         }
-        return cls(bundle.note["mode"], segments, NEWS.validate_python(bundle.note["news"]))
+        return cls(
+            bundle.metadata["mode"], segments, RESULTS.validate_python(bundle.metadata["news"])
+        )

@@ -7,57 +7,57 @@ from typing import Protocol
 
 from scrim.errors import ScrimError
 from scrim.workers.channel import PeerFailed
-from scrim.workers.messages import Order, Report
+from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.process import POLL_SECONDS, WorkerProcess
-from scrim.workers.queue import Desk
+from scrim.workers.queue import ExperienceQueue
 from scrim.workers.sizing import Sizes
-from scrim.workers.worker import Post
+from scrim.workers.worker import WorkerConfig
 
 MAX_FAILURES = 3
 FORGIVEN_AFTER = 20  # reports in a row that wipe a worker's failures
 
 
-class Employer(Protocol):
+class RequestSource(Protocol):
     """Where worker processes get their orders. It is called from several threads."""
 
-    def order(self, timeout: float) -> Order | None: ...
+    def order(self, timeout: float) -> RolloutRequest | None: ...
 
-    def deliver(self, order: Order, report: bytes | None) -> None:
+    def deliver(self, order: RolloutRequest, report: bytes | None) -> None:
         """Answers each order; with None if the worker failed."""
 
     def fail(self, failure: Exception) -> None: ...
 
 
-class AtTheDesk:
+class QueueSource:
     """The learner in this process, as an employer."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, queue: ExperienceQueue) -> None:
+        self._queue = queue
 
-    def order(self, timeout: float) -> Order | None:
-        return self._desk.order(timeout)
+    def order(self, timeout: float) -> RolloutRequest | None:
+        return self._queue.order(timeout)
 
-    def deliver(self, order: Order, report: bytes | None) -> None:
-        self._desk.deliver(order, Report.decode(report) if report else Report())
+    def deliver(self, order: RolloutRequest, report: bytes | None) -> None:
+        self._queue.deliver(order, RolloutResult.decode(report) if report else RolloutResult())
 
     def fail(self, failure: Exception) -> None:
-        self._desk.fail(failure)
+        self._queue.fail(failure)
 
 
-class Processes:
+class WorkerPool:
     """Worker processes, each served by a thread so that they play on while the learner trains."""
 
     def __init__(
         self,
-        employer: Employer,
-        post: Post,
+        source: RequestSource,
+        post: WorkerConfig,
         sizes: Sizes,
         seed: Sequence[int],
         warn: Callable[[str], None],
     ) -> None:
         # A worker is one core's work; inherited before NumPy starts its threads there.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        self._employer = employer
+        self._source = source
         self._warn = warn
         self._start: Callable[[int, int], WorkerProcess] = lambda *launch: WorkerProcess(
             post, [*seed, *launch], sizes.report_bytes
@@ -93,7 +93,7 @@ class Processes:
                     raise ScrimError(f"Worker {index} failed {failures} times in a row. {failure}")
                 self._warn(f"Worker {index} failed and is being restarted. {failure}")
         except Exception as error:
-            self._employer.fail(error)
+            self._source.fail(error)
 
     def _run(self, index: int, launch: int) -> tuple[int, str]:
         """Runs one process until it fails. Gives the reports that it made, and the failure."""
@@ -102,12 +102,12 @@ class Processes:
         try:
             process.wait_until_ready()
             while not self._closing.is_set():
-                if order := self._employer.order(POLL_SECONDS):
+                if order := self._source.order(POLL_SECONDS):
                     report = None
                     try:
                         report = process.fill(order)
                     finally:
-                        self._employer.deliver(order, report)
+                        self._source.deliver(order, report)
                     reports += 1
         except PeerFailed as failure:
             return reports, str(failure)

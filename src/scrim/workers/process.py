@@ -13,10 +13,10 @@ from multiprocessing import resource_tracker
 
 from scrim.errors import ScrimError
 from scrim.hardware.threads import one_thread
-from scrim.workers.channel import Mailbox, PeerFailed
-from scrim.workers.messages import Order
-from scrim.workers.redis.packing import pack
-from scrim.workers.worker import Post, Worker
+from scrim.workers.channel import PeerFailed, ShmChannel
+from scrim.workers.messages import RolloutRequest
+from scrim.workers.packing import pack
+from scrim.workers.worker import Worker, WorkerConfig
 
 POLL_SECONDS = 0.2
 START_SECONDS = 300.0  # many processes importing PyTorch from a cold disk
@@ -27,9 +27,9 @@ NO_MAIN_GUARD = (
 
 
 class WorkerProcess:
-    def __init__(self, post: Post, seed: Sequence[int], buffer_bytes: int) -> None:
+    def __init__(self, post: WorkerConfig, seed: Sequence[int], buffer_bytes: int) -> None:
         context = multiprocessing.get_context("spawn")
-        self._mailbox, far_end = Mailbox.pair(context, buffer_bytes)
+        self._channel, far_end = ShmChannel.pair(context, buffer_bytes)
         self._pulse = context.RawValue(ctypes.c_uint64, 0)
         self._timeout = post.config.workers.timeout_seconds
         self._versions: dict[str, int] = {}
@@ -45,10 +45,10 @@ class WorkerProcess:
         except (EOFError, OSError) as error:
             raise PeerFailed(f"{self._death()} It had not yet started. {NO_MAIN_GUARD}") from error
 
-    def fill(self, order: Order) -> bytes:
+    def fill(self, order: RolloutRequest) -> bytes:
         """Raises PeerFailed if the worker fails, dies or hangs."""
         try:
-            self._mailbox.send(order.encode(self._versions))
+            self._channel.send(order.encode(self._versions))
             self._versions = {name: weights.version for name, weights in order.weights.items()}
             return self._receive(self._timeout)
         except (EOFError, OSError) as error:
@@ -61,17 +61,17 @@ class WorkerProcess:
     def close(self) -> None:
         self.kill()
         self._process.join()
-        self._mailbox.pipe.close()
+        self._channel.pipe.close()
 
     def _receive(self, timeout: float) -> bytes:
         # Polls are counted, not timed, so a machine that slept does not look like a hang.
         pulse, silence = self._pulse.value, 0.0
-        while not self._mailbox.pipe.poll(POLL_SECONDS):
+        while not self._channel.pipe.poll(POLL_SECONDS):
             silence = silence + POLL_SECONDS if self._pulse.value == pulse else 0.0
             pulse = self._pulse.value
             if silence > timeout:
                 raise PeerFailed(f"It made no progress for {timeout:g} s.")
-        return self._mailbox.receive()
+        return self._channel.receive()
 
     def _death(self) -> str:
         self._process.join(5)
@@ -92,7 +92,9 @@ def interrupts_held() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(post: Post, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_uint64) -> None:
+def _serve(
+    post: WorkerConfig, seed: Sequence[int], channel: ShmChannel, pulse: ctypes.c_uint64
+) -> None:
     follow_parent()
 
     def heartbeat() -> None:
@@ -101,14 +103,14 @@ def _serve(post: Post, seed: Sequence[int], mailbox: Mailbox, pulse: ctypes.c_ui
     try:
         with one_thread():
             worker = Worker(post, seed, heartbeat)
-            mailbox.send(b"")
+            channel.send(b"")
             while True:
-                report = worker.fill(Order.decode(mailbox.receive()))
-                mailbox.send(pack(report) if post.remote else report.bundle().encode())
+                report = worker.fill(RolloutRequest.decode(channel.receive()))
+                channel.send(pack(report) if post.remote else report.bundle().encode())
     except Exception as error:
         account = str(error) if isinstance(error, ScrimError) else traceback.format_exc()
         with contextlib.suppress(OSError):  # the learner may be what has gone
-            mailbox.send_failure(account)
+            channel.send_failure(account)
 
 
 def follow_parent() -> None:

@@ -9,16 +9,16 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from scrim.league.plan import Briefing, News
+from scrim.league.plan import MatchmakingPlan, MatchResults
 from scrim.rollouts.segment import Segment
-from scrim.workers.messages import Order, Report, Weights
-from scrim.workers.stats import LOCAL, Ledger
+from scrim.workers.messages import RolloutRequest, RolloutResult, Weights
+from scrim.workers.stats import LOCAL, WorkerStats
 
 GRACE_SECONDS = 2.0  # how long an update waits for segments that it alone can still use
 
 
 @dataclass
-class Iteration:
+class Rollouts:
     learner: str
     segments: list[Segment]
     credits: Counter[str]  # its steps, by contributor
@@ -51,48 +51,48 @@ class _Queue:
         return sum(item.segment.steps for item in self.waiting)
 
 
-class Desk:
+class ExperienceQueue:
     """Safe to use from several threads."""
 
     def __init__(self, iteration_steps: Mapping[str, int], report_steps: int, max_lag: int) -> None:
-        self.ledger = Ledger()
+        self.worker_stats = WorkerStats()
         self._queues = {name: _Queue(size, report_steps) for name, size in iteration_steps.items()}
         self._max_lag = max_lag
-        self._standing = Order(0, {}, Briefing())
-        self._news = News()
-        self._open: set[Order] = set()
+        self._standing = RolloutRequest(0, {}, MatchmakingPlan())
+        self._news = MatchResults()
+        self._open: set[RolloutRequest] = set()
         self._failure: Exception | None = None
         self._changed = threading.Condition()
 
     @property
-    def standing(self) -> Order:
+    def standing(self) -> RolloutRequest:
         """What an order given now would hold. It is a new object after each update."""
         return self._standing
 
-    def publish(self, weights: Mapping[str, Weights], steps: int, briefing: Briefing) -> None:
+    def publish(self, weights: Mapping[str, Weights], steps: int, plan: MatchmakingPlan) -> None:
         """Ends the updates of these learners. Orders carry the weights from now on."""
         with self._changed:
-            self._standing = Order(steps, {**self._standing.weights, **weights}, briefing)
+            self._standing = RolloutRequest(steps, {**self._standing.weights, **weights}, plan)
             for learner in weights:
                 self._queues[learner].training = False
                 self._drop_stale(learner)
             self._changed.notify_all()
 
-    def news(self) -> News:
+    def news(self) -> MatchResults:
         """What has been reported since the last call."""
         with self._changed:
-            news, self._news = self._news, News()
+            news, self._news = self._news, MatchResults()
             return news
 
-    def order(self, timeout: float) -> Order | None:
+    def order(self, timeout: float) -> RolloutRequest | None:
         """An order, as soon as there is room for its steps. Each must be answered by `deliver`."""
         with self._changed:
             if not self._changed.wait_for(self._has_room, timeout):
                 return None
-            self._open.add(order := Order(**vars(self._standing)))
+            self._open.add(order := RolloutRequest(**vars(self._standing)))
             return order
 
-    def deliver(self, order: Order, report: Report) -> None:
+    def deliver(self, order: RolloutRequest, report: RolloutResult) -> None:
         """Answers an order; with an empty report if the worker failed."""
         with self._changed:
             self._open.remove(order)
@@ -101,7 +101,7 @@ class Desk:
                 queue.expected += (segment.steps - queue.expected) / 4
             self.receive(report, LOCAL, self._max_lag)
 
-    def receive(self, report: Report, worker: str, max_lag: int) -> None:
+    def receive(self, report: RolloutResult, worker: str, max_lag: int) -> None:
         with self._changed:
             self._news.extend(report.news)
             for name, segment in report.segments.items():
@@ -126,7 +126,7 @@ class Desk:
             self._failure = failure
             self._changed.notify_all()
 
-    def take(self, timeout: float) -> Iteration | None:
+    def take(self, timeout: float) -> Rollouts | None:
         """Begins the update of a learner that has an iteration's steps."""
         with self._changed:
             self._changed.wait_for(lambda: self._failure or self._ready(), timeout)
@@ -134,24 +134,24 @@ class Desk:
                 raise self._failure
             return self._begin(name) if (name := self._ready()) else None
 
-    def _begin(self, learner: str) -> Iteration:
+    def _begin(self, learner: str) -> Rollouts:
         queue, version = self._queues[learner], self._version(learner)
-        iteration = Iteration(learner, [], Counter(), 0.0, queue.dropped)
+        rollouts = Rollouts(learner, [], Counter(), 0.0, queue.dropped)
         # First what no later update could use, and then the oldest.
         queue.waiting.sort(key=lambda item: (item.last_version > version, item.segment.version))
         while queue.waiting and (
-            iteration.steps < queue.iteration_steps or queue.waiting[0].last_version == version
+            rollouts.steps < queue.iteration_steps or queue.waiting[0].last_version == version
         ):
             item = queue.waiting.pop(0)
             steps, lag = item.segment.steps, version - item.segment.version
-            iteration.segments.append(item.segment)
-            iteration.credits[item.worker] += steps
-            iteration.lag += (lag - iteration.lag) * steps / iteration.steps
-            with self.ledger.account(item.worker) as account:
+            rollouts.segments.append(item.segment)
+            rollouts.credits[item.worker] += steps
+            rollouts.lag += (lag - rollouts.lag) * steps / rollouts.steps
+            with self.worker_stats.account(item.worker) as account:
                 account.lag += (lag - account.lag) / (4 if account.trained else 1)
                 account.trained += steps
         queue.training, queue.dropped, queue.ready_since = True, 0, None
-        return iteration
+        return rollouts
 
     def _version(self, learner: str) -> int:
         return self._standing.weights[learner].version
@@ -179,6 +179,6 @@ class Desk:
         for item in queue.waiting:
             if item.last_version < version:
                 queue.dropped += item.segment.steps
-                with self.ledger.account(item.worker) as account:
+                with self.worker_stats.account(item.worker) as account:
                     account.dropped += item.segment.steps
         queue.waiting = [item for item in queue.waiting if item.last_version >= version]

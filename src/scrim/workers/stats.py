@@ -46,7 +46,7 @@ class Account:
         }
 
 
-class Ledger:
+class WorkerStats:
     """Safe to use from several threads."""
 
     def __init__(self) -> None:

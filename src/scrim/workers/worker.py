@@ -13,23 +13,23 @@ from scrim.errors import UserError
 from scrim.games.registry import open_game
 from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
-from scrim.league.opponent_cache import Roster
-from scrim.league.plan import News
-from scrim.models.actor_critic import Actor, Blueprint
-from scrim.rollouts.buffer import Pupil
+from scrim.league.opponent_cache import OpponentCache
+from scrim.league.plan import MatchResults
+from scrim.models.actor_critic import Actor, ModelSpec
+from scrim.rollouts.buffer import BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.storage.pool import Member, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.imports import require_not_installed
-from scrim.workers.messages import Order, Report
+from scrim.workers.messages import RolloutRequest, RolloutResult
 
 # Rough costs in seconds, for a worker that may not look at a clock.
 STEP_COST, SEAT_COST = 6e-4, 2e-5
 
 
 @dataclass(frozen=True)
-class Post:
+class WorkerConfig:
     """All that a worker needs to start."""
 
     config: Config
@@ -42,7 +42,7 @@ class Post:
     def locate(self, member: Member) -> Path:
         return member_file(self.pool, str(member.sha256) if self.remote else member.name)
 
-    def vet(self, reference: str) -> None:
+    def check_import(self, reference: str) -> None:
         """Refuses code that a pool member names, unless this machine's user has chosen it."""
         if reference in self.config.code:
             return
@@ -51,19 +51,23 @@ class Post:
         require_not_installed(reference)
 
 
-def make_pupils(config: Config, keep_states: bool = False, device: str = "cpu") -> dict[str, Pupil]:
-    pupils = {}
+def behaviour_policies(
+    config: Config, keep_states: bool = False, device: str = "cpu"
+) -> dict[str, BehaviourPolicy]:
+    behaviours = {}
     for name, learner in config.each_learner().items():
         game = open_game(learner.game)
         gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
-        actor = Actor(Blueprint.of(learner.policy, game)).to(device)
-        pupils[name] = Pupil(game, actor, gamma, keeps_states=keep_states, device=device)
-    return pupils
+        actor = Actor(ModelSpec.of(learner.policy, game)).to(device)
+        behaviours[name] = BehaviourPolicy(
+            game, actor, gamma, keeps_states=keep_states, device=device
+        )
+    return behaviours
 
 
 class Worker:
     def __init__(
-        self, post: Post, seed: Sequence[int], heartbeat: Callable[[], None] | None = None
+        self, post: WorkerConfig, seed: Sequence[int], heartbeat: Callable[[], None] | None = None
     ) -> None:
         """With no `heartbeat` it is in the learner's process, where a seed decides everything."""
         use_copies(post.files)
@@ -74,19 +78,19 @@ class Worker:
         self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes)
-        self._roster = Roster(self._game, post.locate, post.vet, rng)
+        self._opponents = OpponentCache(self._game, post.locate, post.check_import, rng)
         clock = time.perf_counter if heartbeat else lambda: self._work
         share = config.league.evaluation_share
-        self._evaluation = Evaluation(self._game, self._roster, share, clock, rng)
+        self._evaluation = Evaluation(self._game, self._opponents, share, clock, rng)
         self._tables: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
-        self._pupils = make_pupils(config, post.send_states, config.workers.device)
+        self._behaviours = behaviour_policies(config, post.send_states, config.workers.device)
 
-    def fill(self, order: Order) -> Report:
+    def fill(self, order: RolloutRequest) -> RolloutResult:
         for name, weights in order.weights.items():
-            self._pupils[name].take_up(weights.version, weights.arrays)
-        self._roster.briefing = order.briefing
-        for name, pupil in self._pupils.items():
-            pupil.lesson = self._roster.lesson(name, pupil.game)
+            self._behaviours[name].load_weights(weights.version, weights.arrays)
+        self._opponents.plan = order.plan
+        for name, behaviour in self._behaviours.items():
+            behaviour.teachers = self._opponents.teachers(name, behaviour.game)
         # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
         mode = self._mix.next(order.steps)
         if mode not in self._tables:
@@ -94,13 +98,13 @@ class Worker:
         collector, lineups = self._tables[mode]
         segments = collector.collect(order.steps)
         started = time.perf_counter()
-        news = News(lineups.episodes, self._evaluation.play(self._beat))
+        news = MatchResults(lineups.episodes, self._evaluation.play(self._beat))
         lineups.episodes = []
         for segment in segments.values():
             self._mix.played(mode, segment.steps, order.steps)
-            segment.tally.count(f"mode_steps/{mode}", segment.steps)
-            segment.tally.count("worker_seconds/evaluation", time.perf_counter() - started)
-        return Report(mode, segments, news)
+            segment.stats.count(f"mode_steps/{mode}", segment.steps)
+            segment.stats.count("worker_seconds/evaluation", time.perf_counter() - started)
+        return RolloutResult(mode, segments, news)
 
     def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
@@ -109,10 +113,10 @@ class Worker:
         league = config.league
         if self._game.seats_vary:  # or the learner's seats might all be empty ones
             league = league.model_copy(update={"full_teams": True})
-        lineups = ModeLineups(mode, teams, league, config.roles, self._roster, rng)
+        lineups = ModeLineups(mode, teams, league, config.roles, self._opponents, rng)
         length = config.workers.segment_steps
         collector = Collector(
-            matches, self._pupils, lineups, length, rng, lambda: self._beat(self._seats)
+            matches, self._behaviours, lineups, length, rng, lambda: self._beat(self._seats)
         )
         return collector, lineups
 

@@ -43,7 +43,7 @@ def test_with_no_packet_lost_the_car_drives_as_in_training(cli, settings):
         stadium.tick(lambda packet: pilot.answer(packet).tolist())
         if tick % game.tick_skip == 0:
             player.act(trained, np.array([0]))
-            trained.advance(game.tick_skip)
+            trained.step(game.tick_skip)
     due = trained.state.cars.position
     assert abs(due - start).max() > 50
     assert abs(fielded.state.cars.position - due).max() < 0.5

@@ -51,7 +51,7 @@ def played(engine, drops):
 def sight_of(**settings):
     settings = RocketSettings(**settings)
     game = RocketLeague(settings)
-    return game, Sight(settings, controller(settings.actions), game.layout)
+    return game, Sight(settings, controller(settings.actions), game.observation_space)
 
 
 @pytest.mark.parametrize(
@@ -140,5 +140,5 @@ def test_of_larger_teams_the_nearest_cars_are_kept():
 def test_a_seat_that_the_observation_needs_filled_holds_a_demolished_car():
     game, sight = sight_of(observation="rlgym1_default", modes={"2v2": 1})
     seen = sight.observe(scene("1v1"), 1)
-    assert seen.shape == (game.layout.size,)
+    assert seen.shape == (game.observation_space.size,)
     assert seen[51:].reshape(4, 19)[:, -1].tolist() == [0, 1, 0, 1]  # me, mate, opponents

@@ -9,10 +9,10 @@ from gymnasium import spaces
 
 import scrim
 from scrim import UserError
-from scrim.games.adapters.game import OutsideGame
-from scrim.games.adapters.settings import OutsideSettings
+from scrim.games.adapters.game import AdapterGame
+from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.adapters.spaces import read_actions, read_observation
-from scrim.models.actor_critic import Blueprint
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
 from scrim.usercode.imports import look_in
 from tests.running import SMALL, metrics
@@ -23,8 +23,8 @@ TINY = {key: value for key, value in SMALL.items() if not key.startswith("game."
 
 
 def segment_of(env, length, count=2, **settings):
-    game = OutsideGame(OutsideSettings(env=env, **settings))
-    actor, _ = Blueprint.of(PolicySettings(actor=[8]), game).networks(0)
+    game = AdapterGame(AdapterSettings(env=env, **settings))
+    actor, _ = ModelSpec.of(PolicySettings(actor=[8]), game).networks(0)
     matches = game.episodes("all", count, 0, 0)
     lineups = Rota(("bot",) * len(matches.teams))
     collector = toy_collector(game, None, actor, lineups, length=length, matches=matches)

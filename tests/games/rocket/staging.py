@@ -44,5 +44,5 @@ def staged(state, engine="auto", **settings):
 def hold(matches, ticks, car=0, **controls):
     """Plays on with one car's controls held, and gives the state."""
     matches.control(np.array([car]), np.array([[controls.get(name, 0) for name in CONTROLS]]))
-    matches.advance(ticks)
+    matches.step(ticks)
     return matches.state

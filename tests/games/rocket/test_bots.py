@@ -63,7 +63,7 @@ def test_they_outscore_the_chaser(pretrained, name, engine):
     series = Series(games, pretrained(name), BOTS["chaser"].make({}, 0))
     for _ in range(900):
         series.step()
-    score = games.judge().score
+    score = games.check_done().score
     ours, theirs = score[::2].sum(axis=0) + score[1::2, ::-1].sum(axis=0)
     assert ours >= theirs + 4
 

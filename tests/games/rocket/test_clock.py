@@ -67,9 +67,9 @@ def test_overtime_ends_with_a_goal_or_after_five_minutes(ending):
 def test_a_goal_in_a_full_game_is_counted_and_followed_by_a_kickoff(engine):
     games = FullGames(RocketSettings(engine=engine), "1v1", 1, seed=0)
     games.load(ONE, scene(ball=(0, -5200, 300), ball_velocity=(0, -2000, 0)).data)
-    games.advance(8)
-    verdict = games.judge()
-    assert (verdict.score.tolist(), verdict.over[0]) == ([[0, 1]], False)
+    games.step(8)
+    dones = games.check_done()
+    assert (dones.score.tolist(), dones.over[0]) == ([[0, 1]], False)
     assert not games.state.ball.position[0, :2].any()
     assert games.age[0] == 0
 

@@ -82,7 +82,7 @@ def test_pads_are_in_rlgyms_order_with_their_amounts_and_timers(engine):
     state.cars.position[:, 0, :2] = field.PAD_POSITIONS[:, :2]
     state.ball.position[:, 0] = 500
     matches = staged(state, engine)
-    matches.advance(12)
+    matches.step(12)
     large = field.PAD_POSITIONS[:, 2] > 72
     assert matches.state.cars.boost[:, 0] == approx(np.where(large, 100, 12))
     assert matches.state.pads == approx(np.diag(np.where(large, 9.9, 3.9)), abs=0.03)
@@ -165,12 +165,12 @@ def test_a_supersonic_car_demolishes_an_opponent_which_comes_back(engine):
 @pytest.mark.parametrize("side", [1, -1])
 def test_blue_scores_at_positive_y(engine, side):
     matches = staged(scene(ball=(0, side * 5000, 300), ball_velocity=(0, side * 2000, 0)), engine)
-    matches.advance(8)
-    assert not matches.judge().over[0]
-    matches.advance(8)
-    verdict = matches.judge()
-    assert (verdict.terminated[0], verdict.truncated[0]) == (True, False)
-    assert verdict.score[0].tolist() == [side == 1, side == -1]
+    matches.step(8)
+    assert not matches.check_done().over[0]
+    matches.step(8)
+    dones = matches.check_done()
+    assert (dones.terminated[0], dones.truncated[0]) == (True, False)
+    assert dones.score[0].tolist() == [side == 1, side == -1]
 
 
 def test_every_hitbox_hits_the_ball_its_own_way(engine):
@@ -186,13 +186,13 @@ def test_a_nan_breaks_its_own_match_alone_until_it_is_reset(engine):
     poisoned = scene()
     poisoned.cars.velocity[0, 0, 0] = np.nan
     matches.load(np.array([False, True, False]), poisoned.data)
-    matches.advance(8)
-    verdict = matches.judge()
-    assert verdict.broken.tolist() == [False, True, False]
+    matches.step(8)
+    dones = matches.check_done()
+    assert dones.broken.tolist() == [False, True, False]
     assert np.isfinite(matches.state.data).all()
-    matches.reset(verdict.over, 0)
-    matches.advance(8)
-    assert not matches.judge().over.any()
+    matches.reset(dones.over, 0)
+    matches.step(8)
+    assert not matches.check_done().over.any()
 
 
 def test_the_jump_timer_runs_from_the_jump_and_not_before(engine):

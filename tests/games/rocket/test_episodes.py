@@ -9,7 +9,7 @@ from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observations.relative import OTHER_SIZE, OWN_SIZE, RelativeObservation
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts import STARTS
-from scrim.games.rocket.starts.sampler import Dealer
+from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
 from tests.games.rocket.staging import place, scene, staged
@@ -17,7 +17,7 @@ from tests.games.rocket.staging import place, scene, staged
 
 def dealt(weights, mode="1v1", count=1000, steps=0):
     teams = teams_of(mode)
-    return State(Dealer(weights, teams, np.random.default_rng(0)).deal(count, steps), teams)
+    return State(StartSampler(weights, teams, np.random.default_rng(0)).sample(count, steps), teams)
 
 
 @pytest.mark.parametrize("start", STARTS)
@@ -45,9 +45,9 @@ def test_starts_are_mixed_by_weight(steps, share):
 
 def steps_until_over(matches):
     for step in range(1, 1000):
-        matches.advance(8)
-        if (verdict := matches.judge()).over[0]:
-            return step, verdict.terminated[0], verdict.truncated[0]
+        matches.step(8)
+        if (dones := matches.check_done()).over[0]:
+            return step, dones.terminated[0], dones.truncated[0]
     return None
 
 
@@ -72,7 +72,7 @@ def test_every_mode_is_padded_to_one_size(name, engine):
     game = RocketLeague(RocketSettings(engine=engine, modes=modes, observation=name))
     for mode in modes:
         observations = game.observe(game.episodes(mode, 2, seed=0, steps=0))
-        assert observations.shape == (2 * len(teams_of(mode)), game.layout.size)
+        assert observations.shape == (2 * len(teams_of(mode)), game.observation_space.size)
         assert observations.dtype == np.float32
 
 

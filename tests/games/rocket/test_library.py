@@ -19,8 +19,8 @@ from scrim.games.rocket.scoreboard import blue_win_probability, mid_game
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.shots import goal_ahead
 from scrim.games.rocket.starts import STARTS
-from scrim.games.rocket.starts.sampler import Dealer
-from scrim.metrics import Tally
+from scrim.games.rocket.starts.sampler import StartSampler
+from scrim.metrics import MetricsAccumulator
 from scrim.rocket import State, save_states
 from tests.games.rocket.staging import place, scene, staged
 
@@ -38,13 +38,15 @@ def played(mode="2v2", count=8, steps=40, **settings):
         chaser.act(matches, seats)
         wild = seats[rng.random(len(seats)) < 0.25]
         matches.control(wild, rng.choice(table_90(), len(wild)))
-        matches.advance(8)
-        matches.judge()
+        matches.step(8)
+        matches.check_done()
 
 
 def dealt(start, mode="1v1", count=256):
     teams = teams_of(mode)
-    return State(Dealer({start: 1.0}, teams, np.random.default_rng(0)).deal(count, 0), teams)
+    return State(
+        StartSampler({start: 1.0}, teams, np.random.default_rng(0)).sample(count, 0), teams
+    )
 
 
 SAME_REWARDS = {
@@ -74,10 +76,17 @@ def test_a_reward_equals_the_stock_one_run_inside_the_same_matches(ours):
     for _, matches in played(count=12, steps=150 if ours == "wavedash" else 40):
         if coaches:
             seats = np.ones((12, 4), bool)
-            rewards.append([coach.review(seats, None, 0, Tally()) for coach in coaches])
+            rewards.append(
+                [
+                    reward_manager.review(seats, None, 0, MetricsAccumulator())
+                    for reward_manager in coaches
+                ]
+            )
         else:
             tables = {ours: 1}, {theirs: {"weight": 1} | options}
-            coaches = [RocketLeague(RocketSettings(rewards=t)).coach(matches) for t in tables]
+            coaches = [
+                RocketLeague(RocketSettings(rewards=t)).reward_manager(matches) for t in tables
+            ]
     own, stock = np.moveaxis(rewards, 1, 0)
     assert own.any()
     np.testing.assert_allclose(own, stock.clip(max=1), atol=1e-4)
@@ -138,13 +147,13 @@ def test_rlgym_1s_observations(name, mode, size):
     for game, matches in played(mode, count=1, observation=name):
         expected = [rlgym_1(name, matches.state, seat) for seat in range(len(matches.teams))]
         np.testing.assert_allclose(game.observe(matches), expected, atol=1e-5)
-    assert game.layout.size == size
+    assert game.observation_space.size == size
 
 
 @pytest.mark.parametrize(("mode", "others"), [("1v0", 0), ("1v1", 1), ("4v4", 7)])
 def test_entities_serve_any_team_size(mode, others):
     game = RocketLeague(RocketSettings(observation="entities"))
-    parts = game.layout.split(game.observe(game.episodes(mode, 2, 0, 0)))
+    parts = game.observation_space.split(game.observe(game.episodes(mode, 2, 0, 0)))
     assert (parts["present"].sum(axis=1) == others).all()
     assert (parts["entities"].any(axis=2) == parts["present"]).all()
 
@@ -182,8 +191,8 @@ def test_masks_rule_out_boost_with_none_and_a_jump_with_no_flip():
 def test_every_start_is_playable_on_the_field(start):
     state = dealt(start, "3v3", 32)
     matches = staged(state)
-    matches.advance(60)
-    assert not matches.judge().broken.any()
+    matches.step(60)
+    assert not matches.check_done().broken.any()
     assert (abs(matches.state.cars.position - [0, 0, 1022]) < [4096, 6000, 1022]).all()
 
 
@@ -248,5 +257,5 @@ def test_mid_game_starts_and_the_scoreboard_that_cars_see():
     state.score, state.seconds_left = [1, 3], 0
     matches.load(np.ones(1, bool), state.data)
     assert game.observe(matches)[:, -3:] == approx(np.array([[-0.4, 0, 0], [0.4, 0, 0]]))
-    matches.advance(8)
-    assert matches.judge().terminated[0]
+    matches.step(8)
+    assert matches.check_done().terminated[0]

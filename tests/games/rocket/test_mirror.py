@@ -7,7 +7,7 @@ from scrim.games.rocket import field
 from scrim.games.rocket.actions import MIRRORED
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
-from scrim.models.actor_critic import Blueprint
+from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
 
 FLIP = np.array([-1, 1, 1], np.float32)
@@ -40,17 +40,17 @@ def both_sides(game, mode):
 @pytest.mark.parametrize("mode", ["1v1", "3v2"])
 def test_the_reflection_gives_what_is_seen_in_the_mirror(mode):
     game = mirrored_game(modes={mode: 1}, observation_extras=["timers", "scoreboard"])
-    (seen, image), reflection = both_sides(game, mode), game.layout.mirror.inputs
+    (seen, image), reflection = both_sides(game, mode), game.observation_space.mirror.inputs
     assert seen[:, reflection.order] * reflection.signs == approx(image, abs=1e-5)
 
 
 @pytest.mark.parametrize("actions", ["table90", "multi_discrete", "keyboard", "continuous"])
 def test_networks_play_and_value_a_mirror_image_alike(actions):
     game = mirrored_game(actions=actions, action_masks=actions != "continuous")
-    actor, critic = Blueprint.of(PolicySettings(actor=[32], critic=[32]), game).networks(0)
+    actor, critic = ModelSpec.of(PolicySettings(actor=[32], critic=[32]), game).networks(0)
     seen, image = map(torch.from_numpy, both_sides(game, "1v1"))
     with torch.no_grad():
-        controls, mirrored = (game.meanings(actor.head.best(actor(x))) for x in (seen, image))
+        controls, mirrored = (game.meanings(actor.head.mode(actor(x))) for x in (seen, image))
         assert critic(seen) == approx(critic(image), abs=1e-5)
     assert controls[:, 1].any()
     assert controls * MIRRORED == approx(mirrored, abs=1e-5)
@@ -63,7 +63,7 @@ def test_the_physics_agrees_about_which_controls_have_a_side(engine):
     controls = rng.choice([0.0, 1.0], (60, 8))
     for matches, signs in ((ours, 1), (theirs, MIRRORED)):
         matches.control(np.arange(60), controls * signs)
-        matches.advance(16)
+        matches.step(16)
     gaps = abs(mirror_image(ours.state).cars.spin - theirs.state.cars.spin).max(axis=2)
     assert np.quantile(gaps, 0.9) < 0.05  # a collision need not go alike
 
@@ -73,5 +73,5 @@ def lopsided():
 
 
 def test_a_lopsided_table_is_not_mirrored():
-    assert mirrored_game(actions=f"{__name__}:lopsided").layout.mirror is None
-    assert mirrored_game(actions="table373").layout.mirror
+    assert mirrored_game(actions=f"{__name__}:lopsided").observation_space.mirror is None
+    assert mirrored_game(actions="table373").observation_space.mirror

@@ -22,10 +22,10 @@ from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.bots.scripted import chaser
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
-from scrim.games.rocket.starts.sampler import Dealer
+from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from tests.games.rocket.staging import ONE
 
 TOLERANCE = 1e-4
@@ -98,16 +98,18 @@ def same_episode(game, matches, env, rng):
     RocketSim 2 settles such a meeting in the order of the cars' addresses in memory, and a
     respawn by chance, so from there on stock RLGym does not always agree with itself.
     """
-    coach, met = game.coach(matches), False
+    reward_manager, met = game.reward_manager(matches), False
     seats = np.arange(len(matches.teams))
     observations = env.reset()
     assert abs(game.observe(matches) - list(observations.values())).max() < TOLERANCE
     while True:
         actions = actions_for(matches.state, rng)
         game.control(matches, seats, actions)
-        matches.advance(game.tick_skip)
-        verdict = matches.judge()
-        ours = coach.review(np.ones((1, len(seats)), bool), verdict, 0, Tally())[0]
+        matches.step(game.tick_skip)
+        dones = matches.check_done()
+        ours = reward_manager.review(
+            np.ones((1, len(seats)), bool), dones, 0, MetricsAccumulator()
+        )[0]
         step = env.step(dict(zip(observations, actions[:, None], strict=True)))
         observations, rewards, terminated, truncated = (list(part.values()) for part in step)
         met |= cars_meet(matches.state)
@@ -115,9 +117,9 @@ def same_episode(game, matches, env, rng):
             assert met
             return False
         np.testing.assert_allclose(ours, rewards, atol=TOLERANCE, rtol=0)
-        assert verdict.terminated[0] == any(terminated)
-        assert verdict.truncated[0] == (any(truncated) and not any(terminated))
-        if verdict.over[0]:
+        assert dones.terminated[0] == any(terminated)
+        assert dones.truncated[0] == (any(truncated) and not any(terminated))
+        if dones.over[0]:
             return True
         observations = step[0]
 
@@ -138,10 +140,10 @@ def test_whole_episodes_match_stock_rlgym(size, tick_skip):
     game, start, rng = RocketLeague(settings), SameStart(), np.random.default_rng(0)
     env = stock_env(size, start, tick_skip)
     matches = game.episodes(mode, 1, seed=0, steps=0)
-    same_starts = Dealer(settings.starts, matches.teams, np.random.default_rng(0))
+    same_starts = StartSampler(settings.starts, matches.teams, np.random.default_rng(0))
     seen = Counter()
     for _ in range(EPISODES):
-        start.ours = State(same_starts.deal(1, 0), matches.teams)
+        start.ours = State(same_starts.sample(1, 0), matches.teams)
         if same_episode(game, matches, env, rng):
             seen["goals" if matches.state.goal[0] else "cut-offs"] += 1
             seen["touches"] += matches.state.cars.contacts.any()

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.games.rocket.reward_manager import RocketCoach
+from scrim.games.rocket.reward_manager import RocketRewardManager
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.rewards.sharing import sharing_matrix
 from scrim.games.rocket.settings import RocketSettings
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from tests.games.rocket.staging import ONE, place, scene
 
 
@@ -102,9 +102,12 @@ def test_sharing(teams, team_spirit, zero_sum, shared):
 
 def review(steps=0, **settings):
     state, after = blue_scores_with_a_touch()
-    coach, tally = RocketCoach(RocketSettings(**settings), state), Tally()
+    reward_manager, stats = (
+        RocketRewardManager(RocketSettings(**settings), state),
+        MetricsAccumulator(),
+    )
     state.data[:] = after.data
-    return coach.review(np.ones((1, 2), bool), None, steps, tally)[0], tally.summary()
+    return reward_manager.review(np.ones((1, 2), bool), None, steps, stats)[0], stats.summary()
 
 
 def test_terms_are_logged_before_the_zero_sum_step():

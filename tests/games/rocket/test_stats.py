@@ -4,26 +4,29 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.games.protocol import Verdict
-from scrim.games.rocket.reward_manager import RocketCoach
+from scrim.games.protocol import Dones
+from scrim.games.rocket.reward_manager import RocketRewardManager
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.shots import goal_ahead
 from scrim.games.rocket.state import State
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from tests.games.rocket.staging import ONE, place, scene, staged
 
 BLUE, ORANGE, BOTH = np.array([[[True, False]], [[False, True]], [[True, True]]])
 NORTH = np.pi / 2
 
 
-def figures_of(tally):
-    return {name[5:]: value for name, value in tally.summary().items() if name[:5] == "game/"}
+def figures_of(stats):
+    return {name[5:]: value for name, value in stats.summary().items() if name[:5] == "game/"}
 
 
 def episode(seats, goal=1, **settings):
     """Blue saves on the ground, shoots from the air, demolishes, and the episode stops."""
     state = scene(ball=(0, -4000, 100), ball_velocity=(0, -1000, 0))
-    coach, tally = RocketCoach(RocketSettings(**settings), state), Tally()
+    reward_manager, stats = (
+        RocketRewardManager(RocketSettings(**settings), state),
+        MetricsAccumulator(),
+    )
     steps = [
         # the ball's place and velocity; blue's place, speed, boost and contacts
         ((0, -4000, 100), (1000, 0, 0), (0, -4300, 17), 400, 10, 1),
@@ -36,9 +39,9 @@ def episode(seats, goal=1, **settings):
         last = step == len(steps)
         state.cars.contacts[0, 0], state.cars.demolitions[0, 0] = contacts, last
         state.goal = goal * last
-        verdict = Verdict(ONE & (last and goal != 0), ONE & (last and goal == 0), ~ONE, None)
-        coach.review(seats, verdict, 0, tally)
-    return figures_of(tally)
+        dones = Dones(ONE & (last and goal != 0), ONE & (last and goal == 0), ~ONE, None)
+        reward_manager.review(seats, dones, 0, stats)
+    return figures_of(stats)
 
 
 def test_every_statistic_of_a_staged_episode():
@@ -93,14 +96,14 @@ def test_they_can_be_turned_off():
 def test_shots_and_saves_in_real_physics(engine, ball, velocity, car, yaw, shots, saves):
     state = place(scene(ball=ball, ball_velocity=velocity), 0, car, yaw, speed=1200)
     settings = {"endings": {"time_limit_seconds": 0.6}}
-    matches, tally = staged(state, engine, **settings), Tally()
-    coach = RocketCoach(RocketSettings(**settings), matches.state)
+    matches, stats = staged(state, engine, **settings), MetricsAccumulator()
+    reward_manager = RocketRewardManager(RocketSettings(**settings), matches.state)
     for _ in range(9):
-        matches.advance(8)
-        coach.review(BLUE, matches.judge(), 0, tally)
-    figures = figures_of(tally)
-    assert figures["touch_rate"] > 0
-    assert (figures["shots"], figures["saves"]) == (shots, saves)
+        matches.step(8)
+        reward_manager.review(BLUE, matches.check_done(), 0, stats)
+    metrics = figures_of(stats)
+    assert metrics["touch_rate"] > 0
+    assert (metrics["shots"], metrics["saves"]) == (shots, saves)
 
 
 def test_the_balls_path_mostly_foretells_a_real_goal(engine):
@@ -110,7 +113,7 @@ def test_the_balls_path_mostly_foretells_a_real_goal(engine):
     state.ball.velocity = rng.uniform([-300, 1500, -600], [300, 3000, 600], (count, 3))
     matches, scored = staged(state, engine), np.zeros(count, bool)
     for _ in range(45):
-        matches.advance(8)
-        scored |= matches.judge().terminated
+        matches.step(8)
+        scored |= matches.check_done().terminated
     assert 0.3 < scored.mean() < 0.7
     assert (scored == (goal_ahead(state.ball) == 1)).mean() > 0.9

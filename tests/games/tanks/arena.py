@@ -37,8 +37,8 @@ def duel(first, second, walls=()):
 
 def play(matches, first, second=STILL, ticks=10):
     matches.control(np.arange(2), np.array([first, second], np.float32))
-    matches.advance(ticks)
-    return matches.judge()
+    matches.step(ticks)
+    return matches.check_done()
 
 
 def scramble(matches, rng, decisions):
@@ -46,4 +46,4 @@ def scramble(matches, rng, decisions):
     for _ in range(decisions):
         actions = rng.uniform(-1, 1, (2 * matches.count, 5)) + np.array([0, 0, 0, 0, 1])
         matches.control(np.arange(len(actions)), actions)
-        matches.advance(10)
+        matches.step(10)

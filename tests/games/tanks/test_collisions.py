@@ -33,7 +33,7 @@ def test_hulls_stay_out_of_walls_and_of_each_other():
         actions = np.zeros((300, 2, 5))
         actions[..., :2] = np.sign(position[:, ::-1] - position) + rng.normal(0, 1, (300, 2, 2))
         matches.control(np.arange(600), actions.reshape(-1, 5))
-        matches.advance(10)
+        matches.step(10)
     assert touches > 100
 
 
@@ -50,7 +50,7 @@ def test_a_shot_kills_just_when_its_line_meets_the_hull_before_a_wall():
     aim /= np.linalg.norm(aim, axis=1, keepdims=True)
     matches.state.position[:] = np.stack([own, enemy], axis=1)
     matches.control(2 * np.arange(count), np.hstack([0 * aim, aim, np.ones((count, 1))]))
-    matches.advance(100)
+    matches.step(100)
 
     expected, open_line = np.zeros(count, bool), np.ones(count, bool)
     for distance in np.arange(0, 16, 0.004):
@@ -98,5 +98,5 @@ def test_ten_ticks_at_once_equal_ten_single_ones():
         scramble(matches, np.random.default_rng(0), 80)
     assert whole.dead.any(axis=1).sum() > 10
     assert (whole.dead == single.dead).all() and (whole.age == single.age).all()
-    playing = ~whole.judge().over
+    playing = ~whole.check_done().over
     assert np.allclose(whole.state.data[playing], single.state.data[playing], atol=1e-3)

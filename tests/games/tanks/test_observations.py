@@ -57,7 +57,7 @@ def test_states_give_the_same_observations(observation):
     assert states.shape == (8, game.state_size("1v1"))
     assert (game.observe_states("1v1", states.copy()) == seen).all()
     assert (game.observe(matches, some) == seen[some.repeat(2)]).all()
-    assert game.observe_states("1v1", states[:0]).shape == (0, game.layout.size)
+    assert game.observe_states("1v1", states[:0]).shape == (0, game.observation_space.size)
     assert game.observe_states("1v1", states * 1e30).shape == seen.shape  # as a volunteer might
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 from tests.games.tanks.arena import STILL, duel, level, play, tanks
 
 RIGHT, LEFT = (0, 0, 1, 0, 1), (0, 0, -1, 0, 1)
@@ -88,8 +88,8 @@ def test_no_bullet_is_dropped_on_a_level_with_room_for_more_than_five():
 def test_one_hit_ends_the_game_on_its_tick_and_it_stays_over():
     matches = duel((0, 0), (5, 0.2))
     assert not play(matches, RIGHT).over[0]
-    verdict = play(matches, RIGHT)
-    assert verdict.terminated[0] and verdict.score.tolist() == [[1, 0]]
+    dones = play(matches, RIGHT)
+    assert dones.terminated[0] and dones.score.tolist() == [[1, 0]]
     assert matches.age[0] == 13  # (5 - 0.375 - 0.75) / 0.3 = 12.9
     place = matches.state.position.copy()
     assert play(matches, (1, 0, 0, 0, 0), LEFT, ticks=50).score.tolist() == [[1, 0]]
@@ -106,8 +106,8 @@ def test_two_deaths_in_one_tick_are_a_draw_but_not_a_tick_apart():
 def test_300_decisions_are_a_draw_and_a_cut_off():
     matches = duel((0, 0), (3, 0))
     assert not play(matches, STILL, ticks=2990).over[0]
-    verdict = play(matches, STILL)
-    assert verdict.truncated[0] and not verdict.terminated[0] and not verdict.score.any()
+    dones = play(matches, STILL)
+    assert dones.truncated[0] and not dones.terminated[0] and not dones.score.any()
 
 
 @pytest.mark.parametrize(
@@ -115,18 +115,24 @@ def test_300_decisions_are_a_draw_and_a_cut_off():
     [({}, [0.997, -1.003]), (tanks().settings.for_survival(), [0.003, -0.997])],
 )
 def test_rewards(changes, expected):
-    matches, tally, seats = duel((0, 0), (5, 0)), Tally(), np.array([[True, False]])
-    coach = tanks(**changes).coach(matches)
-    first = coach.review(seats, play(matches, RIGHT), 0, tally)
+    matches, stats, seats = duel((0, 0), (5, 0)), MetricsAccumulator(), np.array([[True, False]])
+    reward_manager = tanks(**changes).reward_manager(matches)
+    first = reward_manager.review(seats, play(matches, RIGHT), 0, stats)
     assert first[0] == pytest.approx([changes.get("time_reward", -0.003)] * 2)
-    assert coach.review(seats, play(matches, RIGHT), 0, tally)[0] == pytest.approx(expected)
-    figures = tally.summary()
-    assert (figures["game/wins"], figures["game/episode_steps"], figures["game/shots"]) == (1, 2, 1)
-    assert figures["game/episode_reward"] == pytest.approx(first[0, 0] + expected[0])
+    assert reward_manager.review(seats, play(matches, RIGHT), 0, stats)[0] == pytest.approx(
+        expected
+    )
+    metrics = stats.summary()
+    assert (metrics["game/wins"], metrics["game/episode_steps"], metrics["game/shots"]) == (1, 2, 1)
+    assert metrics["game/episode_reward"] == pytest.approx(first[0, 0] + expected[0])
 
 
 def test_a_draw_is_worth_only_its_time():
     matches = duel((0, 0), (3, 0))
-    verdict = play(matches, RIGHT, LEFT)
-    rewards = tanks().coach(matches).review(np.ones((1, 2), bool), verdict, 0, Tally())
+    dones = play(matches, RIGHT, LEFT)
+    rewards = (
+        tanks()
+        .reward_manager(matches)
+        .review(np.ones((1, 2), bool), dones, 0, MetricsAccumulator())
+    )
     assert rewards[0] == pytest.approx([-0.003, -0.003])

@@ -15,15 +15,15 @@ from scrim import UserError
 from scrim.config.schema import Config
 from scrim.config.validation import check
 from scrim.games.rocket import engines
-from scrim.league.plan import Briefing
+from scrim.league.plan import MatchmakingPlan
 from scrim.rocket import save_states
 from scrim.storage.folders import RunFolder
 from scrim.storage.pool import Member
 from scrim.usercode.imports import fingerprint
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.bans import read_bans
-from scrim.workers.redis.file_cache import Shelf
-from scrim.workers.redis.manifest import Copy, Offer, this_version
+from scrim.workers.redis.file_cache import FileCache
+from scrim.workers.redis.manifest import Copy, RunManifest, this_version
 from scrim.workers.redis.sampler import claim
 from tests.games.rocket.staging import scene
 from tests.running import contents, flags, metrics, wait_for, wait_for_updates
@@ -65,12 +65,12 @@ def test_runs_share_a_server_by_name_and_by_database(serve):
 
 def offer_of(table, **changes):
     settings = check(table, "test").for_volunteers()
-    return Offer(**{"version": this_version(), "settings": settings} | changes)
+    return RunManifest(**{"version": this_version(), "settings": settings} | changes)
 
 
 def test_another_version_is_refused():
     with pytest.raises(UserError, match="Install the learner's version"):
-        Offer.decode(offer_of({}, version="9.9").model_dump_json())
+        RunManifest.decode(offer_of({}, version="9.9").model_dump_json())
 
 
 def test_a_demanded_engine_that_is_not_here_is_refused(monkeypatch):
@@ -110,15 +110,15 @@ def test_pool_players_come_by_hash_once_and_the_cache_is_bounded(tmp_path):
     files = {
         hashlib.sha256(data).hexdigest(): data for data in (bytes([n]) * 100 for n in range(30))
     }
-    shelf, downloads = Shelf(tmp_path / "pool", most_bytes=1000), []
+    file_cache, downloads = FileCache(tmp_path / "pool", most_bytes=1000), []
 
     def stock(digest, source=files):
-        briefing = Briefing({"m": Member("m", digest, True)}, decks={"1v1": {"bot": ["m"]}})
-        return shelf.stock(briefing, lambda digest: downloads.append(digest) or source[digest])
+        plan = MatchmakingPlan({"m": Member("m", digest, True)}, decks={"1v1": {"bot": ["m"]}})
+        return file_cache.stock(plan, lambda digest: downloads.append(digest) or source[digest])
 
     assert all(stock(digest) for digest in files for _ in range(2))
     assert downloads == list(files)
-    assert len(list(shelf.folder.iterdir())) == 10
+    assert len(list(file_cache.folder.iterdir())) == 10
     assert stock(downloads[0], {downloads[0]: b"something else"}) is None
     with pytest.raises(ValueError, match="no hash"):
         stock("../elsewhere")

@@ -38,7 +38,7 @@ def test_training_goes_on_through_every_outage_and_nothing_saved_is_lost(serve, 
 
     learner.kill()
     learner.wait()
-    credit = newest(run).note["contributors"]
+    credit = newest(run).metadata["contributors"]
     pool = {path: data for path, data in contents(run / "pool").items() if "/bot-" in str(path)}
     learner = launch(*command)
     wait_for(lambda: "Taking volunteers" in learner.output)

@@ -16,12 +16,12 @@ from scrim.league.ratings import Result
 from scrim.storage.bundle import Bundle
 from scrim.training.request import Request
 from scrim.training.setup import open_run
-from scrim.workers.queue import Desk
+from scrim.workers.packing import pack
+from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.chunks import PARCEL_BYTES, Assembly, Refused, split
-from scrim.workers.redis.credits import Tickets
-from scrim.workers.redis.packing import pack
-from scrim.workers.redis.upload_reader import Intake
-from scrim.workers.worker import Post, Worker
+from scrim.workers.redis.credits import Credits
+from scrim.workers.redis.upload_reader import UploadReader
+from scrim.workers.worker import Worker, WorkerConfig
 from tests.running import SMALL
 
 LAUNCH = b"launch 1"
@@ -33,20 +33,22 @@ def post_office(run):
     def open_office(states=False, preset="starter", **changes):
         settings = SMALL | {"league.past_share": 0.5, "game.endings.time_limit_seconds": 0.4}
         with open_run(Request(preset, run, list((settings | changes).items())), print) as opened:
-            weights = {name: trainee.weights() for name, trainee in opened.trainees.items()}
-        desk = Desk(dict.fromkeys(weights, 48), 128, max_lag=1)
-        desk.publish(weights, 0, opened.league.briefing())
-        intake = Intake(None, desk, opened.config, opened.sizes, LAUNCH)
-        intake.inspector.sent(desk.standing)
-        worker = Worker(Post(opened.config, 16, opened.folder.pool, send_states=states), [0])
+            weights = {name: learner.weights() for name, learner in opened.learners.items()}
+        queue = ExperienceQueue(dict.fromkeys(weights, 48), 128, max_lag=1)
+        queue.publish(weights, 0, opened.league.plan())
+        intake = UploadReader(None, queue, opened.config, opened.sizes, LAUNCH)
+        intake.validator.sent(queue.standing)
+        worker = Worker(
+            WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states), [0]
+        )
 
         def send(data, name="ann", launch=LAUNCH):
             for parcel in split(launch, b"ticket 1", data):
                 intake.take({b"name": name.encode(), b"parcel": parcel})
-            return desk.ledger.connected().get(name)
+            return queue.worker_stats.connected().get(name)
 
-        play = lambda: worker.fill(desk.standing)  # noqa: E731
-        return SimpleNamespace(desk=desk, intake=intake, play=play, send=send, run=opened)
+        play = lambda: worker.fill(queue.standing)  # noqa: E731
+        return SimpleNamespace(queue=queue, intake=intake, play=play, send=send, run=opened)
 
     return open_office
 
@@ -64,12 +66,12 @@ def test_states_give_the_same_training_data_as_observations(post_office, options
     office = post_office(states=True, **options)
     for _ in range(9):
         report = office.play()
-        rebuilt = office.intake.inspector.report(pack(report))
+        rebuilt = office.intake.validator.report(pack(report))
         assert rebuilt.news.episodes == [
             type(e)(e.mode, list(e.lineup), e.score) for e in report.news.episodes
         ]
         for name, segment in report.segments.items():
-            assert (rebuilt.segments[name].advice is None) == ("ppo.teachers" not in options)
+            assert (rebuilt.segments[name].teacher_probs is None) == ("ppo.teachers" not in options)
             for key, array in rebuilt.segments[name].arrays().items():
                 np.testing.assert_array_equal(array, getattr(segment, key), strict=True)
 
@@ -99,7 +101,7 @@ def spoil(name, change):
         (spoil("actions", lambda a: a - 1 - a.min()), "action out of range"),
         (spoil("log_probs", lambda a: a - 0.5), "not played by this policy"),
         (spoil("version", lambda version: 7), "never sent"),
-        (lambda report: report.segments["bot"].tally.count("steps", 1), "unknown statistic"),
+        (lambda report: report.segments["bot"].stats.count("steps", 1), "unknown statistic"),
         (lambda report: setattr(report, "mode", "4v4"), "unknown mode"),
         (
             lambda report: report.news.results.append(
@@ -115,7 +117,7 @@ def test_a_bad_upload_is_refused_and_counted_against_its_worker(post_office, cha
     row = office.send(pack(report))
     assert row["refused"] == 1
     assert fault in row["last_refusal"]
-    assert office.desk.take(0) is None
+    assert office.queue.take(0) is None
 
 
 def test_size_is_checked_before_and_after_decompression(post_office):
@@ -131,15 +133,15 @@ def test_a_duplicate_is_trained_on_once_and_an_earlier_launchs_never(post_office
     office.send(pack(office.play()), launch=b"launch 0")
     assert office.send(pack(report))["refused"] == 0
     assert office.send(pack(report), "bob")["last_refusal"] == "a duplicate"
-    assert office.desk.take(0).credits == {"ann": report.steps}
-    assert office.desk.take(0) is None
+    assert office.queue.take(0).credits == {"ann": report.steps}
+    assert office.queue.take(0) is None
 
 
 def test_a_banned_name_is_ignored_in_any_case(post_office):
     office = post_office()
     office.intake.banned = {"ann"}
     office.send(pack(office.play()), "ANN ")
-    assert office.desk.take(0) is None
+    assert office.queue.take(0) is None
 
 
 ODD = [None, -1, 1e308, float("nan"), 2**70, "x", [], {}, [[]], True, "\x1b[2J"]
@@ -158,7 +160,7 @@ def damaged(data, rng):
     bundle = Bundle.decode(bytes(plain))
     name = sorted(bundle.arrays)[rng.integers(len(bundle.arrays))]
     if kind == 3:
-        table = bundle.note
+        table = bundle.metadata
         while True:
             keys = list(table) if isinstance(table, dict) else range(len(table))
             key = keys[rng.integers(len(keys))]
@@ -178,22 +180,22 @@ def damaged(data, rng):
 def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(post_office, states):
     office, rng, memory = post_office(states), np.random.default_rng(states), []
     uploads = [pack(office.play()) for _ in range(50)]
-    trainee, taken = office.run.trainees["bot"], 0
+    learner, taken = office.run.learners["bot"], 0
     for number in range(5000):
         name = rng.bytes(3).hex().encode()
         for parcel in split(LAUNCH, rng.bytes(8), damaged(uploads[number % 50], rng)):
             office.intake.take({b"name": name, b"parcel": parcel})
-        office.run.league.hear(office.desk.news())
-        if iteration := office.desk.take(0):
-            figures = trainee.train(iteration, 0)
-            assert figures["skipped_batches"] == 0
+        office.run.league.record(office.queue.news())
+        if rollouts := office.queue.take(0):
+            metrics = learner.train(rollouts, 0)
+            assert metrics["skipped_batches"] == 0
             taken += 1
         if number in (1999, 4999):
             gc.collect()
             memory.append(psutil.Process().memory_info().rss >> 20)
     assert 0 < taken < 1000
-    assert all(np.isfinite(array).all() for array in trainee.weights().arrays.values())
-    assert json.dumps(office.desk.ledger.connected(), allow_nan=False)
+    assert all(np.isfinite(array).all() for array in learner.weights().arrays.values())
+    assert json.dumps(office.queue.worker_stats.connected(), allow_nan=False)
     assert memory[1] - memory[0] < 15
 
 
@@ -216,7 +218,7 @@ def test_parcels_come_together_in_any_order_and_unfinished_ones_are_bounded():
 
 
 def test_tickets_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
-    tickets = Tickets(most=20)
+    tickets = Credits(most=20)
     taken = [ticket for _ in range(100) for ticket in tickets.top_up(left=0, backlog=0)]
     assert len(taken) == 20
     for ticket in taken:

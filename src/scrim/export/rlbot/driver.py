@@ -14,7 +14,7 @@ from scrim.export.rlbot.sight import Sight
 from scrim.games.rocket.actions import controller
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.games.spaces import Layout
+from scrim.games.spaces import ObservationSpace
 from scrim.storage.formats import require_known_format
 
 
@@ -25,16 +25,18 @@ class Driver:
         self._session = onnxruntime.InferenceSession(
             model.read_bytes(), options, ["CPUExecutionProvider"]
         )
-        note = json.loads(self._session.get_modelmeta().custom_metadata_map["scrim"])
-        require_known_format(model, "export", note["format"])
-        settings = RocketSettings.model_validate(note["game"])
-        layout = Layout.model_validate(note["layout"])
+        metadata = json.loads(self._session.get_modelmeta().custom_metadata_map["scrim"])
+        require_known_format(model, "export", metadata["format"])
+        settings = RocketSettings.model_validate(metadata["game"])
+        observation_space = ObservationSpace.model_validate(metadata["layout"])
         self.tick_skip = settings.tick_skip
         self._controller = controller(settings.actions)
-        self.sight = Sight(settings, self._controller, layout)
+        self.sight = Sight(settings, self._controller, observation_space)
         self._temperature = temperature
         self._rng = np.random.default_rng()
-        self._choose(np.ones(layout.size, layout.dtype))  # the first run is slow
+        self._choose(
+            np.ones(observation_space.size, observation_space.dtype)
+        )  # the first run is slow
 
     @classmethod
     def in_folder(cls, folder: Path, temperature: float) -> "Driver":

@@ -9,11 +9,11 @@ from scrim.errors import UserError
 from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.field import BACK_WALL_Y
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
-from scrim.games.rocket.observations.observer import Observer
+from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import CARS_AT, State
 from scrim.games.rocket.vectors import norm
-from scrim.games.spaces import Layout
+from scrim.games.spaces import ObservationSpace
 
 RESPAWN_SECONDS = 3.0
 
@@ -21,13 +21,15 @@ RESPAWN_SECONDS = 3.0
 class Sight:
     """Shows the observation the mode nearest to the real one, among those that it can describe."""
 
-    def __init__(self, settings: RocketSettings, controller: Controller, layout: Layout) -> None:
+    def __init__(
+        self, settings: RocketSettings, controller: Controller, observation_space: ObservationSpace
+    ) -> None:
         self._observers: dict[tuple[int, int], Observer] = {}
         counts = range(MAX_TEAM_SIZE + 1)
         for sizes in product(counts, counts):
             if any(sizes) and settings.observation.fits(*sizes):
                 observer = Observer(settings, controller)
-                observer.layout = layout
+                observer.observation_space = observation_space
                 try:
                     observer.try_out(np.repeat([0, 1], sizes))
                     self._observers[sizes] = observer

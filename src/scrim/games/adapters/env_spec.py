@@ -12,20 +12,20 @@ import numpy as np
 
 from scrim.arrays import Array
 from scrim.games.adapters.environments import Environment
-from scrim.games.adapters.settings import OutsideSettings
+from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.adapters.spaces import as_array, read_actions, read_observation
-from scrim.games.spaces import Actions, Layout
+from scrim.games.spaces import ActionSpace, ObservationSpace
 
 RESETS = 60
 
 
 @dataclass(frozen=True)
-class Survey:
+class EnvSpec:
     library: str
     teams: list[int]
     sides: dict[Hashable, int]  # by agent or by the start of its name, where the state does not say
-    layout: Layout
-    actions: Actions
+    observation_space: ObservationSpace
+    actions: ActionSpace
     convert: Callable[[Array], Any]
 
     def side(self, env: Environment, agent: Hashable) -> int:
@@ -33,24 +33,33 @@ class Survey:
         return self.sides.get(agent, self.sides.get(_kind(agent), 0)) if side is None else side
 
 
-def survey(env: Environment, settings: OutsideSettings) -> Survey:
+def survey(env: Environment, settings: AdapterSettings) -> EnvSpec:
     with _same_luck():  # so that every process finds the same
         first = env.reset(0)
         agent = next(iter(first))
-        layout = Layout.of(read_observation(first[agent], env.observation_space(agent)), 0)
+        observation_space = ObservationSpace.of(
+            read_observation(first[agent], env.observation_space(agent)), 0
+        )
         if settings.actions is None:
             actions, convert = read_actions(env.action_space(agent))
         else:
-            actions, convert = Actions.of(settings.actions), as_array
-        found = Survey(
-            env.library, [], _sides(env.possible_agents or list(first)), layout, actions, convert
+            actions, convert = ActionSpace.of(settings.actions), as_array
+        found = EnvSpec(
+            env.library,
+            [],
+            _sides(env.possible_agents or list(first)),
+            observation_space,
+            actions,
+            convert,
         )
         most = Counter(found.side(env, agent) for agent in env.possible_agents or ())
         for seed in range(1 if env.possible_agents else RESETS):
             observations = env.reset(seed)
             most |= Counter(found.side(env, agent) for agent in observations)
             for agent, observation in observations.items():
-                layout.join(read_observation(observation, env.observation_space(agent)), 0)
+                observation_space.join(
+                    read_observation(observation, env.observation_space(agent)), 0
+                )
                 if settings.actions is None and read_actions(env.action_space(agent))[0] != actions:
                     raise ValueError("its agents have different actions, and share one policy")
     found.teams.extend(

@@ -8,57 +8,64 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.adapters.env_spec import Survey, survey
+from scrim.games.adapters.env_spec import EnvSpec, survey
 from scrim.games.adapters.environments import wrap
-from scrim.games.adapters.matches import OutsideCoach, OutsideGames, OutsideMatches
-from scrim.games.adapters.settings import OutsideSettings
-from scrim.games.adapters.vector_env import Fleet
-from scrim.games.protocol import Bot, Coach, Player
-from scrim.games.spaces import MASK, Actions, Layout, named
-from scrim.usercode.imports import blamed_on, load, load_script
+from scrim.games.adapters.matches import AdapterFullGames, AdapterMatches, AdapterRewardManager
+from scrim.games.adapters.settings import AdapterSettings
+from scrim.games.adapters.vector_env import VectorEnv
+from scrim.games.protocol import Bot, Player, RewardManager
+from scrim.games.spaces import MASK, ActionSpace, ObservationSpace, named
+from scrim.usercode.imports import load, load_script, user_code_errors
 
 MODE = "all"
 FLEET_SEATS = 48  # an environment costs far more than inference, and each copy takes memory
 
 
 @lru_cache(maxsize=8)
-def _survey(make: Callable[..., Any], settings_json: str) -> Survey:
-    settings = OutsideSettings.model_validate_json(settings_json)
+def _survey(make: Callable[..., Any], settings_json: str) -> EnvSpec:
+    settings = AdapterSettings.model_validate_json(settings_json)
     return survey(wrap(make(**settings.options)), settings)
 
 
-class OutsideGame:
+class AdapterGame:
     tick_skip = 1
     duel = MODE
     why_not_states: str | None = "its observations come from the environment, not from a state"
 
-    def __init__(self, settings: OutsideSettings) -> None:
+    def __init__(self, settings: AdapterSettings) -> None:
         self.modes = {MODE: 1.0}
         self.ticks_per_second = settings.steps_per_second
         self._name = settings.env
         make = load(settings.env)
         self._batch: Callable[[int, np.random.Generator], Any]
-        with blamed_on(f"The game {settings.env}"):
+        with user_code_errors(f"The game {settings.env}"):
             self.seats_vary = not hasattr(make, "teams")
             if self.seats_vary:
                 found = _survey(make, settings.model_dump_json())
-                self._batch = partial(Fleet, partial(make, **settings.options), found)
+                self._batch = partial(VectorEnv, partial(make, **settings.options), found)
                 self.engine, self.most_seats = found.library, FLEET_SEATS
-                teams, self.layout, self.actions = found.teams, found.layout, found.actions
+                teams, self.observation_space, self.actions = (
+                    found.teams,
+                    found.observation_space,
+                    found.actions,
+                )
             else:
                 self._batch = partial(make, **settings.options)
                 sample = self._batch(3, np.random.default_rng(0))
                 sample.reset(np.ones(3, bool))
                 self.engine, self.most_seats = "batched", 256
-                teams, self.layout = make.teams, Layout.of(named(sample.observe()), 2)
-                self.actions = Actions.of(settings.actions or make.actions)
+                teams, self.observation_space = (
+                    make.teams,
+                    ObservationSpace.of(named(sample.observe()), 2),
+                )
+                self.actions = ActionSpace.of(settings.actions or make.actions)
             self._teams = np.array(teams, np.int64)
             if self._teams.ndim != 1 or not set(teams) <= {0, 1} or not len(teams):
                 raise ValueError(f"teams is 0 or 1 for each seat, not {teams!r}")
 
     def describe(self) -> str:
         sides = " against ".join(str(count) for count in np.bincount(self._teams) if count)
-        sight = f"each seeing {self.layout.size} numbers"
+        sight = f"each seeing {self.observation_space.size} numbers"
         return f"{self._name} ({self.engine}): {sides} in a match, {sight}."
 
     def teams(self, mode: str) -> Ints:
@@ -69,58 +76,58 @@ class OutsideGame:
         if mode != MODE:
             raise UserError(f"{self._name} has one mode, {MODE}")
 
-    def episodes(self, mode: str, count: int, seed: int, steps: int) -> OutsideMatches:
-        return self._matches(OutsideMatches, count, seed)
+    def episodes(self, mode: str, count: int, seed: int, steps: int) -> AdapterMatches:
+        return self._matches(AdapterMatches, count, seed)
 
-    def full_games(self, mode: str, count: int, seed: int) -> OutsideMatches:
-        return self._matches(OutsideGames, count, seed)
+    def full_games(self, mode: str, count: int, seed: int) -> AdapterMatches:
+        return self._matches(AdapterFullGames, count, seed)
 
-    def observe(self, matches: OutsideMatches, which: Flags | None = None) -> Floats:
+    def observe(self, matches: AdapterMatches, which: Flags | None = None) -> Floats:
         seen = matches.observations if which is None else matches.observations[which]
         return seen.reshape(-1, seen.shape[-1])
 
     def state_size(self, mode: str) -> int:
         return 0
 
-    def states(self, matches: OutsideMatches) -> NoReturn:
+    def states(self, matches: AdapterMatches) -> NoReturn:
         raise UserError(self.why_not_states)
 
     def observe_states(self, mode: str, states: Floats) -> NoReturn:
         raise UserError(self.why_not_states)
 
-    def control(self, matches: OutsideMatches, seats: Ints, actions: Array) -> None:
+    def control(self, matches: AdapterMatches, seats: Ints, actions: Array) -> None:
         chosen = actions.clip(-1, 1) if self.actions.floats else actions
         matches.actions[np.divmod(seats, len(self._teams))] = chosen
 
     def meanings(self, actions: Array) -> Floats:
         return actions.reshape(len(actions), -1).astype(np.float32)
 
-    def coach(self, matches: OutsideMatches) -> Coach:
-        return OutsideCoach(matches)
+    def reward_manager(self, matches: AdapterMatches) -> RewardManager:
+        return AdapterRewardManager(matches)
 
-    def bots(self) -> Mapping[str, Bot[OutsideMatches]]:
+    def bots(self) -> Mapping[str, Bot[AdapterMatches]]:
         return {"random": Bot(lambda weights, seed: _Random(self, seed))}
 
-    def own_bot(self, reference: str) -> Player[OutsideMatches]:
+    def own_bot(self, reference: str) -> Player[AdapterMatches]:
         return _Scripted(self, reference)
 
-    def _matches(self, kind: type[OutsideMatches], count: int, seed: int) -> OutsideMatches:
-        with blamed_on(f"The game {self._name}"):
+    def _matches(self, kind: type[AdapterMatches], count: int, seed: int) -> AdapterMatches:
+        with user_code_errors(f"The game {self._name}"):
             batch = self._batch(count, np.random.default_rng(seed))
-        return kind(self._name, batch, count, self._teams, self.layout, self.actions)
+        return kind(self._name, batch, count, self._teams, self.observation_space, self.actions)
 
 
 class _Random:
     tick_skip = 1
 
-    def __init__(self, game: OutsideGame, seed: int) -> None:
+    def __init__(self, game: AdapterGame, seed: int) -> None:
         self._game = game
         self._rng = np.random.default_rng(seed)
 
-    def act(self, matches: OutsideMatches, seats: Ints) -> None:
+    def act(self, matches: AdapterMatches, seats: Ints) -> None:
         game, space = self._game, self._game.actions
         luck = self._rng.random((len(seats), space.floats or space.outputs))
-        if MASK in game.layout.shapes:
+        if MASK in game.observation_space.shapes:
             luck += game.observe(matches)[seats, -space.outputs :] > 0
         game.control(matches, seats, 2 * luck - 1 if space.floats else space.highest(luck))
 
@@ -130,15 +137,15 @@ class _Scripted:
 
     tick_skip = 1
 
-    def __init__(self, game: OutsideGame, reference: str) -> None:
+    def __init__(self, game: AdapterGame, reference: str) -> None:
         self._game = game
         self._reference = reference
         self._decide = load_script(reference)
 
-    def act(self, matches: OutsideMatches, seats: Ints) -> None:
+    def act(self, matches: AdapterMatches, seats: Ints) -> None:
         game, space = self._game, self._game.actions
-        parts = game.layout.split(game.observe(matches)[seats])
-        with blamed_on(self._reference):
+        parts = game.observation_space.split(game.observe(matches)[seats])
+        with user_code_errors(self._reference):
             seen = parts if len(parts) > 1 else next(iter(parts.values()))
             actions = np.asarray(self._decide(seen), space.dtype)
             if actions.shape != (len(seats), *space.shape) or not space.allows(actions):

@@ -6,19 +6,25 @@ from typing import Any
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.protocol import Verdict
-from scrim.games.spaces import Actions, Layout, named
-from scrim.metrics import Tally
-from scrim.usercode.imports import blamed_on
+from scrim.games.protocol import Dones
+from scrim.games.spaces import ActionSpace, ObservationSpace, named
+from scrim.metrics import MetricsAccumulator
+from scrim.usercode.imports import user_code_errors
 from scrim.usercode.parts import reading
 
 LONGEST_GAME = 100_000  # steps, after which a rated game is judged as it stands
 MOST_FAILURES = 3  # steps in a row in which the same match gives NaN
 
 
-class OutsideMatches:
+class AdapterMatches:
     def __init__(
-        self, name: str, batch: Any, count: int, teams: Ints, layout: Layout, actions: Actions
+        self,
+        name: str,
+        batch: Any,
+        count: int,
+        teams: Ints,
+        observation_space: ObservationSpace,
+        actions: ActionSpace,
     ) -> None:
         self.count = count
         self.teams = teams
@@ -28,11 +34,11 @@ class OutsideMatches:
         self.returns = self.rewards.copy()
         self._label = f"game {name}"
         self._batch = batch
-        self._layout = layout
+        self._observation_space = observation_space
         self._failures = np.zeros(count, np.int64)
         self.reset(np.ones(count, bool), 0)
         if not np.isfinite(self.observations).all():
-            with blamed_on(f"The {self._label}"):
+            with user_code_errors(f"The {self._label}"):
                 raise ValueError("its first observations hold NaN or infinity")
 
     @property
@@ -41,13 +47,13 @@ class OutsideMatches:
 
     def reset(self, which: Flags, steps: int) -> None:
         self.age[which] = self.returns[which] = 0
-        with blamed_on(f"The {self._label}"):
+        with user_code_errors(f"The {self._label}"):
             self._batch.reset(which)
             self._observe()
 
-    def advance(self, ticks: int) -> None:
+    def step(self, ticks: int) -> None:
         started = time.perf_counter()
-        with blamed_on(f"The {self._label}"):
+        with user_code_errors(f"The {self._label}"):
             rewards, ended, cut_off = self._batch.step(self.actions.copy())
             self.rewards = self._each_seat("rewards", rewards, np.float32)
             self._ended = self._each_seat("endings", ended, bool)
@@ -62,7 +68,7 @@ class OutsideMatches:
         reading(self._label).seconds += time.perf_counter() - started
         reading(self._label).see(self.rewards)
 
-    def judge(self) -> Verdict:
+    def check_done(self) -> Dones:
         broken, present = self._failures > 0, self.present
         stopped = self._ended | self._cut_off
         over = (stopped.all(axis=1) if present is None else ~present.any(axis=1)) & ~broken
@@ -75,14 +81,14 @@ class OutsideMatches:
             ]
             score = np.stack([means[0] > means[1], means[1] > means[0]], axis=1)
         seats = self._ended, self._cut_off
-        return Verdict(terminated, over & ~terminated, broken, np.array(score, np.int64), seats)
+        return Dones(terminated, over & ~terminated, broken, np.array(score, np.int64), seats)
 
     def _observe(self) -> None:
         parts = named(self._batch.observe())
         if any(part.shape[:2] != self.rewards.shape for part in parts.values()):
             shapes = [part.shape for part in parts.values()]
             raise ValueError(f"observe gave {shapes}, where {self.rewards.shape} comes first")
-        self.observations: Floats = self._layout.join(parts, 2).copy()
+        self.observations: Floats = self._observation_space.join(parts, 2).copy()
 
     def _each_seat(self, what: str, values: Any, kind: Any) -> Array:
         array, shape = np.asarray(values, kind), self.rewards.shape
@@ -91,36 +97,38 @@ class OutsideMatches:
         return np.broadcast_to(array[:, None] if array.ndim == 1 else array, shape)
 
 
-class OutsideGames(OutsideMatches):
+class AdapterFullGames(AdapterMatches):
     """Each game is one episode. One that is over keeps its verdict, whatever is played on."""
 
-    _final: Verdict | None = None
+    _final: Dones | None = None
 
-    def judge(self) -> Verdict:
-        verdict, never = super().judge(), np.zeros(self.count, bool)
-        final = self._final or Verdict(never, never, never, verdict.score)
-        again = verdict.over | (self.age >= LONGEST_GAME)
-        score = np.where(final.over[:, None], final.score, verdict.score)
-        self._final = Verdict(final.over | (again & ~verdict.broken), never, never, score)
+    def check_done(self) -> Dones:
+        dones, never = super().check_done(), np.zeros(self.count, bool)
+        final = self._final or Dones(never, never, never, dones.score)
+        again = dones.over | (self.age >= LONGEST_GAME)
+        score = np.where(final.over[:, None], final.score, dones.score)
+        self._final = Dones(final.over | (again & ~dones.broken), never, never, score)
         if again.any():
             self.reset(again, 0)
         return self._final
 
 
-class OutsideCoach:
-    def __init__(self, matches: OutsideMatches) -> None:
+class AdapterRewardManager:
+    def __init__(self, matches: AdapterMatches) -> None:
         self._matches = matches
         self._played = np.zeros(matches.rewards.shape, bool)
 
-    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+    def review(
+        self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
+    ) -> Floats:
         matches = self._matches
         self._played |= seats
-        tally.add("reward/env", matches.rewards[seats].sum(), np.count_nonzero(seats))
-        if verdict is not None and verdict.over.any():
-            done = self._played & (verdict.over & ~verdict.broken)[:, None]
+        stats.add("reward/env", matches.rewards[seats].sum(), np.count_nonzero(seats))
+        if dones is not None and dones.over.any():
+            done = self._played & (dones.over & ~dones.broken)[:, None]
             episodes = done.any(axis=1)
-            tally.add("game/episode_reward", matches.returns[done].sum(), np.count_nonzero(done))
-            tally.add("game/episode_steps", matches.age[episodes].sum(), np.count_nonzero(episodes))
+            stats.add("game/episode_reward", matches.returns[done].sum(), np.count_nonzero(done))
+            stats.add("game/episode_steps", matches.age[episodes].sum(), np.count_nonzero(episodes))
         return matches.rewards
 
     def restart(self, which: Flags) -> None:

@@ -4,12 +4,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator
 
-from scrim.games.spaces import Actions
+from scrim.games.spaces import ActionSpace
 from scrim.settings import Number, Settings, Whole
 from scrim.usercode.imports import is_reference
 
 
-class OutsideSettings(Settings):
+class AdapterSettings(Settings):
     NETWORK_KEYS: ClassVar[tuple[str, ...]] = ("name", "actions")
     LEARNER_KEYS: ClassVar[tuple[str, ...]] = ()
 
@@ -36,7 +36,7 @@ class OutsideSettings(Settings):
     @field_validator("actions")
     @classmethod
     def _a_space(cls, value: Any) -> Any:
-        return value if value is None or Actions.of(value) else None
+        return value if value is None or ActionSpace.of(value) else None
 
     @property
     def code(self) -> list[str]:

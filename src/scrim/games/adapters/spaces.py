@@ -6,36 +6,38 @@ from typing import Any
 import numpy as np
 
 from scrim.arrays import Array
-from scrim.games.spaces import PLAIN, Actions, named
+from scrim.games.spaces import PLAIN, ActionSpace, named
 
 ADVICE = "Say what it takes with game.actions: 90, [3, 3, 2] or { floats = 8 }."
 
 
-def read_actions(space: Any) -> tuple[Actions, Callable[[Array], Any]]:
+def read_actions(space: Any) -> tuple[ActionSpace, Callable[[Array], Any]]:
     """The actions of a Gymnasium or RLGym space, and how to hand one to the environment."""
     kind = type(space).__name__
     if kind == "Discrete":
-        return Actions.of(space.n), lambda action: int(action + space.start)
+        return ActionSpace.of(space.n), lambda action: int(action + space.start)
     if kind == "MultiDiscrete":
-        return Actions.of(space.nvec), lambda action: (
+        return ActionSpace.of(space.nvec), lambda action: (
             action.reshape(space.shape) + getattr(space, "start", 0)
         ).astype(space.dtype)
     if kind == "MultiBinary":
         choices = np.full(space.shape, 2)
-        return Actions.of(choices), lambda action: action.reshape(space.shape).astype(space.dtype)
+        return ActionSpace.of(choices), lambda action: action.reshape(space.shape).astype(
+            space.dtype
+        )
     if kind == "Box":
         bounded = np.isfinite(space.low) & np.isfinite(space.high)
         low, high = np.where(bounded, space.low, -1), np.where(bounded, space.high, 1)
-        return Actions(floats=low.size), lambda action: np.clip(
+        return ActionSpace(floats=low.size), lambda action: np.clip(
             low + (action.reshape(low.shape) + 1) / 2 * (high - low), space.low, space.high
         ).astype(space.dtype)
     word, size = space if isinstance(space, tuple) and len(space) == 2 else ("discrete", space)
     word = str(word).lower()
     if word in ("continuous", "real", "box"):
-        return Actions(floats=int(np.prod(size))), as_array
+        return ActionSpace(floats=int(np.prod(size))), as_array
     several = isinstance(size, list | tuple | np.ndarray)
     if "discrete" in word and (several or (word == "discrete" and np.issubdtype(type(size), int))):
-        return Actions.of(size), as_array
+        return ActionSpace.of(size), as_array
     raise ValueError(f"its action space is {space!r:.80}. {ADVICE}")
 
 

@@ -6,24 +6,24 @@ from typing import Any
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats
-from scrim.games.adapters.env_spec import Survey, seed_everything
+from scrim.games.adapters.env_spec import EnvSpec, seed_everything
 from scrim.games.adapters.environments import ByAgent, wrap
 from scrim.games.adapters.spaces import read_observation
 
 
-class Fleet:
+class VectorEnv:
     def __init__(
-        self, make: Callable[[], Any], found: Survey, count: int, rng: np.random.Generator
+        self, make: Callable[[], Any], found: EnvSpec, count: int, rng: np.random.Generator
     ):
         seed_everything(int(rng.integers(2**63)))
         self._found = found
         self._rng = rng
         self._envs = [wrap(make()) for _ in range(count)]
         self._seats: list[dict[Hashable, int]] = [{} for _ in range(count)]
-        self._size = found.layout.size
-        self._flat = [(self._size,)] == list(found.layout.shapes.values())
+        self._size = found.observation_space.size
+        self._flat = [(self._size,)] == list(found.observation_space.shapes.values())
         self._observations: Array = np.zeros(
-            (count, len(found.teams), self._size), found.layout.dtype
+            (count, len(found.teams), self._size), found.observation_space.dtype
         )
         self.present = np.zeros((count, len(found.teams)), bool)
         self.score = np.zeros((count, 2), np.int64) if self._has_score() else None
@@ -35,7 +35,7 @@ class Fleet:
             self._see(match, self._envs[match].reset(int(self._rng.integers(2**31))))
 
     def observe(self) -> dict[str, Floats]:
-        return self._found.layout.split(self._observations)
+        return self._found.observation_space.split(self._observations)
 
     def step(self, actions: Array) -> tuple[Floats, Flags, Flags]:
         rewards = np.zeros(self.present.shape, np.float32)
@@ -75,7 +75,7 @@ class Fleet:
             plain = self._flat and getattr(observation, "shape", None) == (self._size,)
             if not (plain and observation.dtype.kind == "f"):
                 parts = read_observation(observation, env.observation_space(agent))
-                observation = found.layout.join(parts, 0)
+                observation = found.observation_space.join(parts, 0)
             self._observations[match, seats[agent]] = observation
 
     def _free_seat(self, match: int, side: int) -> int:

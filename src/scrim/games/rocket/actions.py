@@ -11,7 +11,7 @@ from rlgym.rocket_league.action_parsers import LookupTableAction
 
 from scrim.arrays import Array, Flags, Floats
 from scrim.games.rocket.state import State
-from scrim.games.spaces import MAX_CHOICES, Actions, Reflection
+from scrim.games.spaces import MAX_CHOICES, ActionSpace, Reflection
 from scrim.usercode.parts import Part, find
 
 THREE = (-1, 0, 1)
@@ -22,7 +22,7 @@ MOST_MIRRORED = 1000  # rows of a table; the cost grows with their square
 
 @dataclass(frozen=True)
 class Controller:
-    space: Actions
+    space: ActionSpace
     controls: Callable[[Array], Floats]  # (seats, ...) actions to (seats, 8)
     presses: Flags | None  # (3, logits): which jump, which boost, and which only tilt
     reflection: Reflection | None  # of the logits; a table may be lopsided
@@ -89,7 +89,7 @@ def _continuous(actions: Array) -> Floats:
 
 
 def _with_buttons(axes: int, controls: Callable[[Array], Floats]) -> Controller:
-    space = Actions(choices=(3,) * axes + (2, 2, 2))
+    space = ActionSpace(choices=(3,) * axes + (2, 2, 2))
     jump, boost = 3 * axes + 1, 3 * axes + 3
     presses = np.arange(space.outputs) == [[jump], [boost], [-1]]
     order = [3 * axis + 1 + MIRRORED[axis] * way for axis in range(axes) for way in THREE]
@@ -110,7 +110,9 @@ TABLES = {"table90": table_90, "table373": table_373}
 OTHERS = {
     "multi_discrete": _with_buttons(5, _multi_discrete),
     "keyboard": _with_buttons(2, _keyboard),
-    "continuous": Controller(Actions(floats=8), _continuous, None, Reflection.of((), MIRRORED, 16)),
+    "continuous": Controller(
+        ActionSpace(floats=8), _continuous, None, Reflection.of((), MIRRORED, 16)
+    ),
 }
 
 
@@ -124,4 +126,6 @@ def controller(name: str) -> Controller:
     jumps, boosts = table[:, 5] > 0.5, table[:, 6] > 0.5
     tilts = table[:, [2, 4]].any(axis=1) & ~jumps
     presses = np.stack([jumps, boosts, tilts])
-    return Controller(Actions.of(len(table)), table.__getitem__, presses, _table_reflection(table))
+    return Controller(
+        ActionSpace.of(len(table)), table.__getitem__, presses, _table_reflection(table)
+    )

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from scrim.arrays import Flags, Ints
+from scrim.games.protocol import minutes_and_seconds
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.state import State
-from scrim.viewer.renderers.web import minutes_and_seconds
 
 OVERTIME_TICKS = 300 * TICKS_PER_SECOND
 NO_TOUCH_TICKS = 60 * TICKS_PER_SECOND

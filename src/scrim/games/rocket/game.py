@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.protocol import Bot, Coach, Player
+from scrim.games.protocol import Bot, Player, RewardManager
 from scrim.games.rocket.actions import controller
 from scrim.games.rocket.adapters.parts import is_stock
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.observations.observer import Observer
 from scrim.games.rocket.observations.relative import RelativeObservation
-from scrim.games.rocket.reward_manager import RocketCoach
+from scrim.games.rocket.observer import Observer
+from scrim.games.rocket.reward_manager import RocketRewardManager
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.usercode.imports import load
@@ -38,11 +38,11 @@ class RocketLeague:
         self.tick_skip = settings.tick_skip
         self.actions = self.controller.space
         for mode in self.modes:
-            self.layout = self._observer.try_out(teams_of(mode))
+            self.observation_space = self._observer.try_out(teams_of(mode))
         own, outputs = settings.observation, self.controller.reflection
         if isinstance(own, RelativeObservation) and own.mirror and outputs:
-            mirror = own.mirror_of(self.layout.inputs.size, outputs)
-            self.layout = self.layout.model_copy(update={"mirror": mirror})
+            mirror = own.mirror_of(self.observation_space.inputs.size, outputs)
+            self.observation_space = self.observation_space.model_copy(update={"mirror": mirror})
         self.why_not_states = (
             f"its observation, {settings.observation.name}, has a memory, so it is not a pure "
             "function of the state"
@@ -93,7 +93,9 @@ class RocketLeague:
         return matches.state.data
 
     def observe_states(self, mode: str, states: Floats) -> Floats:
-        return self._observer.build(State(states, teams_of(mode))).reshape(-1, self.layout.size)
+        return self._observer.build(State(states, teams_of(mode))).reshape(
+            -1, self.observation_space.size
+        )
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
         matches.control(seats, self.controller.controls(actions))
@@ -101,8 +103,8 @@ class RocketLeague:
     def meanings(self, actions: Array) -> Floats:
         return self.controller.meanings(actions)
 
-    def coach(self, matches: RocketMatches) -> Coach:
-        return RocketCoach(self.settings, matches.state)
+    def reward_manager(self, matches: RocketMatches) -> RewardManager:
+        return RocketRewardManager(self.settings, matches.state)
 
     def bots(self) -> Mapping[str, Bot[RocketMatches]]:
         from scrim.games.rocket.bots import BOTS  # it imports PyTorch
@@ -116,5 +118,5 @@ class RocketLeague:
 
     def _new_observer(self) -> Observer:
         observer = Observer(self.settings, self.controller)
-        observer.layout = self.layout
+        observer.observation_space = self.observation_space
         return observer

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
-from scrim.games.protocol import Verdict
+from scrim.games.protocol import Dones
 from scrim.games.rocket.clock import abandoned, run_clock
 from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
@@ -14,10 +14,10 @@ from scrim.games.rocket.engines.native import NativeEngine
 from scrim.games.rocket.engines.python import PythonEngine
 from scrim.games.rocket.field import GOAL_LINE_Y, TICKS_PER_SECOND
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.observations.observer import Observer
+from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.settings import RocketSettings
-from scrim.games.rocket.starts.sampler import Dealer
+from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.games.rocket.state import SCOREBOARD, State
 from scrim.usercode.parts import Part
 
@@ -67,7 +67,7 @@ class RocketMatches(ABC):
     def control(self, seats: Ints, controls: Floats) -> None:
         self.state.cars.controls[np.divmod(seats, len(self.teams))] = controls
 
-    def advance(self, ticks: int) -> None:
+    def step(self, ticks: int) -> None:
         self._engine.step(self._playing, ticks, self._settings.action_delay)
         self._observed.clear()
         self._ticks += ticks
@@ -91,7 +91,7 @@ class RocketMatches(ABC):
         self._playing |= which
         self.load(which, self._starts(np.count_nonzero(which), steps))
 
-    def judge(self) -> Verdict:
+    def check_done(self) -> Dones:
         state = self.state.since(self._judged)
         broken = ~np.isfinite(state.data).all(axis=1)
         if broken.any():  # whoever reads the state before the reset must not meet a NaN
@@ -102,21 +102,23 @@ class RocketMatches(ABC):
         state.score += state.goal[:, None] == [1, -1]
         ticks, self._ticks = self._ticks, 0
         self._watch.run(ticks, np.asarray(state.touched.any(axis=1)))
-        verdict = self._verdict(state, ticks, broken)
+        dones = self._dones(state, ticks, broken)
         self._judged.data[:] = state.data
-        return verdict
+        return dones
 
     @abstractmethod
     def _starts(self, count: int, steps: int) -> Floats: ...
 
     @abstractmethod
-    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict: ...
+    def _dones(self, state: State, ticks: int, broken: Flags) -> Dones: ...
 
 
 class Episodes(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int, steps: int):
         super().__init__(settings, mode, count, seed)
-        self._dealer = Dealer(settings.starts, self.teams, self._rng, settings.mid_game)
+        self._start_sampler = StartSampler(
+            settings.starts, self.teams, self._rng, settings.mid_game
+        )
         self._ends, self._cuts = (
             [make_part("ending", name, ENDINGS, {}) for name in names]
             for names in (settings.endings.ends, settings.endings.cuts)
@@ -129,9 +131,9 @@ class Episodes(RocketMatches):
             part.reset(self.state.read_only(), which)
 
     def _starts(self, count: int, steps: int) -> Floats:
-        return self._dealer.deal(count, steps)
+        return self._start_sampler.sample(count, steps)
 
-    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict:
+    def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         won, _ = run_clock(state, ticks)
         ended = (state.goal != 0) | (won & self._settings.mid_game) | _any(self._ends, state)
         limits, watch = self._settings.endings, self._watch
@@ -141,7 +143,7 @@ class Episodes(RocketMatches):
             | _any(self._cuts, state)
         )
         score = (state.goal[:, None] == [1, -1]).astype(np.int64)  # of this episode alone
-        return Verdict(ended & ~broken, cut_off & ~ended & ~broken, broken, score)
+        return Dones(ended & ~broken, cut_off & ~ended & ~broken, broken, score)
 
 
 def _any(endings: list[Part], state: State) -> Flags:
@@ -154,16 +156,16 @@ def _any(endings: list[Part], state: State) -> Flags:
 class FullGames(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         super().__init__(settings, mode, count, seed)
-        self._kickoffs = Dealer({"kickoff": 1.0}, self.teams, self._rng)
+        self._kickoffs = StartSampler({"kickoff": 1.0}, self.teams, self._rng)
         self.reset(self._playing, 0)
 
     def _starts(self, count: int, steps: int) -> Floats:
-        state = State(self._kickoffs.deal(count, steps), self.teams)
+        state = State(self._kickoffs.sample(count, steps), self.teams)
         spots = state.cars.position[..., :2]
         spots += self._rng.uniform(-KICKOFF_JITTER, KICKOFF_JITTER, spots.shape)
         return state.data
 
-    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict:
+    def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         won, overtime = run_clock(state, ticks)
         self._playing &= ~(won | abandoned(state, self._watch.untouched))
         # A failed play is simply taken again.
@@ -173,4 +175,4 @@ class FullGames(RocketMatches):
             rows[:, SCOREBOARD] = state.data[kickoff, SCOREBOARD]
             self.load(kickoff, rows)
         never = np.zeros(self.count, bool)
-        return Verdict(~self._playing, never, never, state.score.astype(np.int64))
+        return Dones(~self._playing, never, never, state.score.astype(np.int64))

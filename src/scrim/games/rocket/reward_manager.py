@@ -3,19 +3,19 @@
 import numpy as np
 
 from scrim.arrays import Flags, Floats
-from scrim.games.protocol import Verdict
+from scrim.games.protocol import Dones
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.rewards.sharing import sharing_matrix
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.games.rocket.stats import Statistics, tally_pace
-from scrim.metrics import Tally
+from scrim.games.rocket.stats import Statistics, record_pace
+from scrim.metrics import MetricsAccumulator
 from scrim.settings import value_at
 from scrim.usercode.parts import options_of, weight_of
 
 
-class RocketCoach:
+class RocketRewardManager:
     def __init__(self, settings: RocketSettings, state: State) -> None:
         self._settings = settings
         self._state = state
@@ -31,24 +31,26 @@ class RocketCoach:
         self._schedule(0)
         self.restart(np.ones(len(state), bool))
 
-    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+    def review(
+        self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
+    ) -> Floats:
         if steps != self._steps:
             self._schedule(steps)
         state = self._state.since(self._previous)
-        if verdict is not None:
-            state.over, state.ended = verdict.over, verdict.terminated
+        if dones is not None:
+            state.over, state.ended = dones.over, dones.terminated
         count = np.count_nonzero(seats)
         total = np.zeros(seats.shape, np.float32)
         for part, weight in zip(self._terms, self._weights, strict=True):
             term = per_car(part, state) * np.float32(weight)
             # Before sharing: the mean of a zero-sum reward is zero however good the players are.
-            tally.add(f"reward/{part.name}", term[seats].sum(), count)
+            stats.add(f"reward/{part.name}", term[seats].sum(), count)
             total += term
-        tally_pace(tally, state, seats, self._settings.tick_skip)
+        record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
-            self._statistics.review(tally, state, seats, verdict)
+            self._statistics.review(stats, state, seats, dones)
         for part in self._own_statistics:
-            tally.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
+            stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
         self._previous.data[:] = self._state.data
         return total @ self._sharing
 

@@ -3,25 +3,25 @@
 import numpy as np
 
 from scrim.arrays import Flags
-from scrim.games.protocol import Verdict
+from scrim.games.protocol import Dones
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.shots import shots_and_saves
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 
 AERIAL_Z = 175  # a touch of a ball this high cannot be made from the floor
 UU_PER_KMH = 27.78
 
 
-def tally_pace(tally: Tally, state: State, seats: Flags, ticks: int) -> None:
+def record_pace(stats: MetricsAccumulator, state: State, seats: Flags, ticks: int) -> None:
     """Touches and goals a minute, for the `ticks` that led to `state`."""
     minutes = ticks / TICKS_PER_SECOND / 60
     touches = np.count_nonzero(state.touched & seats)
-    tally.add("game/touches_per_minute", touches, np.count_nonzero(seats) * minutes)
+    stats.add("game/touches_per_minute", touches, np.count_nonzero(seats) * minutes)
     matches = seats.any(axis=1)
     goals = np.count_nonzero(state.goal[matches])
-    tally.add("game/goals_per_minute", goals, np.count_nonzero(matches) * minutes)
+    stats.add("game/goals_per_minute", goals, np.count_nonzero(matches) * minutes)
 
 
 class Statistics:
@@ -31,41 +31,43 @@ class Statistics:
         self._shots, self._saves = np.zeros((2, len(state), len(state.teams)), np.int64)
         self._shooting = np.zeros_like(self._shots, bool)
 
-    def review(self, tally: Tally, state: State, seats: Flags, verdict: Verdict | None) -> None:
-        _per_step(tally, state, seats)
+    def review(
+        self, stats: MetricsAccumulator, state: State, seats: Flags, dones: Dones | None
+    ) -> None:
+        _per_step(stats, state, seats)
         shots = np.zeros_like(self._shooting)
         if (touches := state.touched & seats).any():
             heights = state.ball.position[touches.nonzero()[0], 2]
             aerial = heights[heights >= AERIAL_Z]
-            tally.add("game/touch_height", heights.sum(), len(heights))
-            tally.add("game/aerial_touch_height", aerial.sum(), len(aerial))
+            stats.add("game/touch_height", heights.sum(), len(heights))
+            stats.add("game/aerial_touch_height", aerial.sum(), len(aerial))
             shots, saves = shots_and_saves(state)
             self._shots += shots & ~self._shooting  # one touch can last into the next step
             self._saves += saves
         self._shooting = shots
-        if verdict is not None and verdict.over.any():
-            self._per_episode(tally, state, seats & verdict.over[:, None])
+        if dones is not None and dones.over.any():
+            self._per_episode(stats, state, seats & dones.over[:, None])
 
     def restart(self, which: Flags) -> None:
         self._shots[which] = self._saves[which] = self._shooting[which] = 0
 
-    def _per_episode(self, tally: Tally, state: State, seats: Flags) -> None:
+    def _per_episode(self, stats: MetricsAccumulator, state: State, seats: Flags) -> None:
         ended = seats.any(axis=1)
         episodes, cars = np.count_nonzero(ended), np.count_nonzero(seats)
-        tally.add("game/episode_seconds", state.tick[ended].sum() / TICKS_PER_SECOND, episodes)
-        tally.add("game/no_goal_share", np.count_nonzero(state.goal[ended] == 0), episodes)
-        tally.add("game/touched_share", np.count_nonzero(state.cars.contacts[seats]), cars)
-        tally.add("game/demolitions", state.cars.demolitions[seats].sum(), cars)
-        tally.add("game/shots", self._shots[seats].sum(), cars)
-        tally.add("game/saves", self._saves[seats].sum(), cars)
+        stats.add("game/episode_seconds", state.tick[ended].sum() / TICKS_PER_SECOND, episodes)
+        stats.add("game/no_goal_share", np.count_nonzero(state.goal[ended] == 0), episodes)
+        stats.add("game/touched_share", np.count_nonzero(state.cars.contacts[seats]), cars)
+        stats.add("game/demolitions", state.cars.demolitions[seats].sum(), cars)
+        stats.add("game/shots", self._shots[seats].sum(), cars)
+        stats.add("game/saves", self._saves[seats].sum(), cars)
         scored = (seats & (state.goal[:, None] == state.attack)).any(axis=1)
-        tally.sample("game/goal_kmh", (norm(state.ball.velocity[scored]) / UU_PER_KMH).tolist())
+        stats.sample("game/goal_kmh", (norm(state.ball.velocity[scored]) / UU_PER_KMH).tolist())
 
 
-def _per_step(tally: Tally, state: State, seats: Flags) -> None:
+def _per_step(stats: MetricsAccumulator, state: State, seats: Flags) -> None:
     cars, ball = state.cars, state.ball
     to_ball = state.to_ball
-    figures = {
+    metrics = {
         "speed": norm(cars.velocity),
         "boost": cars.boost,
         "distance_to_ball": norm(to_ball),
@@ -77,5 +79,5 @@ def _per_step(tally: Tally, state: State, seats: Flags) -> None:
         "ball_height": ball.position[:, 2:],
     }
     count = np.count_nonzero(seats)
-    for name, values in figures.items():
-        tally.add(f"game/{name}", (values * seats).sum(), count)
+    for name, values in metrics.items():
+        stats.add(f"game/{name}", (values * seats).sum(), count)

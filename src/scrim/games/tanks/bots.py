@@ -11,7 +11,7 @@ from scrim.games.protocol import Bot
 from scrim.games.tanks.matches import TankMatches
 from scrim.games.tanks.observations import VECTOR_SIZE, vectors
 from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP
-from scrim.usercode.imports import blamed_on, load_script
+from scrim.usercode.imports import load_script, user_code_errors
 
 Script: TypeAlias = Callable[[Floats], Floats]
 
@@ -52,7 +52,7 @@ def own_bot(reference: str) -> Scripted:
     script = load_script(reference)
 
     def checked(seen: Floats) -> Floats:
-        with blamed_on(reference):
+        with user_code_errors(reference):
             actions = np.asarray(script(seen), np.float32)
         if actions.shape != (len(seen), ACTION_SIZE):
             raise UserError(

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.protocol import Bot, Coach, Player
-from scrim.games.spaces import MAX_SIZE, PLAIN, Actions, Layout
+from scrim.games.protocol import Bot, Player, RewardManager
+from scrim.games.spaces import MAX_SIZE, PLAIN, ActionSpace, ObservationSpace
 from scrim.games.tanks.bots import BOTS, own_bot
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.level_files import is_inline, parse_level
 from scrim.games.tanks.matches import TEAMS, TankMatches
 from scrim.games.tanks.observations import VECTOR_SIZE, image_shape, images, vectors
-from scrim.games.tanks.reward_manager import TankCoach
+from scrim.games.tanks.reward_manager import TankRewardManager
 from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP, TICKS_PER_SECOND
 from scrim.games.tanks.settings import TankSettings
 from scrim.games.tanks.state import State, tank_size
@@ -23,7 +23,7 @@ class Tanks:
     engine = "numpy"
     tick_skip = TICK_SKIP
     ticks_per_second = float(TICKS_PER_SECOND)
-    actions = Actions(floats=ACTION_SIZE)
+    actions = ActionSpace(floats=ACTION_SIZE)
     seats_vary = False
     duel = MODE
     most_seats = 1024
@@ -37,16 +37,16 @@ class Tanks:
         self.level = parse_level(settings.level_json, "game.level" if inline else settings.level)
         pixels = settings.observation == "image"
         shape = image_shape(self.level, settings.pixels_per_tile) if pixels else (VECTOR_SIZE,)
-        self.layout = Layout(shapes={PLAIN: shape}, pixels=pixels)
-        if self.layout.size > MAX_SIZE:
+        self.observation_space = ObservationSpace(shapes={PLAIN: shape}, pixels=pixels)
+        if self.observation_space.size > MAX_SIZE:
             raise UserError(
                 f"On {self._level_name} an image has shape {shape}, over the limit of "
                 f"{MAX_SIZE:,} bytes. Lower game.pixels_per_tile."
             )
 
     def describe(self) -> str:
-        shape = " x ".join(map(str, self.layout.shapes[PLAIN]))
-        seen = f"{shape} {'bytes' if self.layout.pixels else 'floats'}"
+        shape = " x ".join(map(str, self.observation_space.shapes[PLAIN]))
+        seen = f"{shape} {'bytes' if self.observation_space.pixels else 'floats'}"
         return f"Tanks on {self._level_name}, each seeing {seen}."
 
     def teams(self, mode: str) -> Ints:
@@ -86,8 +86,8 @@ class Tanks:
     def meanings(self, actions: Array) -> Floats:
         return actions
 
-    def coach(self, matches: TankMatches) -> Coach:
-        return TankCoach(self.settings, matches)
+    def reward_manager(self, matches: TankMatches) -> RewardManager:
+        return TankRewardManager(self.settings, matches)
 
     def bots(self) -> Mapping[str, Bot[TankMatches]]:
         return BOTS
@@ -96,11 +96,13 @@ class Tanks:
         return own_bot(reference)
 
     def _observe(self, state: State, level: Level) -> Array:
-        if not self.layout.pixels:
+        if not self.observation_space.pixels:
             return vectors(state).reshape(-1, VECTOR_SIZE)
         if level.walls.shape != self.level.walls.shape:
             raise UserError(
                 f"A player that sees images of {self.level.columns} x {self.level.rows} tiles "
                 f"cannot play on a level of {level.columns} x {level.rows}."
             )
-        return images(state, level, self.settings.pixels_per_tile).reshape(-1, self.layout.size)
+        return images(state, level, self.settings.pixels_per_tile).reshape(
+            -1, self.observation_space.size
+        )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
-from scrim.games.protocol import Verdict
+from scrim.games.protocol import Dones, minutes_and_seconds
 from scrim.games.tanks.guns import Guns
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.rules import (
@@ -18,7 +18,6 @@ from scrim.games.tanks.rules import (
     TRIGGER,
 )
 from scrim.games.tanks.state import State
-from scrim.viewer.renderers.web import minutes_and_seconds
 
 TEAMS = np.array([0, 1], np.int64)
 
@@ -64,15 +63,15 @@ class TankMatches:
     def control(self, seats: Ints, actions: Floats) -> None:
         self._actions.reshape(-1, ACTION_SIZE)[seats] = np.nan_to_num(actions).clip(-1, 1)
 
-    def advance(self, ticks: int) -> None:
+    def step(self, ticks: int) -> None:
         for done in range(0, ticks, RELOAD_TICKS):  # so that a gun fires at most once in each
             self._play(min(RELOAD_TICKS, ticks - done))
 
-    def judge(self) -> Verdict:
+    def check_done(self) -> Dones:
         # No observation shows the time, so for a learner the draw at the end is a cut-off.
         killed = self.dead[:, 0] | self.dead[:, 1]
         score = self.dead[:, ::-1].astype(np.int64)
-        return Verdict(killed, (self.age >= LAST_TICK) & ~killed, np.zeros(self.count, bool), score)
+        return Dones(killed, (self.age >= LAST_TICK) & ~killed, np.zeros(self.count, bool), score)
 
     def _play(self, ticks: int) -> None:
         state = self.state

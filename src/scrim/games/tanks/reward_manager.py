@@ -3,20 +3,22 @@
 import numpy as np
 
 from scrim.arrays import Flags, Floats
-from scrim.games.protocol import Verdict
+from scrim.games.protocol import Dones
 from scrim.games.tanks.matches import TankMatches
 from scrim.games.tanks.rules import TICK_SKIP
 from scrim.games.tanks.settings import TankSettings
-from scrim.metrics import Tally
+from scrim.metrics import MetricsAccumulator
 
 
-class TankCoach:
+class TankRewardManager:
     def __init__(self, settings: TankSettings, matches: TankMatches) -> None:
         self._settings = settings
         self._matches = matches
         self._returns = np.zeros((matches.count, 2), np.float32)
 
-    def review(self, seats: Flags, verdict: Verdict | None, steps: int, tally: Tally) -> Floats:
+    def review(
+        self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
+    ) -> Floats:
         settings, dead = self._settings, self._matches.dead
         won = dead[:, ::-1] & ~dead
         lost = won[:, ::-1]
@@ -27,10 +29,10 @@ class TankCoach:
             ("time", np.ones_like(won), settings.time_reward),
         ):
             term = happened * np.float32(weight)
-            tally.add(f"reward/{name}", term[seats].sum(), count)
+            stats.add(f"reward/{name}", term[seats].sum(), count)
             rewards += term
         self._returns += rewards
-        if verdict is not None and (over := seats & verdict.over[:, None]).any():
+        if dones is not None and (over := seats & dones.over[:, None]).any():
             for name, values in {
                 "episode_reward": self._returns,
                 "episode_steps": np.ceil(self._matches.age / TICK_SKIP)[:, None],
@@ -39,7 +41,7 @@ class TankCoach:
                 "losses": lost,
                 "draws": ~(won | lost),
             }.items():
-                tally.add(f"game/{name}", (values * over).sum(), np.count_nonzero(over))
+                stats.add(f"game/{name}", (values * over).sum(), np.count_nonzero(over))
         return rewards
 
     def restart(self, which: Flags) -> None:

@@ -8,17 +8,17 @@ import contextlib
 import json
 import sys
 
-from scrim.training.loggers.protocol import Origin, Sink
+from scrim.training.loggers.protocol import Logger, Origin
 
 
-def open_sink(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Sink]:
+def open_sink(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Logger]:
     if kind == "wandb":
-        from scrim.training.loggers.wandb import WandbSink
+        from scrim.training.loggers.wandb import WandbLogger
 
-        return contextlib.closing(WandbSink(origin))
-    from scrim.training.loggers.tensorboard import TensorBoardSink
+        return contextlib.closing(WandbLogger(origin))
+    from scrim.training.loggers.tensorboard import TensorBoardLogger
 
-    return contextlib.closing(TensorBoardSink(origin))
+    return contextlib.closing(TensorBoardLogger(origin))
 
 
 def serve(kind: str) -> None:

@@ -12,7 +12,7 @@ from scrim.storage.formats import FORMATS
 BLOCK = 1 << 16
 
 
-class JsonlSink:
+class JsonlLogger:
     def __init__(self, path: Path, steps: int) -> None:
         """Opens the file of a learner that goes on from `steps`.
 

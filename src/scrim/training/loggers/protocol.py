@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 
-class Sink(Protocol):
+class Logger(Protocol):
     def write(self, line: Mapping[str, float]) -> None:
         """Takes one learner's figures of one update. They include "steps"."""
 

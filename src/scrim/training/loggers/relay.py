@@ -36,9 +36,9 @@ def require_clients(settings: MetricsSettings) -> None:
 
 
 class Relay:
-    def __init__(self, kind: str, origins: Mapping[str, Origin], say: Callable[[str], None]):
+    def __init__(self, kind: str, origins: Mapping[str, Origin], log: Callable[[str], None]):
         self._title = TITLES[kind]
-        self._say = say
+        self._log = log
         self._lines = queue.SimpleQueue[str | None]()
         self._lines.put(json.dumps({n: own.model_dump(mode="json") for n, own in origins.items()}))
         self._behind = self._given_up = False
@@ -67,14 +67,14 @@ class Relay:
             self._lines.put(json.dumps([learner, line]))
         elif not self._behind:
             self._behind = True
-            self._say(f"{self._title} cannot keep up, and will miss updates. {NOT_LOST}")
+            self._log(f"{self._title} cannot keep up, and will miss updates. {NOT_LOST}")
 
     def close(self) -> None:
         self._lines.put(None)
         self._listener.join(CLOSE_SECONDS)
         if self._process.poll() is None:
             self._given_up = True
-            self._say(f"{self._title} did not finish in {CLOSE_SECONDS:g} s. {NOT_LOST}")
+            self._log(f"{self._title} did not finish in {CLOSE_SECONDS:g} s. {NOT_LOST}")
             with contextlib.suppress(psutil.Error):
                 for child in psutil.Process(self._process.pid).children(recursive=True):
                     child.kill()
@@ -89,6 +89,6 @@ class Relay:
     def _listen(self, pipe: IO[str]) -> None:
         with pipe:
             for message in pipe:
-                self._say(f"{self._title}: {message.rstrip()}")
+                self._log(f"{self._title}: {message.rstrip()}")
         if self._process.wait() and not self._given_up:
-            self._say(f"{self._title} has stopped, and training goes on without it. {NOT_LOST}")
+            self._log(f"{self._title} has stopped, and training goes on without it. {NOT_LOST}")

@@ -11,7 +11,7 @@ from tensorboard.summary.writer.event_file_writer import EventFileWriter
 from scrim.training.loggers.protocol import Origin
 
 
-class TensorBoardSink:
+class TensorBoardLogger:
     def __init__(self, origin: Origin) -> None:
         self._writer = EventFileWriter(str(origin.folder / "tensorboard"))
         # This makes TensorBoard forget what it has from this step on.

@@ -15,7 +15,7 @@ from scrim.training.loggers.protocol import Origin
 MAX_ID_BYTES = 4096
 
 
-class WandbSink:
+class WandbLogger:
     def __init__(self, origin: Origin) -> None:
         self._run = run = wandb.init(
             id=run_id(origin.folder / "wandb.json"),
@@ -52,11 +52,11 @@ class WandbSink:
 
 def run_id(path: Path) -> str:
     if not path.exists():
-        note = {"format": FORMATS["wandb"], "id": secrets.token_hex(6)}
-        write_atomically(path, json.dumps(note).encode())
+        metadata = {"format": FORMATS["wandb"], "id": secrets.token_hex(6)}
+        write_atomically(path, json.dumps(metadata).encode())
     try:
-        note = json.loads(read_text(path, MAX_ID_BYTES))
-        require_known_format(path, "wandb", note["format"])
-        return str(note["id"])
+        metadata = json.loads(read_text(path, MAX_ID_BYTES))
+        require_known_format(path, "wandb", metadata["format"])
+        return str(metadata["id"])
     except (ValueError, LookupError, TypeError) as error:
         raise ScrimError(f"{path} is damaged. Delete it to begin a new W&B run.") from error

@@ -5,28 +5,36 @@ import secrets
 import numpy as np
 
 from scrim.arrays import Flags, Ints
-from scrim.games.protocol import Matches, Verdict
-from scrim.rollouts.buffer import Pupil, Recorder
-from scrim.viewer.match.mind import Mind
-from scrim.viewer.match.occupant import Occupant
-from scrim.workers.messages import Report
-from scrim.workers.redis.client import Line
-from scrim.workers.redis.packing import pack
+from scrim.games.protocol import Dones, Matches
+from scrim.rollouts.buffer import BehaviourPolicy, RolloutBuffer
+from scrim.viewer.match.mind import PolicyInspector
+from scrim.viewer.match.occupant import SeatedPlayer
+from scrim.workers.messages import RolloutResult
+from scrim.workers.packing import pack
+from scrim.workers.redis.client import RedisClient
 
 # Real time is slow, and a segment grows stale while it is played.
 LONGEST_SEGMENT = 32  # decisions
 
 
-class Apprentice(Occupant):
+class Apprentice(SeatedPlayer):
     """It samples its actions, as on any worker."""
 
     def __init__(
-        self, learner: str, seats: Ints, pupil: Pupil, line: Line, mode: str, length: int
+        self,
+        learner: str,
+        seats: Ints,
+        behaviour: BehaviourPolicy,
+        line: RedisClient,
+        mode: str,
+        length: int,
     ) -> None:
-        player = _Recorded(pupil.game.tick_skip)
-        super().__init__(learner, seats, player, pupil.game, mind=Mind(pupil.actor))
+        player = _Recorded(behaviour.game.tick_skip)
+        super().__init__(
+            learner, seats, player, behaviour.game, mind=PolicyInspector(behaviour.actor)
+        )
         self._recorded = player
-        self._pupil = pupil
+        self._behaviour = behaviour
         self._line = line
         self._mode = mode
         self._length = min(length, LONGEST_SEGMENT)
@@ -35,7 +43,7 @@ class Apprentice(Occupant):
     def sit(self, matches: Matches) -> None:
         super().sit(matches)
         rng = np.random.default_rng()  # or a second evening's play would pass for a duplicate
-        self._recorded.recorder = Recorder(self._pupil, matches, self._length, rng)
+        self._recorded.recorder = RolloutBuffer(self._behaviour, matches, self._length, rng)
 
     def act(self, matches: Matches, tick: int) -> None:
         # Not as soon as it is full: the reset that may follow its last step comes first.
@@ -44,9 +52,9 @@ class Apprentice(Occupant):
             self._begin_segment()
         super().act(matches, tick)
 
-    def review(self, matches: Matches, verdict: Verdict | None, steps: int) -> None:
-        super().review(matches, verdict, steps)
-        self._recorded.recorder.record(verdict, steps)
+    def review(self, matches: Matches, dones: Dones | None, steps: int) -> None:
+        super().review(matches, dones, steps)
+        self._recorded.recorder.record(dones, steps)
         self._decisions += 1
 
     def restart(self, which: Flags) -> None:
@@ -58,20 +66,22 @@ class Apprentice(Occupant):
         order = self._line.newest
         assert order is not None
         weights = order.weights[self.name]
-        self._pupil.take_up(weights.version, weights.arrays)
+        self._behaviour.load_weights(weights.version, weights.arrays)
         self._line.played.set()
         self.steps, self._decisions = order.steps, 0
 
     def _send(self) -> None:
         """It takes no ticket: a person cannot wait for one, and makes too few steps to matter."""
         segment = self._recorded.recorder.cut()
-        segment.tally.count(f"mode_steps/{self._mode}", segment.steps)
+        segment.stats.count(f"mode_steps/{self._mode}", segment.steps)
         if self._line.uplink.reserve(timeout=0):
-            self._line.send(secrets.token_bytes(8), pack(Report(self._mode, {self.name: segment})))
+            self._line.send(
+                secrets.token_bytes(8), pack(RolloutResult(self._mode, {self.name: segment}))
+            )
 
 
 class _Recorded:
-    recorder: Recorder
+    recorder: RolloutBuffer
 
     def __init__(self, tick_skip: int) -> None:
         self.tick_skip = tick_skip

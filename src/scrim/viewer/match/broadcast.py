@@ -25,7 +25,7 @@ CATCH_UP_SECONDS = 0.2  # time lost beyond this is not made up for
 POLL_SECONDS = 5.0  # the longest that a page waits for a frame
 
 
-class Broadcast:
+class MatchServer:
     def __init__(self, live: LiveMatch) -> None:
         self.live = live
         driven = next((o for o in live.occupants if isinstance(o.player, Person)), None)

@@ -5,23 +5,23 @@ from collections.abc import Callable, Mapping
 from typing import Self
 
 from scrim.errors import ScrimError
-from scrim.players.loaded import Entrant
+from scrim.players.loaded import LoadedPlayer
 from scrim.viewer.match.casting import Casting
-from scrim.viewer.match.occupant import Occupant
+from scrim.viewer.match.occupant import SeatedPlayer
 from scrim.viewer.match.sources import Source, ratings_of
 
 POLL_SECONDS = 2.0
 
 
-class Follower:
+class PolicyReloader:
     """Seats the named players, and inside a `with` block renews their policies and ratings."""
 
     def __init__(self, casting: Casting, seats: Mapping[str, list[int]]) -> None:
-        self.substitute: Callable[[Occupant], None] = lambda _: None  # is given each new policy
+        self.substitute: Callable[[SeatedPlayer], None] = lambda _: None  # is given each new policy
         self._casting = casting
-        self._sources = {spec: Source.of(casting.entrants[spec]) for spec in seats}
+        self._sources = {spec: Source.of(casting.players[spec]) for spec in seats}
         self.occupants = {
-            spec: casting.entrant(casting.entrants[spec], source, seats[spec])
+            spec: casting.loaded(casting.players[spec], source, seats[spec])
             for spec, source in self._sources.items()
         }
         self._stamps: dict[str, tuple[int, int] | None] = {}
@@ -52,26 +52,28 @@ class Follower:
             step(*arguments)
         except (ScrimError, OSError) as error:
             if str(error) != self._trouble:
-                self._casting.say(f"The match goes on as it is: {error}")
+                self._casting.log(f"The match goes on as it is: {error}")
             self._trouble = str(error)
 
     def _take_up(self, spec: str) -> None:
         casting, source, old = self._casting, self._sources[spec], self.occupants[spec]
-        begun_with = casting.entrants[spec].policy
+        begun_with = casting.players[spec].policy
         if not (source.file and begun_with) or (stamp := source.stamp()) == self._stamps.get(spec):
             return
-        entrant, first_look = Entrant.load(source.file, spec), spec not in self._stamps
+        loaded, first_look = LoadedPlayer.load(source.file, spec), spec not in self._stamps
         self._stamps[spec] = stamp
-        if not entrant.policy or (first_look and entrant.policy.steps == old.steps):
+        if not loaded.policy or (first_look and loaded.policy.steps == old.steps):
             return
-        entrant.try_out(begun_with.game, casting.venue.mode)
-        self.occupants[spec] = new = casting.entrant(entrant, source, old.seats.tolist())
+        loaded.try_out(begun_with.game, casting.match_config.mode)
+        self.occupants[spec] = new = casting.loaded(loaded, source, old.seats.tolist())
         new.rating = old.rating
         self.substitute(new)
-        casting.say(f"{new.name} now plays its policy of {new.steps:,} steps.")
+        casting.log(f"{new.name} now plays its policy of {new.steps:,} steps.")
 
     def _rate(self) -> None:
-        venue = self._casting.venue
-        ratings = ratings_of(list(self._sources.values()), venue.mode, not venue.temperature)
+        match_config = self._casting.match_config
+        ratings = ratings_of(
+            list(self._sources.values()), match_config.mode, not match_config.temperature
+        )
         for occupant, rating in zip(self.occupants.values(), ratings, strict=True):
             occupant.rating = rating

@@ -10,24 +10,24 @@ import numpy as np
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.models.policy import Policy
-from scrim.players.loaded import Entrant
-from scrim.players.match import Venue
-from scrim.players.resolve import find_entrant
+from scrim.players.loaded import LoadedPlayer
+from scrim.players.match import MatchConfig
+from scrim.players.resolve import resolve_player
 from scrim.rollouts.collector import segment_lengths
 from scrim.storage.folders import RunFolder
 from scrim.training.controls import Controls, listening
-from scrim.training.volunteer import quits, wait_for_an_offer
+from scrim.training.volunteer import quits, wait_for_a_manifest
 from scrim.usercode.data import use_copies
 from scrim.viewer.match.apprentice import Apprentice
 from scrim.viewer.match.casting import Casting
-from scrim.viewer.match.following import Follower
+from scrim.viewer.match.following import PolicyReloader
 from scrim.viewer.match.hosting import Showing
 from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.match.live import SIDES, LiveMatch
 from scrim.workers.redis.address import Server
-from scrim.workers.redis.client import Line
+from scrim.workers.redis.client import RedisClient
 from scrim.workers.redis.manifest import Copy
-from scrim.workers.worker import make_pupils
+from scrim.workers.worker import behaviour_policies
 
 
 @dataclass(frozen=True)
@@ -42,31 +42,37 @@ class Guest:
 
     def join(self) -> None:
         """Plays for whichever learner is on the server, until the user quits."""
-        say = self.showing.say
+        log = self.showing.log
         with listening() as controls, contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
-            while offer := wait_for_an_offer(self.server, controls, say):
-                config = offer.accept(self.copy)
-                with contextlib.closing(Line(self.server, self.name, offer, 1, say)) as line:
+            while manifest := wait_for_a_manifest(self.server, controls, log):
+                config = manifest.accept(self.copy)
+                with contextlib.closing(
+                    RedisClient(self.server, self.name, manifest, 1, log)
+                ) as line:
                     self._play(config, line, controls)
 
-    def set_up(self, config: Config, line: Line) -> tuple[LiveMatch, Follower]:
+    def set_up(self, config: Config, line: RedisClient) -> tuple[LiveMatch, PolicyReloader]:
         """Once the line has brought weights."""
         learner, lineup = self._lineup(config)
-        own, pupils = config.each_learner()[learner], make_pupils(config)
-        pupil, showing = pupils[learner], self.showing
-        entrants = {learner: Entrant(learner, Policy(own.game, own.policy, pupil.actor, 0))}
-        entrants |= {spec: find_entrant(spec) for spec in lineup.specs if spec != learner}
-        venue = showing.venue(entrants, showing.mode or lineup.mode)
-        venue = replace(venue, game=pupil.game)  # on the engine that the run asks for
-        seats, person = lineup.seats(venue)
-        _require_wanted(config, learner, venue, its_seats := seats.pop(learner))
-        length = segment_lengths(pupils, config.workers.segment_steps)[learner]
-        apprentice = Apprentice(learner, np.array(its_seats), pupil, line, venue.mode, length)
-        casting = Casting(venue, entrants, showing.seed, showing.say)
+        own, behaviours = config.each_learner()[learner], behaviour_policies(config)
+        behaviour, showing = behaviours[learner], self.showing
+        players = {learner: LoadedPlayer(learner, Policy(own.game, own.policy, behaviour.actor, 0))}
+        players |= {spec: resolve_player(spec) for spec in lineup.specs if spec != learner}
+        match_config = showing.match_config(players, showing.mode or lineup.mode)
+        match_config = replace(
+            match_config, game=behaviour.game
+        )  # on the engine that the run asks for
+        seats, person = lineup.seats(match_config)
+        _require_wanted(config, learner, match_config, its_seats := seats.pop(learner))
+        length = segment_lengths(behaviours, config.workers.segment_steps)[learner]
+        apprentice = Apprentice(
+            learner, np.array(its_seats), behaviour, line, match_config.mode, length
+        )
+        casting = Casting(match_config, players, showing.seed, showing.log)
         return showing.seat(casting, seats, person, apprentice)
 
-    def _play(self, config: Config, line: Line, controls: Controls) -> None:
+    def _play(self, config: Config, line: RedisClient, controls: Controls) -> None:
         def ended() -> bool:
             if line.failure:
                 raise line.failure
@@ -80,9 +86,9 @@ class Guest:
             if ended() or quits(controls):
                 return
         live, follower = self.set_up(config, line)
-        self.showing.say(f"Playing for {self.server.label} as {self.name}.")
+        self.showing.log(f"Playing for {self.server.label} as {self.name}.")
         self.showing.serve(live, follower, controls, noted_and_ended)
-        self.showing.say(live.note)
+        self.showing.log(live.note)
 
     def _lineup(self, config: Config) -> tuple[str, Lineup]:
         """The learner, and the lineup with it under its own name."""
@@ -112,11 +118,13 @@ def _as_learner(spec: str, config: Config) -> str:
     return next(iter(config.roles)) if is_run and len(config.roles) == 1 else spec
 
 
-def _require_wanted(config: Config, learner: str, venue: Venue, seats: list[int]) -> None:
-    if venue.mode not in venue.game.modes:
-        modes = ", ".join(venue.game.modes)
-        raise UserError(f"This run trains in {modes}, so it has no use for {venue.mode}.")
-    for side in set(venue.game.teams(venue.mode)[seats].tolist()):
+def _require_wanted(
+    config: Config, learner: str, match_config: MatchConfig, seats: list[int]
+) -> None:
+    if match_config.mode not in match_config.game.modes:
+        modes = ", ".join(match_config.game.modes)
+        raise UserError(f"This run trains in {modes}, so it has no use for {match_config.mode}.")
+    for side in set(match_config.game.teams(match_config.mode)[seats].tolist()):
         if not config.roles[learner].may_play(side):
             raise UserError(
                 f"{learner} may not play {SIDES[side].lower()}. Choose the other --side, or name "
@@ -124,7 +132,7 @@ def _require_wanted(config: Config, learner: str, venue: Venue, seats: list[int]
             )
 
 
-def _account(line: Line) -> str:
+def _account(line: RedisClient) -> str:
     if not (own := line.standing):
         return "waiting for the learner"
     refused = f", {own['refused']:,} uploads refused" if own["refused"] else ""

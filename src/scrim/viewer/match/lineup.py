@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 
 from scrim.errors import UserError
-from scrim.players.match import Venue
+from scrim.players.match import MatchConfig
 from scrim.viewer.match.live import SIDES
 
 
@@ -34,16 +34,17 @@ class Lineup:
         size = max(len(own) + (side == self.person) for side, own in enumerate(self.sides))
         return f"{size}v{size}" if size > 1 else None
 
-    def seats(self, venue: Venue) -> tuple[dict[str, list[int]], list[int]]:
+    def seats(self, match_config: MatchConfig) -> tuple[dict[str, list[int]], list[int]]:
         """The seats of each player, and the person's."""
-        teams, seats, own = venue.game.teams(venue.mode), dict[str, list[int]](), []
+        teams, seats, own = match_config.game.teams(match_config.mode), dict[str, list[int]](), []
         for side, named in enumerate(self.sides):
             free = np.flatnonzero(teams == side).tolist()
             if side == self.person:
                 own.append(free.pop(0))
             if len(named) > len(free):
                 raise UserError(
-                    f"{SIDES[side]} has no seat left for {named[len(free)]} in {venue.mode}. "
+                    f"{SIDES[side]} has no seat left for {named[len(free)]} "
+                    f"in {match_config.mode}. "
                     "Choose a larger --mode."
                 )
             for seat, spec in zip(free, cycle(named or self.sides[1 - side])):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scrim.games.protocol import Verdict
-from scrim.players.match import Venue
-from scrim.viewer.match.occupant import Occupant
+from scrim.games.protocol import Dones
+from scrim.players.match import MatchConfig
+from scrim.viewer.match.occupant import SeatedPlayer
 from scrim.viewer.renderers.registry import web_renderer
 from scrim.viewer.renderers.web import Json
 
@@ -18,15 +18,17 @@ ONLY_MATCH = np.ones(1, bool)
 
 
 class LiveMatch:
-    def __init__(self, venue: Venue, seed: int, occupants: Sequence[Occupant]) -> None:
-        self.game = venue.game
-        self.mode = venue.mode
-        self.stage = web_renderer(venue.game)
-        self.matches = self.stage.open(venue.mode, seed)
+    def __init__(
+        self, match_config: MatchConfig, seed: int, occupants: Sequence[SeatedPlayer]
+    ) -> None:
+        self.game = match_config.game
+        self.mode = match_config.mode
+        self.stage = web_renderer(match_config.game)
+        self.matches = self.stage.open(match_config.mode, seed)
         self.occupants = list(occupants)
         self.mirror: Callable[[Any], None] | None = None  # is shown the matches after each tick
         self.note = ""  # a line for the top of the page
-        self._substitutes = queue.SimpleQueue[Occupant]()
+        self._substitutes = queue.SimpleQueue[SeatedPlayer]()
         self._played = 0  # ticks in all
         self._tick = 0  # of this episode
         self._score = np.zeros(2, np.int64)
@@ -36,7 +38,7 @@ class LiveMatch:
             occupant.sit(self.matches)
             occupant.look(self.matches)
 
-    def substitute(self, occupant: Occupant) -> None:
+    def substitute(self, occupant: SeatedPlayer) -> None:
         """Has it take over its seats before the next tick. Safe to call from another thread."""
         self._substitutes.put(occupant)
 
@@ -51,19 +53,17 @@ class LiveMatch:
             return
         for occupant in self.occupants:
             occupant.act(matches, self._tick)
-        matches.advance(1)
+        matches.step(1)
         self._tick += 1
         self._played += 1
-        verdict = matches.judge() if self._tick % self.game.tick_skip == 0 else None
-        over = verdict is not None and verdict.over[0]
+        dones = matches.check_done() if self._tick % self.game.tick_skip == 0 else None
+        over = dones is not None and dones.over[0]
         steps = next((o.steps for o in self.occupants if o.steps is not None), 0)
         for occupant in self.occupants:
             if over or self._tick % occupant.game.tick_skip == 0:
-                occupant.review(
-                    matches, verdict, steps if occupant.steps is None else occupant.steps
-                )
-        if verdict and over:
-            self._announce(verdict)
+                occupant.review(matches, dones, steps if occupant.steps is None else occupant.steps)
+        if dones and over:
+            self._announce(dones)
         if self.mirror:
             self.mirror(matches)
 
@@ -82,13 +82,13 @@ class LiveMatch:
             "insights": [o.insights[seat] for seat, o in seats],
         }
 
-    def _take_over(self, new: Occupant) -> None:
+    def _take_over(self, new: SeatedPlayer) -> None:
         index = [o.seats[0] for o in self.occupants].index(new.seats[0])
         new.sit(self.matches)
         new.insights, self.occupants[index] = self.occupants[index].insights, new
 
-    def _announce(self, verdict: Verdict) -> None:
-        points = verdict.score[0]
+    def _announce(self, dones: Dones) -> None:
+        points = dones.score[0]
         self._score += points
         if self.stage.decided(self.matches):
             self._call, seconds = _result(self._score.tolist(), "wins"), GAME_SECONDS

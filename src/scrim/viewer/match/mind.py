@@ -11,11 +11,11 @@ from scrim.algorithms.ppo import reward_unit
 from scrim.arrays import Array, Floats
 from scrim.config.schema import Config
 from scrim.models.actor_critic import Actor, Network
-from scrim.models.normalisation import Moments
-from scrim.models.probabilities import advice_from
+from scrim.models.normalisation import RunningMeanStd
+from scrim.models.probabilities import action_probabilities
 from scrim.models.weights import load_weights
 from scrim.storage.bundle import Bundle
-from scrim.viewer.renderers.web import Json, Stage
+from scrim.viewer.renderers.web import Json, WebRenderer
 
 LIKELIEST = 5
 
@@ -27,29 +27,29 @@ class Critic:
 
     @classmethod
     def of(cls, actor: Actor, checkpoint: Bundle, learner: str) -> "Critic":
-        learners = Config.model_validate(checkpoint.note["config"]).each_learner()
+        learners = Config.model_validate(checkpoint.metadata["config"]).each_learner()
         ppo = learners.get(learner, next(iter(learners.values()))).ppo
-        _, network = actor.blueprint.networks(seed=0)
+        _, network = actor.model_spec.networks(seed=0)
         load_weights(network, checkpoint.under("critic"))
-        returns = Moments()
+        returns = RunningMeanStd()
         returns.restore(checkpoint.under("returns"))
         return cls(network, reward_unit(returns, ppo))
 
 
 @dataclass(frozen=True)
-class Mind:
+class PolicyInspector:
     actor: Actor
     critic: Critic | None = None
 
-    def thoughts(self, observation: Array, stage: Stage[Any]) -> Json:
-        space, inputs = self.actor.blueprint.actions, torch.from_numpy(observation[None].copy())
+    def thoughts(self, observation: Array, stage: WebRenderer[Any]) -> Json:
+        space, inputs = self.actor.model_spec.actions, torch.from_numpy(observation[None].copy())
         with torch.inference_mode():
             outputs = self.actor(inputs)
             value = self.critic and float(self.critic.network(inputs)[0, 0]) * self.critic.unit
         if space.floats:
-            means = self.actor.head.best(outputs)[0].tolist()
+            means = self.actor.head.mode(outputs)[0].tolist()
             return {"value": value, "means": list(zip(stage.controls, means, strict=True))}
-        axes = space.axes(advice_from(space, outputs)[0])
+        axes = space.axes(action_probabilities(space, outputs)[0])
         actions = [
             (stage.name_action(np.array(choice).reshape(space.shape)), probability)
             for probability, choice in likeliest(axes)

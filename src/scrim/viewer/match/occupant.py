@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from scrim.arrays import Flags, Ints
-from scrim.games.protocol import Game, Matches, Player, Verdict
-from scrim.metrics import Tally
-from scrim.viewer.match.mind import Mind
+from scrim.games.protocol import Dones, Game, Matches, Player
+from scrim.metrics import MetricsAccumulator
+from scrim.viewer.match.mind import PolicyInspector
 from scrim.viewer.renderers.registry import web_renderer
 from scrim.viewer.renderers.web import Json
 
@@ -17,13 +17,13 @@ REWARD = "reward/"
 
 
 @dataclass(eq=False)
-class Occupant:
+class SeatedPlayer:
     name: str
     seats: Ints
     player: Player[Any]
     game: Game[Any]  # a policy's own, and for any other player the match's
     coached: bool = True  # whether the code of that game's rewards may be run here
-    mind: Mind | None = None
+    mind: PolicyInspector | None = None
     steps: int | None = None  # that a policy has trained for
     rating: Json | None = None
     insights: dict[int, Json] = field(default_factory=dict)  # by seat; replaced, never changed
@@ -32,7 +32,7 @@ class Occupant:
         self._stage = web_renderer(self.game)
         # A coach tallies its seats together, so each seat has its own.
         seats = self.seats.tolist() if self.coached else []
-        self._coaches = {seat: self.game.coach(matches) for seat in seats}
+        self._reward_managers = {seat: self.game.reward_manager(matches) for seat in seats}
         self._totals = defaultdict[tuple[int, str], float](float)
 
     def act(self, matches: Matches, tick: int) -> None:
@@ -49,16 +49,16 @@ class Occupant:
                 seen |= self.mind.thoughts(self.game.observe(matches)[seat], self._stage)
             self.insights[seat] = self.insights.get(seat, {}) | seen
 
-    def review(self, matches: Matches, verdict: Verdict | None, steps: int) -> None:
+    def review(self, matches: Matches, dones: Dones | None, steps: int) -> None:
         """Called after each of its game's steps, and when an episode is over.
 
         `steps` says where schedules stand.
         """
-        for seat, coach in self._coaches.items():
+        for seat, reward_manager in self._reward_managers.items():
             alone = np.arange(len(matches.teams))[None] == seat
-            coach.review(alone, verdict, steps, tally := Tally())
+            reward_manager.review(alone, dones, steps, stats := MetricsAccumulator())
             rewards = []
-            for key, (amount, _) in tally.sums.items():
+            for key, (amount, _) in stats.sums.items():
                 if key.startswith(REWARD):
                     self._totals[seat, key] += amount
                     rewards.append((key.removeprefix(REWARD), amount, self._totals[seat, key]))
@@ -66,5 +66,5 @@ class Occupant:
 
     def restart(self, which: Flags) -> None:
         self._totals.clear()
-        for coach in self._coaches.values():
-            coach.restart(which)
+        for reward_manager in self._reward_managers.values():
+            reward_manager.restart(which)

@@ -8,7 +8,7 @@ import numpy as np
 
 from scrim.arrays import Ints
 from scrim.games.protocol import Matches
-from scrim.viewer.renderers.web import Stage
+from scrim.viewer.renderers.web import WebRenderer
 
 # A page repeats its controls several times a second, for as long as it is in view.
 AWAY_SECONDS = 3.0
@@ -17,7 +17,7 @@ AWAY_SECONDS = 3.0
 class Person:
     tick_skip = 1
 
-    def __init__(self, stage: Stage[Any]) -> None:
+    def __init__(self, stage: WebRenderer[Any]) -> None:
         self._stage = stage
         self._held = self._due = np.zeros(len(stage.controls), np.float32)
         self._heard = -np.inf

@@ -8,7 +8,7 @@ from scrim.errors import UserError, printable
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings, load_standings
 from scrim.models.policy import Policy
-from scrim.players.loaded import Entrant
+from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import policy_file
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
@@ -28,15 +28,15 @@ class Source:
     learner: str | None = None  # if the file is that learner's newest policy
 
     @classmethod
-    def of(cls, entrant: Entrant) -> "Source":
-        if not entrant.policy:
-            return cls(entrant.spec)
-        file = policy_file(entrant.spec).resolve()
+    def of(cls, loaded: LoadedPlayer) -> "Source":
+        if not loaded.policy:
+            return cls(loaded.spec)
+        file = policy_file(loaded.spec).resolve()
         runs = (RunFolder(folder) for folder in file.parents[:DEEPEST])
         if not (run := next((run for run in runs if run.config.is_file()), None)):
-            return cls(entrant.spec, file)
+            return cls(loaded.spec, file)
         learner = next((n for n in run.learners() if run.learner(n).policy == file), None)
-        return cls(entrant.spec, file, run, learner)
+        return cls(loaded.spec, file, run, learner)
 
     @property
     def name(self) -> str:
@@ -73,17 +73,17 @@ class Source:
 def ratings_of(sources: Sequence[Source], mode: str, greedy: bool) -> list[Json | None]:
     """A learner's is that of its newest copy, and a bot's is from a run that has it."""
     pools = {s.run: Pool(s.run.pool) for s in sources if s.run}
-    ladders = {
-        run: Ratings(pool, load_standings(pool, lambda _: None)).ladder(mode)
+    rating_tables = {
+        run: Ratings(pool, load_standings(pool, lambda _: None)).rating_table(mode)
         for run, pool in pools.items()
     }
 
     def rating(source: Source) -> Json | None:
         for run in [source.run] if source.run else pools:
-            ladder = ladders[run]
+            rating_table = rating_tables[run]
             for way in (greedy, False):
                 entries = [Entry(name, way) for name in _members(source, pools[run])]
-                rows = [ladder.row(entry) for entry in entries if entry in ladder.index]
+                rows = [rating_table.row(entry) for entry in entries if entry in rating_table.index]
                 if any(row["games"] for row in rows):
                     return rows[-1]
         return None

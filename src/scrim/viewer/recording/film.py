@@ -23,7 +23,7 @@ OWN_COLOURS = 190  # of a GIF, from its first picture; the cube is for those tha
 CUBE = [level for colour in itertools.product((0, 85, 170, 255), repeat=3) for level in colour]
 
 
-class Film:
+class VideoWriter:
     def __init__(self, container: Any, kind: str, size: tuple[int, int], rate: Fraction) -> None:
         codec, pixels, options = CODECS[kind]
         self._container = container
@@ -60,8 +60,8 @@ class Film:
 
 
 @contextlib.contextmanager
-def open_film(path: Path, size: tuple[int, int], rate: Fraction) -> Iterator[Film]:
+def open_film(path: Path, size: tuple[int, int], rate: Fraction) -> Iterator[VideoWriter]:
     kind = path.suffix.lower()[1:]
     with replacing(path) as file, av.open(file, "w", kind) as container:
-        yield (film := Film(container, kind, size, rate))
+        yield (film := VideoWriter(container, kind, size, rate))
         film.finish()

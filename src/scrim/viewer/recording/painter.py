@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from scrim.errors import printable
 from scrim.games.protocol import Matches
-from scrim.viewer.renderers.frames import SIDE_COLOURS, Camera, Shape
+from scrim.viewer.renderers.frames import SIDE_COLOURS, FrameRenderer, Shape
 
 FINE = 2  # Pillow's edges are jagged, so it paints this much larger and then shrinks
 PAPER, PLATE, TEXT = "#0c1017", "#1d2533", "#e8edf5"
@@ -19,7 +19,7 @@ CLOCK, POINTS, NAME = 0.047, 0.094, 0.38  # how far each reaches from the middle
 
 
 class Painter:
-    def __init__(self, camera: Camera[Any], names: Sequence[str], width: int) -> None:
+    def __init__(self, camera: FrameRenderer[Any], names: Sequence[str], width: int) -> None:
         # Video codecs take only even sizes.
         self.size = (width // 2 * 2, round(width * (BAR + min(camera.height, 2)) / 2) * 2)
         self._camera = camera

@@ -11,35 +11,35 @@ import numpy as np
 
 from scrim.arrays import Array
 from scrim.extras import require
-from scrim.players.loaded import Entrant
+from scrim.players.loaded import LoadedPlayer
 from scrim.players.series import Series
 from scrim.viewer.recording.archive import open_archive
-from scrim.viewer.recording.shoot import Shoot
+from scrim.viewer.recording.shoot import RecordOptions
 
 FRAMES_PER_SECOND = 27  # about: a frame is a whole number of ticks
 LINGER_SECONDS = 1.5  # on the last frame of a film
 
 
 def record_game(
-    shoot: Shoot,
-    entrants: Sequence[Entrant],
+    shoot: RecordOptions,
+    players: Sequence[LoadedPlayer],
     paths: Sequence[Path],
     width: int,
     advance: Callable[[int], None],
 ) -> list[int]:
     """Gives the players' points. `advance` is told of the seconds played."""
-    venue, camera = shoot.venue, shoot.camera
+    match_config, camera = shoot.match_config, shoot.camera
     by_side = slice(None, None, -1 if shoot.side else 1)
     seed, *seeds = np.random.default_rng(shoot.seed).integers(2**63, size=3).tolist()
     first, second = (
-        entrant.player(venue.game, venue.temperature, own)
-        for entrant, own in zip(entrants, seeds, strict=True)
+        loaded.player(match_config.game, match_config.temperature, own)
+        for loaded, own in zip(players, seeds, strict=True)
     )
-    games = camera.full_games(venue.mode, 1, seed)
+    games = camera.full_games(match_config.mode, 1, seed)
     series = Series(games, first, second, np.array([shoot.side or 0]))
-    ticks = max(round(venue.game.ticks_per_second / FRAMES_PER_SECOND), 1)
-    rate = Fraction(venue.game.ticks_per_second).limit_denominator(1000) / ticks
-    names = [entrant.spec for entrant in entrants[by_side]]
+    ticks = max(round(match_config.game.ticks_per_second / FRAMES_PER_SECOND), 1)
+    rate = Fraction(match_config.game.ticks_per_second).limit_denominator(1000) / ticks
+    names = [loaded.spec for loaded in players[by_side]]
     films = [path for path in paths if path.suffix.lower() != ".npz"]
     frames = defaultdict[str, list[Array]](list)
     with contextlib.ExitStack() as files:
@@ -67,7 +67,7 @@ def record_game(
 
 def _filming(
     files: contextlib.ExitStack,
-    shoot: Shoot,
+    shoot: RecordOptions,
     paths: Sequence[Path],
     names: Sequence[str],
     width: int,

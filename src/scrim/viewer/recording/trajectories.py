@@ -9,12 +9,12 @@ import numpy as np
 
 from scrim.arrays import Ints
 from scrim.errors import UserError
-from scrim.players.loaded import Entrant
-from scrim.players.match import GAMES_AT_ONCE, Venue
-from scrim.players.resolve import find_entrant
+from scrim.players.loaded import LoadedPlayer
+from scrim.players.match import GAMES_AT_ONCE, MatchConfig
+from scrim.players.resolve import resolve_player
 from scrim.players.series import Series
 from scrim.viewer.recording.archive import open_archive
-from scrim.viewer.recording.shoot import Shoot
+from scrim.viewer.recording.shoot import RecordOptions
 
 PADDING = 255
 BATCH_BYTES = 64 << 20  # of the games that are played at once
@@ -22,28 +22,32 @@ MAX_GAME_BYTES = 1 << 30
 
 
 def venue_for(
-    player: Entrant, opponents: Sequence[str], choose: Callable[[Sequence[Entrant]], Venue]
-) -> Venue:
+    player: LoadedPlayer,
+    opponents: Sequence[str],
+    choose: Callable[[Sequence[LoadedPlayer]], MatchConfig],
+) -> MatchConfig:
     """The first policy's game, once each opponent has been tried in it. They load one by one."""
     hosts = [player]
     if not player.policy:
-        entrants = map(find_entrant, opponents)
-        hosts.append(next((e for e in entrants if e.policy), None) or find_entrant(opponents[0]))
+        players = map(resolve_player, opponents)
+        hosts.append(next((e for e in players if e.policy), None) or resolve_player(opponents[0]))
     for spec in opponents:
-        choose([*hosts, find_entrant(spec)])
+        choose([*hosts, resolve_player(spec)])
     return choose(hosts)
 
 
 class TrajectorySet:
-    def __init__(self, shoot: Shoot, player: Entrant, opponents: Sequence[str]) -> None:
-        venue, camera = shoot.venue, shoot.camera
+    def __init__(
+        self, shoot: RecordOptions, player: LoadedPlayer, opponents: Sequence[str]
+    ) -> None:
+        match_config, camera = shoot.match_config, shoot.camera
         self._shoot = shoot
         self._opponents = opponents
         self._rng = np.random.default_rng(shoot.seed)
-        self._player = player.player(venue.game, venue.temperature, self._seed())
+        self._player = player.player(match_config.game, match_config.temperature, self._seed())
         self._longest = math.ceil(shoot.longest_ticks / self._player.tick_skip)
-        view = camera.views(camera.full_games(venue.mode, 1, 0), np.zeros(1, np.int64))
-        self.shape = (len(opponents), venue.games, self._longest + 1, *view.shape[1:])
+        view = camera.views(camera.full_games(match_config.mode, 1, 0), np.zeros(1, np.int64))
+        self.shape = (len(opponents), match_config.games, self._longest + 1, *view.shape[1:])
         if (size := math.prod(self.shape[2:])) > MAX_GAME_BYTES:
             raise UserError(
                 f"One game's images would take {size >> 20:,} MB, and the limit is "
@@ -52,27 +56,31 @@ class TrajectorySet:
         self._at_once = min(max(BATCH_BYTES // size, 1), GAMES_AT_ONCE)
 
     def save(self, path: Path, advance: Callable[[int], None]) -> None:
-        venue, chosen = self._shoot.venue, self._shoot.side
-        sides = np.arange(venue.games) % 2 if chosen is None else np.full(venue.games, chosen)
+        match_config, chosen = self._shoot.match_config, self._shoot.side
+        sides = (
+            np.arange(match_config.games) % 2
+            if chosen is None
+            else np.full(match_config.games, chosen)
+        )
         lengths = np.zeros(self.shape[:2], np.int64)
         scores = np.zeros((*self.shape[:2], 2), np.int64)
         with open_archive(path, "trajectories") as archive:
             with archive.stream("traj", self.shape) as stream:
                 for row, spec in enumerate(self._opponents):
-                    opponent = find_entrant(spec)
-                    for start in range(0, venue.games, self._at_once):
+                    opponent = resolve_player(spec)
+                    for start in range(0, match_config.games, self._at_once):
                         batch = slice(start, start + self._at_once)
                         played = self._play(opponent, sides[batch], stream, advance)
                         lengths[row, batch], scores[row, batch] = played
             archive.add(info=lengths, score=scores, opponents=self._opponents)
 
     def _play(
-        self, opponent: Entrant, sides: Ints, stream: IO[bytes], advance: Callable[[int], None]
+        self, opponent: LoadedPlayer, sides: Ints, stream: IO[bytes], advance: Callable[[int], None]
     ) -> tuple[Ints, Ints]:
         """Writes a batch's images. Gives each game's length, and its score, the player's first."""
-        venue, camera, count = self._shoot.venue, self._shoot.camera, len(sides)
-        rival = opponent.player(venue.game, venue.temperature, self._seed())
-        games = camera.full_games(venue.mode, count, self._seed())
+        match_config, camera, count = self._shoot.match_config, self._shoot.camera, len(sides)
+        rival = opponent.player(match_config.game, match_config.temperature, self._seed())
+        games = camera.full_games(match_config.mode, count, self._seed())
         series = Series(games, self._player, rival, sides)
         seats = (games.teams == sides[:, None]).argmax(axis=1)
         images = np.full((count, *self.shape[2:]), PADDING, np.uint8)

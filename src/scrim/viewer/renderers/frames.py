@@ -27,7 +27,7 @@ def ring(centre: Floats, radius: float) -> Floats:
     return np.asarray(centre + radius * CIRCLE[:, : len(centre)])
 
 
-class Camera(Protocol[M]):
+class FrameRenderer(Protocol[M]):
     """Looks at full games, and changes nothing in them."""
 
     sides: tuple[str, str]  # where each of the two starts, as `--side` names it

@@ -20,7 +20,7 @@ from scrim.games.protocol import M
 Json = dict[str, Any]
 
 
-class Stage(Protocol[M]):
+class WebRenderer(Protocol[M]):
     """Shows a batch of one match."""
 
     scripts: Path
@@ -54,7 +54,3 @@ class Stage(Protocol[M]):
 
     def rlviser(self) -> Callable[[M], None]:
         """What sends RLViser the state. Refuses where that cannot be done."""
-
-
-def minutes_and_seconds(seconds: int) -> str:
-    return f"{seconds // 60}:{seconds % 60:02}"

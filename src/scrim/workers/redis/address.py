@@ -88,18 +88,22 @@ class Server:
     def refusal(self, error: redis.RedisError) -> UserError | None:
         """The user's mistake behind an error, where trying again cannot help."""
         if isinstance(error, redis.AuthenticationError):
-            advice = f"Name the user in the URL, and put the password in {PASSWORD_VARIABLE}."
-            return UserError(f"{self.label} refused the user or the password. {advice}")
+            teacher_probs = (
+                f"Name the user in the URL, and put the password in {PASSWORD_VARIABLE}."
+            )
+            return UserError(f"{self.label} refused the user or the password. {teacher_probs}")
         if isinstance(error, redis.exceptions.NoPermissionError):
             return UserError(f"{self.label} does not allow this user to do that: {error}.")
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            advice = "For a certificate of your own, add ssl_ca_certs=FILE to the URL."
-            return UserError(f"The certificate of {self.label} is not trusted. {advice} {error}")
+            teacher_probs = "For a certificate of your own, add ssl_ca_certs=FILE to the URL."
+            return UserError(
+                f"The certificate of {self.label} is not trusted. {teacher_probs} {error}"
+            )
         if "DB index" in str(error):
             return UserError(f"{self.label}: the server has no database of that number.")
         return None
 
-    def persist(self, step: Callable[[], object], stop: Event, say: Callable[[str], None]) -> None:
+    def persist(self, step: Callable[[], object], stop: Event, log: Callable[[str], None]) -> None:
         """Calls `step` until `stop`. While the server is away it backs off, with jitter."""
         wait = 0.0
         while not stop.wait(random.uniform(wait / 2, wait)):
@@ -109,9 +113,9 @@ class Server:
                 if refusal := self.refusal(error):
                     raise refusal from None
                 if not wait and not stop.is_set():
-                    say(f"No answer from {self.label}, and trying again: {error}")
+                    log(f"No answer from {self.label}, and trying again: {error}")
                 wait = min(2 * wait or 0.25, LONGEST_WAIT)
             else:
                 if wait:
-                    say(f"{self.label} is answering.")
+                    log(f"{self.label} is answering.")
                 wait = 0.0

@@ -7,38 +7,43 @@ from collections.abc import Callable
 from typing import Any
 
 from scrim.errors import UserError
-from scrim.workers.messages import Order
+from scrim.workers.messages import RolloutRequest
 from scrim.workers.redis.address import Server
-from scrim.workers.redis.manifest import Offer
-from scrim.workers.redis.threads import Errands
-from scrim.workers.redis.uploader import Uplink
+from scrim.workers.redis.manifest import RunManifest
+from scrim.workers.redis.threads import RedisThreads
+from scrim.workers.redis.uploader import Uploader
 
 POLL_SECONDS = 0.05
 PULSE_SECONDS = 2.0
 
 
-class Line:
+class RedisClient:
     def __init__(
-        self, server: Server, name: str, offer: Offer, workers: int, say: Callable[[str], None]
+        self,
+        server: Server,
+        name: str,
+        manifest: RunManifest,
+        workers: int,
+        log: Callable[[str], None],
     ) -> None:
         self.server = server
         self.client = server.connect()
-        self.errands = errands = Errands(server, self.fail)
-        self.uplink = Uplink(server, self.client, name, offer.stream_length, workers, errands)
+        self.threads = threads = RedisThreads(server, self.fail)
+        self.uplink = Uploader(server, self.client, name, manifest.stream_length, workers, threads)
         self.failure: Exception | None = None
         self.over = False  # another launch has begun
         self.standing: dict[str, Any] = {}  # the learner's account of this volunteer
-        self.newest: Order | None = None
+        self.newest: RolloutRequest | None = None
         self.played = threading.Event()  # the newest weights have been put to use
         self.played.set()
         self._name = name
-        self._launch = offer.launch
+        self._launch = manifest.launch
         self._head = b""
-        errands.repeat(self._pulse, say)
-        errands.repeat(self._download_weights)
+        threads.repeat(self._pulse, log)
+        threads.repeat(self._download_weights)
 
     def close(self) -> None:
-        self.errands.close()
+        self.threads.close()
         self.client.close()
 
     def send(self, ticket: bytes, report: bytes) -> None:
@@ -55,7 +60,7 @@ class Line:
         if banned:
             raise UserError(f"The owner of this run has banned the name {self._name}.")
         self.standing = json.loads(row) if row else {}
-        self.errands.closing.wait(PULSE_SECONDS)
+        self.threads.closing.wait(PULSE_SECONDS)
 
     def _download_weights(self) -> None:
         down = self.server.down
@@ -66,7 +71,7 @@ class Line:
             head, data = self.client.mget(down("head"), down("order"))
             if head and data and head.startswith(self._launch.encode()):
                 self.played.clear()
-                self._head, self.newest = head, Order.decode(data)
+                self._head, self.newest = head, RolloutRequest.decode(data)
         else:
             time.sleep(POLL_SECONDS)
         self.over |= bool(head) and not head.startswith(self._launch.encode())

@@ -7,7 +7,7 @@ PATIENCE_SECONDS = 15.0  # before a taken ticket is written off
 ON_OFFER = 4  # in the list at a time
 
 
-class Tickets:
+class Credits:
     """Keeps as many tickets out as it takes to feed the learner, and no more."""
 
     def __init__(self, most: int) -> None:

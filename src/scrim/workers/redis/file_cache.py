@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from scrim.league.plan import Briefing
+from scrim.league.plan import MatchmakingPlan
 from scrim.storage.downloads import cache_folder
 from scrim.storage.files import write_atomically
 from scrim.storage.pool import member_file
@@ -17,21 +17,23 @@ DIGEST = re.compile(r"[0-9a-f]{64}")
 NEW_FOR_A_DECK = 2  # downloads that one briefing may cost, for each deck
 
 
-class Shelf:
+class FileCache:
     def __init__(self, folder: Path | None = None, most_bytes: int = MAX_BYTES) -> None:
         self.folder = folder or cache_folder() / "pool"
         self._data: set[str] = set()
         self._most_bytes = most_bytes
         self._in_use: list[set[str]] = []  # by the last few briefings
 
-    def stock(self, briefing: Briefing, download: Callable[[str], bytes | None]) -> Briefing | None:
+    def stock(
+        self, plan: MatchmakingPlan, download: Callable[[str], bytes | None]
+    ) -> MatchmakingPlan | None:
         """As much of a briefing as is worth a thin link's time, with its players on disk.
 
         None if the server no longer has one of them.
         """
 
         def at_hand(name: str) -> bool:
-            digest = briefing.members[name].sha256
+            digest = plan.members[name].sha256
             return not digest or self._path(digest).exists()
 
         # The first of a deck are a fair draw. Those after them come along only if all are here,
@@ -41,19 +43,19 @@ class Shelf:
                 learner: deck if all(map(at_hand, deck)) else deck[:NEW_FOR_A_DECK]
                 for learner, deck in own.items()
             }
-            for mode, own in briefing.decks.items()
+            for mode, own in plan.decks.items()
         }
-        fixtures = briefing.fixtures[:1]
+        fixtures = plan.fixtures[:1]
         names = {name for own in decks.values() for deck in own.values() for name in deck}
-        names |= {*briefing.opponents, *(e.name for f in fixtures for e in (f.first, f.second))}
-        names |= {name for own in briefing.teaching.values() for name in own.weights}
-        members = {name: briefing.members[name] for name in names}
+        names |= {*plan.opponents, *(e.name for f in fixtures for e in (f.first, f.second))}
+        names |= {name for own in plan.teaching.values() for name in own.weights}
+        members = {name: plan.members[name] for name in names}
         digests = {member.sha256 for member in members.values() if member.sha256}
         if not all(self._fetch(digest, download) for digest in digests):
             return None
         self._in_use = [*self._in_use[-7:], digests]
         self._tidy(self._data.union(*self._in_use))
-        return replace(briefing, members=members, decks=decks, fixtures=fixtures)
+        return replace(plan, members=members, decks=decks, fixtures=fixtures)
 
     def copies(
         self, files: Mapping[str, str], download: Callable[[str], bytes | None] = lambda _: None

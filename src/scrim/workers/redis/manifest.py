@@ -37,7 +37,7 @@ class Copy:
         self.code = {reference: fingerprint(reference) for reference in self.config.code}
 
 
-class Offer(BaseModel):
+class RunManifest(BaseModel):
     version: str
     launch: str = ""  # in hex; a resumed learner has a new one
     settings: dict[str, Any] = {}
@@ -47,17 +47,17 @@ class Offer(BaseModel):
     stream_length: int = 0
 
     @classmethod
-    def decode(cls, data: bytes) -> "Offer":
+    def decode(cls, data: bytes) -> "RunManifest":
         try:
-            offer = cls.model_validate_json(data)
+            manifest = cls.model_validate_json(data)
         except ValidationError as error:
             raise UserError("The server holds a run that this Scrim cannot read.") from error
-        if offer.version != this_version():
+        if manifest.version != this_version():
             raise UserError(
-                f"The learner runs Scrim {offer.version:.60}, and this is {this_version()}. "
+                f"The learner runs Scrim {manifest.version:.60}, and this is {this_version()}. "
                 "Install the learner's version."
             )
-        return offer
+        return manifest
 
     def accept(self, copy: Copy | None) -> Config:
         """The settings to play with, or a refusal that says what to do."""

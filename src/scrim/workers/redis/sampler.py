@@ -15,14 +15,14 @@ from scrim.storage.folders import RunFolder
 from scrim.storage.pool import member_file
 from scrim.usercode.data import find_file
 from scrim.usercode.imports import fingerprint
-from scrim.workers.messages import Order
-from scrim.workers.queue import Desk
+from scrim.workers.messages import RolloutRequest
+from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.bans import read_bans
 from scrim.workers.redis.chunks import PARCEL_BYTES
-from scrim.workers.redis.manifest import Offer, this_version
-from scrim.workers.redis.threads import Errands
-from scrim.workers.redis.upload_reader import Intake
+from scrim.workers.redis.manifest import RunManifest, this_version
+from scrim.workers.redis.threads import RedisThreads
+from scrim.workers.redis.upload_reader import UploadReader
 from scrim.workers.sizing import Sizes
 
 LEASE_SECONDS = 30  # after which a silent learner's keys are gone
@@ -65,29 +65,29 @@ def _require_ours(server: Server, holder: bytes | None, owner: bytes) -> None:
         )
 
 
-class Host:
+class RedisSampler:
     def __init__(
         self,
         server: Server,
-        desk: Desk,
+        queue: ExperienceQueue,
         folder: RunFolder,
         config: Config,
         sizes: Sizes,
         credit: Callable[[str], int],
-        say: Callable[[str], None],
+        log: Callable[[str], None],
     ) -> None:
         launch = secrets.token_bytes(8)
         self._server = server
-        self._desk = desk
+        self._queue = queue
         self._folder = folder
         self._credit = credit
-        self._say = say
+        self._log = log
         self._client = server.connect()
         self._room = config.remote.queue_mb << 20
         paths = {name: find_file(name) for name in config.game.files}
         files = {name: hashlib.sha256(p.read_bytes()).hexdigest() for name, p in paths.items()}
         self._data = {files[name]: path for name, path in paths.items()}
-        self._offer = Offer(
+        self._manifest = RunManifest(
             version=this_version(),
             launch=launch.hex(),
             settings=config.for_volunteers(),
@@ -96,16 +96,16 @@ class Host:
             seats=sizes.seats,
             stream_length=self._room // ENTRY_BYTES,
         )
-        self._intake = Intake(server, desk, config, sizes, launch)
+        self._intake = UploadReader(server, queue, config, sizes, launch)
         self._intake.banned = read_bans(folder.bans)
-        self._intake.inspector.sent(desk.standing)
-        self._sent: Order | None = None
+        self._intake.validator.sent(queue.standing)
+        self._sent: RolloutRequest | None = None
         self._serial = 0
         self._refreshed = -float(LEASE_SECONDS)
         self._members: dict[str, int] = {}  # the size of each file on the server, oldest first
         self._ban_trouble = ""
-        self._errands = Errands(server, desk.fail)
-        self._errands.repeat(self._publish, say)
+        self._errands = RedisThreads(server, queue.fail)
+        self._errands.repeat(self._publish, log)
         self._errands.repeat(lambda: self._intake.step(self._client))
 
     def close(self) -> None:
@@ -120,16 +120,16 @@ class Host:
         self._client.close()
 
     def _publish(self) -> None:
-        order, down = self._desk.standing, self._server.down
+        order, down = self._queue.standing, self._server.down
         if time.monotonic() - self._refreshed >= 1:
             self._refresh()
         if order is self._sent:
             time.sleep(POLL_SECONDS)
             return
-        self._intake.inspector.sent(order)
+        self._intake.validator.sent(order)
         self._share_members(order)
         self._serial += 1
-        head = f"{self._offer.launch} {self._serial}"
+        head = f"{self._manifest.launch} {self._serial}"
         sending = self._client.pipeline().set(down("order"), order.encode({}), ex=LEASE_SECONDS)
         sending.set(down("head"), head, ex=LEASE_SECONDS).execute()
         self._sent = order
@@ -138,12 +138,12 @@ class Host:
         client, down, owner = self._client, self._server.down, _owner(self._folder)
         _require_ours(self._server, client.get(down("owner")), owner)
         self._read_bans()
-        rows = self._desk.ledger.connected()
+        rows = self._queue.worker_stats.connected()
         board = {n: json.dumps(row | {"credit": self._credit(n)}) for n, row in rows.items()}
         board |= {f"\0{name}": "banned" for name in self._intake.banned}
         sending = client.pipeline().set(down("owner"), owner).delete(down("board"))
         sending.hset(down("board"), mapping={"": "", **board})
-        sending.set(down("offer"), self._offer.model_dump_json())
+        sending.set(down("offer"), self._manifest.model_dump_json())
         if not self._sent:
             sending.delete(down("head"), self._server.tickets)  # an earlier launch's
         for key in ("owner", "board", "offer", "head", "order"):
@@ -159,12 +159,12 @@ class Host:
             self._intake.banned = read_bans(self._folder.bans)
         except UserError as error:
             if self._ban_trouble != str(error):
-                self._say(f"{error} The bans stay as they were.")
+                self._log(f"{error} The bans stay as they were.")
             self._ban_trouble = str(error)
 
-    def _share_members(self, order: Order) -> None:
+    def _share_members(self, order: RolloutRequest) -> None:
         """Puts the files that the briefing and the settings name on the server, by hash."""
-        members, pool = order.briefing.members.values(), self._folder.pool
+        members, pool = order.plan.members.values(), self._folder.pool
         wanted = self._data | {m.sha256: member_file(pool, m.name) for m in members if m.sha256}
         asking = self._client.pipeline()
         for digest in wanted:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from scrim.workers.redis.address import Server
 
 
-class Errands:
+class RedisThreads:
     """Each repeats one step until closed. A failure that is not the link's goes to `fail`."""
 
     def __init__(self, server: Server, fail: Callable[[Exception], None]) -> None:
@@ -16,11 +16,11 @@ class Errands:
         self._threads: list[threading.Thread] = []
 
     def repeat(
-        self, step: Callable[[], object], say: Callable[[str], None] = lambda _: None
+        self, step: Callable[[], object], log: Callable[[str], None] = lambda _: None
     ) -> None:
         def run() -> None:
             try:
-                self._server.persist(step, self.closing, say)
+                self._server.persist(step, self.closing, log)
             except Exception as error:
                 if not self.closing.is_set():
                     self._fail(error)

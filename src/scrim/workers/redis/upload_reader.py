@@ -6,11 +6,11 @@ from typing import Any
 
 from scrim.config.schema import Config
 from scrim.errors import UserError
-from scrim.workers.queue import Desk
+from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.chunks import Assembly, Refused, worker_name
-from scrim.workers.redis.credits import Tickets
-from scrim.workers.redis.validation import Inspector
+from scrim.workers.redis.credits import Credits
+from scrim.workers.redis.validation import UploadValidator
 from scrim.workers.sizing import Sizes
 
 IDLE_SECONDS = 0.025
@@ -18,26 +18,28 @@ TICKET_SECONDS = 60
 NAMELESS = "(no name)"
 
 
-class Intake:
-    def __init__(self, server: Server, desk: Desk, config: Config, sizes: Sizes, launch: bytes):
+class UploadReader:
+    def __init__(
+        self, server: Server, queue: ExperienceQueue, config: Config, sizes: Sizes, launch: bytes
+    ):
         self.banned: set[str] = set()
-        self.inspector = Inspector(config, sizes.seats, sizes.report_bytes)
+        self.validator = UploadValidator(config, sizes.seats, sizes.report_bytes)
         self._server = server
-        self._desk = desk
+        self._queue = queue
         self._max_lag = config.remote.max_lag
         room = config.remote.queue_mb << 20
-        self._assembly = Assembly(launch, self.inspector.most_bytes, room)
+        self._assembly = Assembly(launch, self.validator.most_bytes, room)
         iteration = sum(own.ppo.iteration_steps for own in config.each_learner().values())
         # Half the lag that is allowed goes to steps that are on their way.
         in_time = iteration * self._max_lag // (2 * sizes.report_steps)
-        self._tickets = Tickets(min(in_time, room // sizes.report_bytes))
+        self._tickets = Credits(min(in_time, room // sizes.report_bytes))
 
     def step(self, client: Any) -> None:
         server = self._server
         # Taken whole and deleted, so there is no cursor for a wiped server or an odd id to upset.
         reading = client.pipeline().xrange(server.uploads).delete(server.uploads)
         entries, _, left = reading.llen(server.tickets).execute()
-        if new := self._tickets.top_up(left, self._desk.remote_backlog()):
+        if new := self._tickets.top_up(left, self._queue.remote_backlog()):
             offering = client.pipeline().rpush(server.tickets, *new)
             offering.expire(server.tickets, TICKET_SECONDS).execute()
         for _, fields in entries:
@@ -53,7 +55,7 @@ class Intake:
             name = NAMELESS
         if name.casefold() in self.banned:
             return
-        with self._desk.ledger.account(name) as account:
+        with self._queue.worker_stats.account(name) as account:
             account.seen = time.monotonic()
         try:
             if name == NAMELESS:
@@ -61,15 +63,15 @@ class Intake:
             if b"parcel" in fields and (upload := self._assembly.add(name, fields[b"parcel"])):
                 self._admit(name, *upload)
         except Refused as refusal:
-            with self._desk.ledger.account(name) as account:
+            with self._queue.worker_stats.account(name) as account:
                 account.refused += 1
                 account.last_refusal = str(refusal)
 
     def _admit(self, name: str, ticket: bytes, data: bytes) -> None:
-        self._tickets.answered(ticket, backlog := self._desk.remote_backlog())
+        self._tickets.answered(ticket, backlog := self._queue.remote_backlog())
         if backlog > self._max_lag + 2:  # it could only be dropped
             raise Refused("more than was asked for")
-        report = self.inspector.report(data)
-        with self._desk.ledger.account(name) as account:
+        report = self.validator.report(data)
+        with self._queue.worker_stats.account(name) as account:
             account.received(report.steps, len(data))
-        self._desk.receive(report, name, self._max_lag)
+        self._queue.receive(report, name, self._max_lag)

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.chunks import split
-from scrim.workers.redis.threads import Errands
+from scrim.workers.redis.threads import RedisThreads
 
 CONNECTIONS = 32
 SLOW_SECONDS = 3.0  # an upload that takes longer has been queueing
@@ -21,15 +21,21 @@ class _Upload:
     failed: bool = False
 
 
-class Uplink:
+class Uploader:
     def __init__(
-        self, server: Server, client: Any, name: str, length: int, processes: int, errands: Errands
+        self,
+        server: Server,
+        client: Any,
+        name: str,
+        length: int,
+        processes: int,
+        threads: RedisThreads,
     ) -> None:
         self._server = server
         self._client = client
         self._name = name
         self._length = length
-        self._errands = errands
+        self._errands = threads
         self._parcels = queue.SimpleQueue[tuple[_Upload, bytes]]()
         self._changed = threading.Condition()
         self._connections = 0

@@ -11,18 +11,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scrim.arrays import Array
 from scrim.config.schema import Config
-from scrim.games.spaces import Actions
+from scrim.games.spaces import ActionSpace
 from scrim.league.evaluation import GAMES
-from scrim.league.plan import News
-from scrim.metrics import Tally
+from scrim.league.plan import MatchResults
+from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.collector import segment_lengths
-from scrim.rollouts.segment import Segment, cut_steps
+from scrim.rollouts.segment import Segment, bootstrap_steps
 from scrim.rollouts.states import rebuild_observations
 from scrim.storage.bundle import Bundle
-from scrim.workers.messages import Order, Report
+from scrim.workers.messages import RolloutRequest, RolloutResult
+from scrim.workers.packing import unpack
 from scrim.workers.redis.chunks import Refused
-from scrim.workers.redis.packing import unpack
-from scrim.workers.worker import make_pupils
+from scrim.workers.worker import behaviour_policies
 
 LARGEST = 1e6  # of any number in an array
 SAMPLE = 32  # steps whose log-probabilities are worked out again
@@ -47,24 +47,26 @@ class _TallyNote(_Strict):
 
 class _SegmentNote(_Strict):
     version: int
-    tally: _TallyNote
+    stats: _TallyNote
 
 
 class _Note(_Strict):
     mode: str
     segments: dict[str, _SegmentNote]
-    news: News
+    news: MatchResults
 
 
-class Inspector:
+class UploadValidator:
     def __init__(self, config: Config, seats: int, report_bytes: int) -> None:
         self._seats = seats
         self._max_lag = config.remote.max_lag
-        self._pupils = make_pupils(config)
+        self._behaviours = behaviour_policies(config)
         self._taught = {n: bool(own.ppo.teachers) for n, own in config.each_learner().items()}
-        self._lengths = segment_lengths(self._pupils, config.workers.segment_steps)
-        self._game = next(iter(self._pupils.values())).game
-        self._weights: dict[str, dict[int, dict[str, Array]]] = {name: {} for name in self._pupils}
+        self._lengths = segment_lengths(self._behaviours, config.workers.segment_steps)
+        self._game = next(iter(self._behaviours.values())).game
+        self._weights: dict[str, dict[int, dict[str, Array]]] = {
+            name: {} for name in self._behaviours
+        }
         self._seen: dict[bytes, None] = {}
         self._rng = np.random.default_rng()
         states = max(
@@ -74,24 +76,29 @@ class Inspector:
         # Twice, since each step may be cut off and bring what it led to.
         self.most_bytes = 2 * (report_bytes + 4 * states * sum(self._lengths.values())) + NOTE_BYTES
 
-    def sent(self, order: Order) -> None:
+    def sent(self, order: RolloutRequest) -> None:
         """Remembers weights that volunteers may play with."""
         for name, weights in order.weights.items():
             known = self._weights[name] | {weights.version: weights.arrays}
             oldest = weights.version - self._max_lag
             self._weights[name] = {v: arrays for v, arrays in known.items() if v >= oldest}
 
-    def report(self, data: bytes) -> Report:
+    def report(self, data: bytes) -> RolloutResult:
         """Raises Refused."""
         bundle = unpack(data, self.most_bytes)
         try:
-            note = _Note.model_validate(bundle.note)
+            metadata = _Note.model_validate(bundle.metadata)
         except ValidationError as error:
             raise Refused("a malformed note") from error
-        _require(note.mode in self._game.modes, "an unknown mode")
-        _require(note.segments and note.segments.keys() <= self._pupils.keys(), "other learners")
-        segments = {name: self._segment(name, note, bundle) for name in sorted(note.segments)}
-        self._check_news(note)
+        _require(metadata.mode in self._game.modes, "an unknown mode")
+        _require(
+            metadata.segments and metadata.segments.keys() <= self._behaviours.keys(),
+            "other learners",
+        )
+        segments = {
+            name: self._segment(name, metadata, bundle) for name in sorted(metadata.segments)
+        }
+        self._check_news(metadata)
         # By its content, so that it is known under any name, id or encoding.
         mark = hashlib.sha256(b"".join(s.log_probs.tobytes() for s in segments.values()))
         mark.update(b"".join(s.actions.tobytes() + s.rewards.tobytes() for s in segments.values()))
@@ -99,58 +106,63 @@ class Inspector:
         self._seen[mark.digest()] = None
         if len(self._seen) > REMEMBERED:
             del self._seen[next(iter(self._seen))]
-        return Report(note.mode, segments, note.news)
+        return RolloutResult(metadata.mode, segments, metadata.news)
 
-    def _segment(self, learner: str, note: _Note, bundle: Bundle) -> Segment:
+    def _segment(self, learner: str, metadata: _Note, bundle: Bundle) -> Segment:
         arrays, own, game = (
             bundle.under(learner),
-            note.segments[learner],
-            self._pupils[learner].game,
+            metadata.segments[learner],
+            self._behaviours[learner].game,
         )
-        width = len(game.teams(note.mode))
+        width = len(game.teams(metadata.mode))
         grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
         if "live" in arrays and arrays["live"].shape[1:] == (width,):  # one match, with a person
             grid = (min(max(len(arrays["live"]), 1), grid[0]), width)
         flags = {
             key: _array(arrays, key, bool, grid) for key in ("live", "terminated", "truncated")
         }
-        steps, cut = np.count_nonzero(flags["live"]), cut_steps(**flags)
+        steps, cut = np.count_nonzero(flags["live"]), bootstrap_steps(**flags)
         if "states" in arrays:
             _require(not game.why_not_states, "states, where only observations will do")
-            size, cut_matches = game.state_size(note.mode), cut.reshape(-1, width).any(axis=1)
+            size, cut_matches = game.state_size(metadata.mode), cut.reshape(-1, width).any(axis=1)
             states = _array(arrays, "states", np.float32, (grid[0], grid[1] // width, size))
             last = _array(arrays, "last_states", np.float32, (cut_matches.sum(), size))
             with np.errstate(all="ignore"):
-                arrays |= rebuild_observations(game, note.mode, states, last, flags["live"], cut)
-        layout = game.layout
+                arrays |= rebuild_observations(
+                    game, metadata.mode, states, last, flags["live"], cut
+                )
+        observation_space = game.observation_space
         forms: dict[str, tuple[Any, tuple[int, ...]]] = {
             **dict.fromkeys(("log_probs", "rewards", "returns"), (np.float32, (steps,))),
-            "observations": (layout.dtype, (steps, layout.size)),
-            "last_observations": (layout.dtype, (int(cut.sum()), layout.size)),
+            "observations": (observation_space.dtype, (steps, observation_space.size)),
+            "last_observations": (
+                observation_space.dtype,
+                (int(cut.sum()), observation_space.size),
+            ),
             "actions": (game.actions.dtype, (steps, *game.actions.shape)),
         }
         values = {key: _array(arrays, key, *form) for key, form in forms.items()}
         _require(game.actions.allows(values["actions"]), "an action out of range")
-        if "advised" in arrays and self._taught[learner]:
-            values |= _advice(arrays, int(steps), game.actions)
-        names = [*own.tally.sums, *own.tally.counts, *own.tally.samples]
+        if "has_teacher" in arrays and self._taught[learner]:
+            values |= _teacher_probs(arrays, int(steps), game.actions)
+        names = [*own.stats.sums, *own.stats.counts, *own.stats.samples]
         _require(all(map(FIGURE.fullmatch, names)), "an unknown statistic")
-        tally = Tally(**dict(own.tally))
-        segment = Segment(own.version, tally=tally, **flags, **values)
+        stats = MetricsAccumulator(**dict(own.stats))
+        segment = Segment(own.version, stats=stats, **flags, **values)
         self._check_policy(learner, segment)
         return segment
 
     def _check_policy(self, learner: str, segment: Segment) -> None:
-        known, pupil = self._weights[learner], self._pupils[learner]
+        known, behaviour = self._weights[learner], self._behaviours[learner]
         if 0 <= segment.version < max(known) - self._max_lag or not segment.steps:
             return  # too old to check, and to train on: the desk drops it
         _require(segment.version in known, "a version that was never sent")
-        pupil.take_up(segment.version, known[segment.version])
+        behaviour.load_weights(segment.version, known[segment.version])
         rows = self._rng.integers(segment.steps, size=SAMPLE)
-        space, actions = pupil.game.actions, torch.from_numpy(segment.actions[rows])
+        space, actions = behaviour.game.actions, torch.from_numpy(segment.actions[rows])
         with torch.inference_mode():
-            outputs = pupil.actor(torch.from_numpy(segment.observations[rows]))
-            log_probs, _ = pupil.actor.head.judge(
+            outputs = behaviour.actor(torch.from_numpy(segment.observations[rows]))
+            log_probs, _ = behaviour.actor.head.log_prob_and_entropy(
                 outputs, actions if space.floats else actions.long()
             )
         gaps = log_probs.numpy() - segment.log_probs[rows]
@@ -159,13 +171,13 @@ class Inspector:
         in_range = segment.log_probs.min() > lowest and segment.log_probs.max() <= highest
         _require(in_range and (abs(gaps) < TOLERANCE).all(), "not played by this policy")
 
-    def _check_news(self, note: _Note) -> None:
-        episodes, results = note.news.episodes, note.news.results
-        width = len(self._game.teams(note.mode))
+    def _check_news(self, metadata: _Note) -> None:
+        episodes, results = metadata.news.episodes, metadata.news.results
+        width = len(self._game.teams(metadata.mode))
         sound = (
             len(episodes) <= self._seats * min(self._lengths.values())
             and len(results) <= 4 * GAMES
-            and all((e.mode, len(e.lineup)) == (note.mode, width) for e in episodes)
+            and all((e.mode, len(e.lineup)) == (metadata.mode, width) for e in episodes)
             and all(0 <= points <= 10_000 for result in results for points in result.score)
         )
         _require(sound, "impossible results")
@@ -176,12 +188,14 @@ def _require(condition: Any, fault: str) -> None:
         raise Refused(fault)
 
 
-def _advice(arrays: dict[str, Array], steps: int, actions: Actions) -> dict[str, Array]:
-    advised = _array(arrays, "advised", bool, (steps,))
-    advice = _array(arrays, "advice", np.float32, (int(advised.sum()), actions.outputs))
+def _teacher_probs(arrays: dict[str, Array], steps: int, actions: ActionSpace) -> dict[str, Array]:
+    has_teacher = _array(arrays, "has_teacher", bool, (steps,))
+    teacher_probs = _array(
+        arrays, "teacher_probs", np.float32, (int(has_teacher.sum()), actions.outputs)
+    )
     lowest, highest = (-1.01, 2.01) if actions.floats else (0, 1.01)
-    _require(((advice >= lowest) & (advice <= highest)).all(), "advice out of range")
-    return {"advised": advised, "advice": advice}
+    _require(((teacher_probs >= lowest) & (teacher_probs <= highest)).all(), "advice out of range")
+    return {"has_teacher": has_teacher, "teacher_probs": teacher_probs}
 
 
 def _array(arrays: dict[str, Array], name: str, kind: Any, shape: tuple[int, ...]) -> Array:

@@ -6,7 +6,7 @@ from scrim.arrays import Floats
 from scrim.errors import UserError
 from scrim.games.rocket.bots.scripted import TICK_SKIP, Scripted
 from scrim.games.rocket.state import State
-from scrim.usercode.imports import blamed_on, load_script
+from scrim.usercode.imports import load_script, user_code_errors
 
 
 def own_bot(reference: str) -> Scripted:
@@ -17,7 +17,7 @@ def own_bot(reference: str) -> Scripted:
         raise UserError(f"{reference}: tick_skip must be from 1 to 120, not {tick_skip!r}.")
 
     def checked(state: State) -> Floats:
-        with blamed_on(reference):  # on a copy, so that a slip cannot change the match
+        with user_code_errors(reference):  # on a copy, so that a slip cannot change the match
             controls = np.asarray(drive(state.copy()), np.float32)
         if controls.shape != state.cars.controls.shape:
             raise UserError(

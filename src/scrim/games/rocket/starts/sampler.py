@@ -17,7 +17,7 @@ from scrim.usercode.parts import Part, Weighted, options_of, weight_of
 BLOCK = 256  # starts are made many at a time, since a match or two needs one at most steps
 
 
-class Dealer:
+class StartSampler:
     def __init__(
         self,
         starts: Mapping[str, Weighted],
@@ -38,7 +38,7 @@ class Dealer:
         # The first of each now, so that a faulty one is found before it is due.
         self._decks = [self._deck(part, self._block(part)) for part in parts]
 
-    def deal(self, count: int, steps: int) -> Floats:
+    def sample(self, count: int, steps: int) -> Floats:
         """The state rows of `count` new episodes."""
         edges = np.cumsum([value_at(weight, steps) for weight in self._weights])
         drawn = edges.searchsorted(self._rng.random(count) * edges[-1], side="right")

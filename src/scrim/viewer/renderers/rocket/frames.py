@@ -21,7 +21,7 @@ CELL = 256  # uu to a pixel of a view
 VIEW = (32, 48)  # rows across the field, and columns along it
 
 
-class RocketCamera:
+class RocketFrameRenderer:
     sides = ("blue", "orange")
     height = drawing.HEIGHT
 

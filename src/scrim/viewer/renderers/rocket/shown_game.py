@@ -3,7 +3,7 @@
 import numpy as np
 
 from scrim.arrays import Flags, Floats
-from scrim.games.protocol import Verdict
+from scrim.games.protocol import Dones
 from scrim.games.rocket.clock import NO_TOUCH_TICKS, OVERTIME_TICKS, run_clock
 from scrim.games.rocket.matches import FullGames
 from scrim.games.rocket.state import SCOREBOARD, State
@@ -24,7 +24,7 @@ class ShownGame(FullGames):
         self.decided = False
         return rows
 
-    def _verdict(self, state: State, ticks: int, broken: Flags) -> Verdict:
+    def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         won, overtime = run_clock(state, ticks)
         decided = won | (state.overtime > OVERTIME_TICKS)
         self.decided = bool(decided[0])
@@ -32,4 +32,4 @@ class ShownGame(FullGames):
         ended = (state.goal != 0) | (won & self._settings.mid_game)
         cut_off = decided | overtime | (self._watch.untouched >= NO_TOUCH_TICKS)
         score = (state.goal[:, None] == [1, -1]).astype(np.int64)
-        return Verdict(ended & ~broken, cut_off & ~ended & ~broken, broken, score)
+        return Dones(ended & ~broken, cut_off & ~ended & ~broken, broken, score)

@@ -17,7 +17,7 @@ from scrim.viewer.renderers.web import Json
 AXES = 5  # the controls after these are buttons
 
 
-class RocketStage:
+class RocketWebRenderer:
     scripts = Path(__file__).parent / "scene"
     controls: tuple[str, ...] = (
         *("throttle", "steer", "pitch", "yaw", "roll"),

@@ -21,7 +21,7 @@ TRAIL_SECONDS = 0.04
 BURST = ring(np.zeros(2), 1) * np.resize([1, 0.45], 33)[:, None]
 
 
-class TankCamera:
+class TankFrameRenderer:
     sides = ("left", "right")
     longest_ticks = LAST_TICK
 

@@ -16,7 +16,7 @@ from scrim.games.tanks.state import State
 from scrim.viewer.renderers.web import Json
 
 
-class TankStage:
+class TankWebRenderer:
     scripts = Path(__file__).parent / "scene"
     controls: tuple[str, ...] = ("move x", "move y", "aim x", "aim y", "fire")
 
@@ -48,10 +48,16 @@ class TankStage:
 
     def sight(self, matches: TankMatches, seat: int) -> Json:
         """Made from the observation itself, so it shows nothing that the player was not given."""
-        seen, layout = self._game.observe(matches)[seat], self._game.layout
-        if not layout.pixels:
-            return {"floats": layout.size, "tanks": _tanks(State(seen.reshape(1, 2, -1)))}
-        return {"shape": layout.shapes[PLAIN], "image": base64.b64encode(seen.tobytes()).decode()}
+        seen, observation_space = self._game.observe(matches)[seat], self._game.observation_space
+        if not observation_space.pixels:
+            return {
+                "floats": observation_space.size,
+                "tanks": _tanks(State(seen.reshape(1, 2, -1))),
+            }
+        return {
+            "shape": observation_space.shapes[PLAIN],
+            "image": base64.b64encode(seen.tobytes()).decode(),
+        }
 
     def name_action(self, action: Array) -> str:
         pairs = zip(self.controls, action.tolist(), strict=True)

@@ -12,7 +12,7 @@ from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.kickoff import kickoff
 from scrim.games.rocket.state import State
-from scrim.games.spaces import MASK, Layout, named
+from scrim.games.spaces import MASK, ObservationSpace, named
 from scrim.usercode.parts import Part
 
 
@@ -30,7 +30,7 @@ class Observer:
             else Part("observation", own.name, own.build, {})
         )
         self.remembers = self._part.remembers
-        self.layout: Layout | None = None
+        self.observation_space: ObservationSpace | None = None
 
     def reset(self, state: State, which: Flags) -> None:
         self._part.reset(state.read_only(), which)
@@ -39,8 +39,8 @@ class Observer:
         """(matches, cars, size)"""
         arrays = self._arrays(state)
         try:
-            self.layout = self.layout or Layout.of(arrays, 2)
-            return self.layout.join(arrays, 2)
+            self.observation_space = self.observation_space or ObservationSpace.of(arrays, 2)
+            return self.observation_space.join(arrays, 2)
         except ValueError as error:
             raise self._part.fault(
                 f"cannot be used: {error}. Pad it to the largest mode"
@@ -54,13 +54,13 @@ class Observer:
         twin._part = copy.deepcopy(self._part)
         return twin.build(state)[which]
 
-    def try_out(self, teams: Ints) -> Layout:
+    def try_out(self, teams: Ints) -> ObservationSpace:
         """Settles the layout, or refuses a mode in which it is another."""
         kickoff(state := State.blank(3, teams), np.random.default_rng(0))
         self.reset(state, np.ones(3, bool))
         self.build(state)
-        assert self.layout
-        return self.layout
+        assert self.observation_space
+        return self.observation_space
 
     def _arrays(self, state: State) -> dict[str, Array]:
         part, lead = self._part, (len(state), len(state.teams))

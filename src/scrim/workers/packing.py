@@ -9,14 +9,14 @@ import zstandard
 
 from scrim.arrays import Array
 from scrim.storage.bundle import Bundle, Damaged
-from scrim.workers.messages import Report
+from scrim.workers.messages import RolloutResult
 from scrim.workers.redis.chunks import Refused
 
 PLANES = ":planes"
 LEVEL = 1
 
 
-def pack(report: Report) -> bytes:
+def pack(report: RolloutResult) -> bytes:
     """With states in a segment, its observations stay behind."""
     bundle, arrays = report.bundle(), {}
     for key, array in bundle.arrays.items():
@@ -27,7 +27,7 @@ def pack(report: Report) -> bytes:
             arrays[key + PLANES] = _to_planes(array, over_time=name == "states")
         else:
             arrays[key] = array
-    data = Bundle(bundle.note, arrays).encode()
+    data = Bundle(bundle.metadata, arrays).encode()
     return zstandard.ZstdCompressor(LEVEL, write_checksum=True).compress(data)
 
 
@@ -45,7 +45,7 @@ def unpack(data: bytes, most_bytes: int) -> Bundle:
                 raise Refused("an array of the wrong type")
             array = _from_planes(array, over_time=name.endswith("/states"))
         arrays[name] = array
-    return Bundle(bundle.note, arrays)
+    return Bundle(bundle.metadata, arrays)
 
 
 def _to_planes(floats: Array, over_time: bool) -> Array:
