@@ -9,7 +9,7 @@ import torch
 
 from scrim.cli import main
 from scrim.usercode import imports
-from tests.running import Launched
+from tests.running import launched
 
 torch.set_num_threads(1)  # the suite runs a process a core
 
@@ -65,14 +65,14 @@ def cli(capsys):
 
 @pytest.fixture
 def launch(tmp_path):
-    launched = []
+    processes = []
 
     def start(*arguments, **options):
-        launched.append(Launched(tmp_path / f"{len(launched)}.log", *arguments, **options))
-        return launched[-1]
+        processes.append(launched(tmp_path / f"{len(processes)}.log", *arguments, **options))
+        return processes[-1]
 
     yield start
-    for process in launched:
+    for process in processes:
         with contextlib.suppress(psutil.Error):
             process.kill()
         process.wait()

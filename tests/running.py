@@ -9,6 +9,7 @@ import psutil
 
 import scrim
 from scrim.storage.bundle import Bundle
+from tests import forkserver
 
 SCRIM = [sys.executable, "-m", "scrim"]
 UPDATE = 128  # steps
@@ -76,18 +77,32 @@ def alive(process):
         return False
 
 
-class Launched(psutil.Popen):
-    """A command in its own process, with its output in a file."""
-
-    def __init__(self, log, *arguments, **options):
-        self.log = log
-        with log.open("w") as file:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": subprocess.STDOUT}
-            super().__init__([*SCRIM, *map(str, arguments)], **streams | options)
-
+class _Command:
     @property
     def output(self):
-        return self.log.read_text()
+        return self.log.read_text("utf-8", "replace")
 
     def workers(self):
         return [child for child in self.children() if "spawn_main" in " ".join(child.cmdline())]
+
+
+class _Forked(_Command, forkserver.Fork):
+    pass
+
+
+class _Fresh(_Command, psutil.Popen):
+    def __init__(self, log, arguments, **options):
+        with log.open("w") as file:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": subprocess.STDOUT}
+            super().__init__([*SCRIM, *arguments], **streams | options)
+
+
+def launched(log, *arguments, fresh=False, **options):
+    """A command in its own process, with its output in a file. It takes `Popen`'s options.
+
+    Unless it is `fresh`, it may start with PyTorch and the trainer already imported.
+    """
+    kind = _Forked if not fresh and forkserver.can_fork(options) else _Fresh
+    process = kind(log, [str(argument) for argument in arguments], **options)
+    process.log = log
+    return process
