@@ -89,7 +89,7 @@ def summary(result: dict) -> str:
 
 
 def draw(folder: Path, out: Path) -> None:
-    figure = Figure(figsize=(9, 3.6), observation_space="constrained")
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
     panels = dict(zip(RIVALS, figure.subplots(1, 2, sharey=True), strict=True))
     for name, axes in panels.items():
         for rival in RIVALS[name]:

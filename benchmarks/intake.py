@@ -19,7 +19,7 @@ from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.packing import pack
 from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.address import Server
-from scrim.workers.redis.chunks import PARCEL_BYTES, split
+from scrim.workers.redis.chunks import CHUNK_BYTES, split
 from scrim.workers.redis.upload_reader import UploadReader
 from scrim.workers.sizing import choose_sizes
 from scrim.workers.worker import Worker, WorkerConfig
@@ -34,12 +34,12 @@ def replay(url: str, uploads: list[bytes], length: int) -> None:
     def volunteer(name: str) -> None:
         client = server.connect()
         while True:
-            if taken := client.blpop([server.tickets], timeout=1):
+            if taken := client.blpop([server.credits], timeout=1):
                 if not (data := next(waiting, None)):
                     return
                 sending = client.pipeline(transaction=False)
-                for parcel in split(LAUNCH, taken[1], data):
-                    sending.xadd(server.uploads, {"name": name, "parcel": parcel}, maxlen=length)
+                for chunk in split(LAUNCH, taken[1], data):
+                    sending.xadd(server.uploads, {"name": name, "chunk": chunk}, maxlen=length)
                 sending.execute()
 
     for number in range(VOLUNTEERS):
@@ -68,9 +68,9 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
     queue.publish(order.weights, 0, order.plan)
     with contextlib.closing(OwnServer(folder)) as own:
         server, bound = Server.parse(own.url), config.remote.queue_mb << 20
-        client, intake = server.connect(), UploadReader(server, queue, config, sizes, LAUNCH)
-        intake.validator.sent(order)
-        arguments = (own.url, uploads, bound // PARCEL_BYTES)
+        client, reader = server.connect(), UploadReader(server, queue, config, sizes, LAUNCH)
+        reader.validator.remember(order)
+        arguments = (own.url, uploads, bound // CHUNK_BYTES)
         crowd = multiprocessing.get_context("spawn").Process(
             target=replay, args=arguments, daemon=True
         )
@@ -79,7 +79,7 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
             time.sleep(0.1)
         steps, started, before = 0, time.process_time(), client.info("cpu")
         while steps < 0.9 * count * reports[0].steps:
-            intake.step(client)
+            reader.step(client)
             while rollouts := queue.take(0):
                 steps += rollouts.steps
         seconds, after = time.process_time() - started, client.info("cpu")

@@ -21,7 +21,7 @@ from tests.viewer.showing import TANKS, play_until
 
 @pytest.fixture
 def join(run):
-    """A guest whose line ends at the learner's checks, with no server between."""
+    """A guest whose client ends at the learner's checks, with no server between."""
 
     def join(preset="starter", changes=None, rivals=(), mates=(), side=None, mode=None):
         settings = (TANKS if "tanks" in preset else SMALL) | (changes or {})
@@ -29,15 +29,15 @@ def join(run):
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
         order, reports = RolloutRequest(0, weights, opened.league.plan()), []
         validator = UploadValidator(opened.config, opened.sizes.seats, opened.sizes.report_bytes)
-        validator.sent(order)
-        line = SimpleNamespace(
-            newest=order,
-            played=SimpleNamespace(set=lambda: None),
-            uplink=SimpleNamespace(reserve=lambda timeout: True),
-            send=lambda ticket, data: reports.append(validator.report(data)),
+        validator.remember(order)
+        client = SimpleNamespace(
+            request=order,
+            weights_used=SimpleNamespace(set=lambda: None),
+            uploader=SimpleNamespace(reserve=lambda timeout: True),
+            send=lambda credit, data: reports.append(validator.validate(data)),
         )
         guest = Guest(Showing(print, mode), None, "ann", None, side, mates, rivals)
-        live, _ = guest.set_up(opened.config, line)
+        live, _ = guest.set_up(opened.config, client)
         return SimpleNamespace(live=live, reports=reports, validator=validator)
 
     return join
@@ -89,10 +89,10 @@ def test_a_single_match_gets_no_more_room_than_a_workers_report(join):
     for name in ("live", "terminated", "truncated"):
         setattr(segment, name, np.tile(getattr(segment, name), (2, 1)))
     with pytest.raises(Refused, match="live of the wrong shape"):
-        match.validator.report(pack(report))
+        match.validator.validate(pack(report))
     report.segments.clear()
     with pytest.raises(Refused, match="other learners"):
-        match.validator.report(pack(report))
+        match.validator.validate(pack(report))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from scrim.cli.pages import Browser, Port, RedisSampler
+from scrim.cli.pages import Browser, Host, Port
 
 
 def dashboard(
@@ -14,7 +14,7 @@ def dashboard(
         list[Path],
         Argument(metavar="RUN...", help="Runs, populations, or folders with runs in them."),
     ],
-    host: RedisSampler = "127.0.0.1",
+    host: Host = "127.0.0.1",
     port: Port = None,
     browser: Browser = True,
 ) -> None:

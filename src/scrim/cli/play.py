@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
-from scrim.cli.pages import Browser, Port, RedisSampler, RLViser
+from scrim.cli.pages import Browser, Host, Port, RLViser
 from scrim.errors import UserError
 from scrim.settings import chosen
 
@@ -37,7 +37,7 @@ def play(
     temperature: Temperature = 0.0,
     seed: Seed = 0,
     rlviser: RLViser = False,
-    host: RedisSampler = "127.0.0.1",
+    host: Host = "127.0.0.1",
     port: Port = None,
     browser: Browser = True,
 ) -> None:
@@ -47,7 +47,7 @@ def play(
     from scrim.viewer.match.lineup import Lineup
     from scrim.workers.redis.address import Server
     from scrim.workers.redis.chunks import worker_name
-    from scrim.workers.redis.manifest import Copy
+    from scrim.workers.redis.manifest import LocalConfig
 
     own_side = None if side is None else SIDES.index(chosen("--side", side, SIDES))
     showing = Showing(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
@@ -55,8 +55,8 @@ def play(
         if engine != "auto":
             raise UserError("With --redis the run chooses the engine. Leave out --engine.")
         name = worker_name(name)
-        server, copy = Server.parse(redis), Copy(config) if config else None
-        Guest(showing, server, name, copy, own_side, mates or [], opponents or []).join()
+        server, local = Server.parse(redis), LocalConfig(config) if config else None
+        Guest(showing, server, name, local, own_side, mates or [], opponents or []).join()
     elif name or config:
         raise UserError("--name and --config are for joining a run. Add --redis URL.")
     elif not opponents:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
-from scrim.cli.pages import Browser, Port, RedisSampler, RLViser
+from scrim.cli.pages import Browser, Host, Port, RLViser
 
 
 def watch(
@@ -16,7 +16,7 @@ def watch(
     temperature: Temperature = 0.0,
     seed: Seed = 0,
     rlviser: RLViser = False,
-    host: RedisSampler = "127.0.0.1",
+    host: Host = "127.0.0.1",
     port: Port = None,
     browser: Browser = True,
 ) -> None:

@@ -31,12 +31,16 @@ def worker(
     from scrim.training.volunteer import Volunteer
     from scrim.workers.redis.address import Server
     from scrim.workers.redis.chunks import worker_name
-    from scrim.workers.redis.manifest import Copy
+    from scrim.workers.redis.manifest import LocalConfig
 
     send = chosen("--send", send, ("auto", "states", "observations"))
     if (device := chosen("--device", device, ("cpu", "cuda"))) == "cuda":
         require_cuda("--device", "cpu")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise UserError(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}.")
-    name, server, copy = worker_name(name), Server.parse(url), Copy(config) if config else None
-    Volunteer(server, name, workers, copy, send, device).serve()
+    name, server, local = (
+        worker_name(name),
+        Server.parse(url),
+        LocalConfig(config) if config else None,
+    )
+    Volunteer(server, name, workers, local, send, device).serve()

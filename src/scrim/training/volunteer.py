@@ -15,7 +15,7 @@ from scrim.usercode.data import use_copies
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.client import RedisClient
 from scrim.workers.redis.file_cache import FileCache
-from scrim.workers.redis.manifest import Copy, RunManifest
+from scrim.workers.redis.manifest import MANIFEST_KEY, LocalConfig, RunManifest
 from scrim.workers.redis.remote_worker import RemoteWorker
 from scrim.workers.redis.threads import RedisThreads
 from scrim.workers.sizing import choose_sizes, spare_workers
@@ -28,7 +28,7 @@ class Volunteer:
     server: Server
     name: str
     workers: int | None
-    copy: Copy | None
+    local: LocalConfig | None
     send: str  # auto, states or observations
     device: str = "cpu"
 
@@ -37,25 +37,25 @@ class Volunteer:
         with listening() as controls, display.running(), contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
             while manifest := wait_for_a_manifest(self.server, controls, display.log):
-                config = self._for_this_machine(manifest.accept(self.copy), manifest)
+                config = self._for_this_machine(manifest.accept(self.local), manifest)
                 sizes, states = choose_sizes(config, learning=None), self._sends_states(config)
                 display.log(open_game(config.game).describe())
                 display.log(
                     f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
                     f", and sending {'states' if states else 'observations'}."
                 )
-                line = RedisClient(self.server, self.name, manifest, sizes.workers, display.log)
+                client = RedisClient(self.server, self.name, manifest, sizes.workers, display.log)
                 with (
-                    contextlib.closing(line),
+                    contextlib.closing(client),
                     contextlib.closing(
-                        RemoteWorker(line, manifest, config, sizes, states, display.log)
+                        RemoteWorker(client, manifest, config, sizes, states, display.log)
                     ),
                 ):
-                    while not (line.over or quits(controls)):
-                        if line.failure:
-                            raise line.failure
-                        display.show(self.name, _rows(line), replace(controls, paused=False))
-                display.log_rows(_rows(line))
+                    while not (client.superseded or quits(controls)):
+                        if client.failure:
+                            raise client.failure
+                        display.show(self.name, _rows(client), replace(controls, paused=False))
+                display.log_rows(_rows(client))
 
     def _for_this_machine(self, config: Config, manifest: RunManifest) -> Config:
         count = self.workers or spare_workers(0)
@@ -74,14 +74,14 @@ class Volunteer:
 def wait_for_a_manifest(
     server: Server, controls: Controls, log: Callable[[str], None]
 ) -> RunManifest | None:
-    """None if the user quits first. The files that the offer names are then in use here."""
+    """None if the user quits first. The files that the manifest names are then in use here."""
     if controls.quit:
         return None
     outcome: list[RunManifest | Exception] = []
     told = threading.Event()
 
     def ask() -> None:
-        if data := client.get(server.down("offer")):
+        if data := client.get(server.down(MANIFEST_KEY)):
             manifest = RunManifest.decode(data)
             files = FileCache().copies(manifest.files, lambda sha: client.get(server.down(sha)))
             if files is not None:
@@ -111,12 +111,12 @@ def quits(controls: Controls) -> bool:
     return controls.quit
 
 
-def _rows(line: RedisClient) -> Iterator[tuple[str, str]]:
-    if not (own := line.standing):
+def _rows(client: RedisClient) -> Iterator[tuple[str, str]]:
+    if not (own := client.stats):
         yield "state", "waiting for the learner"
         return
     yield "speed", f"{own['steps_per_second']:,} steps/s"
-    yield "contributed", f"{own['credit']:,} steps"
+    yield "contributed", f"{own['contributed']:,} steps"
     yield "lag", f"{own['lag']} updates"
     yield "dropped", f"{own['dropped_share']:.1%}"
     yield "upload", f"{own['bytes_per_step']:.0f} bytes a step"

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 def refusal(headers: Message, bound: str) -> str | None:
     """Why a server that listens on `bound` refuses a request, if it does."""
-    hosts = headers.get_all("RedisSampler", [])
+    hosts = headers.get_all("Host", [])
     if len(hosts) != 1 or not _names_this_machine(hosts[0], bound):
         return "This server does not answer under that host name."
     own = f"http://{hosts[0]}".lower()

@@ -23,7 +23,7 @@ from scrim.usercode.imports import fingerprint
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.bans import read_bans
 from scrim.workers.redis.file_cache import FileCache
-from scrim.workers.redis.manifest import Copy, RunManifest, this_version
+from scrim.workers.redis.manifest import MANIFEST_KEY, LocalConfig, RunManifest, this_version
 from scrim.workers.redis.sampler import claim
 from tests.games.rocket.staging import scene
 from tests.running import contents, flags, metrics, wait_for, wait_for_updates
@@ -63,27 +63,27 @@ def test_runs_share_a_server_by_name_and_by_database(serve):
         claim(Server.parse(url), second, Config())
 
 
-def offer_of(table, **changes):
+def manifest_of(table, **changes):
     settings = check(table, "test").for_volunteers()
     return RunManifest(**{"version": this_version(), "settings": settings} | changes)
 
 
 def test_another_version_is_refused():
     with pytest.raises(UserError, match="Install the learner's version"):
-        RunManifest.decode(offer_of({}, version="9.9").model_dump_json())
+        RunManifest.decode(manifest_of({}, version="9.9").model_dump_json())
 
 
 def test_a_demanded_engine_that_is_not_here_is_refused(monkeypatch):
     monkeypatch.setattr(engines.importlib.util, "find_spec", lambda name: None)
-    assert offer_of({}).accept(None).game.engine == "auto"
+    assert manifest_of({}).accept(None).game.engine == "auto"
     with pytest.raises(UserError, match="install Rust"):
-        offer_of({"game": {"engine": "native"}}).accept(None)
+        manifest_of({"game": {"engine": "native"}}).accept(None)
 
 
-def test_the_learners_paths_are_not_in_the_offer():
+def test_the_learners_paths_are_not_in_the_manifest():
     table = {"league": {"opponents": {"/home/ann/old": 0.1}, "yardsticks": ["nexto:ann.pt"]}}
     table |= {"ppo": {"teachers": {"ann/best": 1}}}
-    assert not re.search(r"\bann\b", offer_of(table).model_dump_json())
+    assert not re.search(r"\bann\b", manifest_of(table).model_dump_json())
 
 
 def test_own_python_needs_a_copy_with_the_same_fingerprint_and_settings():
@@ -92,18 +92,18 @@ def test_own_python_needs_a_copy_with_the_same_fingerprint_and_settings():
     Path("my_bots.py").write_text(source)
     Path("none.toml").write_text("seed = 0")
     Path("mine.toml").write_text('league.yardsticks = ["my_bots:still"]')
-    for copy in (None, Copy("none.toml")):
+    for copy in (None, LocalConfig("none.toml")):
         with pytest.raises(UserError, match="add --config"):
-            offer_of(table).accept(copy)
+            manifest_of(table).accept(copy)
     assert not Path("imported").exists()
     code = {reference: fingerprint(reference)}
     Path("my_bots.py").write_text(source, "utf-8-sig", newline="\r\n")
-    assert offer_of(table, code=code).accept(Copy("mine.toml")).code == [reference]
+    assert manifest_of(table, code=code).accept(LocalConfig("mine.toml")).code == [reference]
     with pytest.raises(UserError, match=r"game\.tick_skip is 8 here, and 4 there"):
-        offer_of(table | {"game": {"tick_skip": 4}}, code=code).accept(Copy("mine.toml"))
+        manifest_of(table | {"game": {"tick_skip": 4}}, code=code).accept(LocalConfig("mine.toml"))
     Path("my_bots.py").write_text(source + "changed = 1\n")
     with pytest.raises(UserError, match="differs from the learner's"):
-        offer_of(table, code=code).accept(Copy("mine.toml"))
+        manifest_of(table, code=code).accept(LocalConfig("mine.toml"))
 
 
 def test_pool_players_come_by_hash_once_and_the_cache_is_bounded(tmp_path):
@@ -112,16 +112,18 @@ def test_pool_players_come_by_hash_once_and_the_cache_is_bounded(tmp_path):
     }
     file_cache, downloads = FileCache(tmp_path / "pool", most_bytes=1000), []
 
-    def stock(digest, source=files):
+    def fetch_players(digest, source=files):
         plan = MatchmakingPlan({"m": Member("m", digest, True)}, decks={"1v1": {"bot": ["m"]}})
-        return file_cache.stock(plan, lambda digest: downloads.append(digest) or source[digest])
+        return file_cache.fetch_players(
+            plan, lambda digest: downloads.append(digest) or source[digest]
+        )
 
-    assert all(stock(digest) for digest in files for _ in range(2))
+    assert all(fetch_players(digest) for digest in files for _ in range(2))
     assert downloads == list(files)
     assert len(list(file_cache.folder.iterdir())) == 10
-    assert stock(downloads[0], {downloads[0]: b"something else"}) is None
+    assert fetch_players(downloads[0], {downloads[0]: b"something else"}) is None
     with pytest.raises(ValueError, match="no hash"):
-        stock("../elsewhere")
+        fetch_players("../elsewhere")
 
 
 def test_ban_keeps_a_list_that_people_may_edit(cli, run):
@@ -165,10 +167,10 @@ def test_on_the_hardened_server_a_worker_plays_and_can_change_nothing(
     server = Server.parse(url(f"worker:{passwords['worker']}"))
     client = server.connect()
     member = hashlib.sha256((run / "pool" / "bot-0.safetensors").read_bytes()).hexdigest()
-    for key in map(server.down, ("order", "offer", "head", member)):
+    for key in map(server.down, ("request", MANIFEST_KEY, "head", member)):
         assert client.get(key)
         changes = ["SET {} x", "DEL {}", "APPEND {} x", "EXPIRE {} 0", "XADD {} * a b", "GETDEL {}"]
-        changes += [f"RENAME {server.uploads} {{}}", f"COPY {server.tickets} {{}} REPLACE"]
+        changes += [f"RENAME {server.uploads} {{}}", f"COPY {server.credits} {{}} REPLACE"]
         for change in changes:
             with pytest.raises(redis.exceptions.NoPermissionError):
                 client.execute_command(*change.format(key).split())

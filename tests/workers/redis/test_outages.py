@@ -79,7 +79,7 @@ def test_a_volunteer_waits_for_a_stalled_learner_and_local_workers_play_beside_i
     os.kill(learner.pid, signal.SIGSTOP)
     time.sleep(3)
     entries = redis.Redis(port=server.port).xrange("scrim:up:default")
-    assert sum(b"parcel" in fields for _, fields in entries) <= 16  # the most tickets there are
+    assert sum(b"chunk" in fields for _, fields in entries) <= 16  # the most credits there are
     os.kill(learner.pid, signal.SIGCONT)
     wait_for(lambda: "contributed" in ann.output)
     ann.terminate()

@@ -18,7 +18,7 @@ from scrim.training.request import Request
 from scrim.training.setup import open_run
 from scrim.workers.packing import pack
 from scrim.workers.queue import ExperienceQueue
-from scrim.workers.redis.chunks import PARCEL_BYTES, Assembly, Refused, split
+from scrim.workers.redis.chunks import CHUNK_BYTES, Reassembler, Refused, split
 from scrim.workers.redis.credits import Credits
 from scrim.workers.redis.upload_reader import UploadReader
 from scrim.workers.worker import Worker, WorkerConfig
@@ -29,28 +29,28 @@ FIXTURE = Path(__file__).parents[2] / "formats" / "run-1" / "policy.safetensors"
 
 
 @pytest.fixture
-def post_office(run):
-    def open_office(states=False, preset="starter", **changes):
+def open_learner(run):
+    def open_learner(states=False, preset="starter", **changes):
         settings = SMALL | {"league.past_share": 0.5, "game.endings.time_limit_seconds": 0.4}
         with open_run(Request(preset, run, list((settings | changes).items())), print) as opened:
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
         queue = ExperienceQueue(dict.fromkeys(weights, 48), 128, max_lag=1)
         queue.publish(weights, 0, opened.league.plan())
-        intake = UploadReader(None, queue, opened.config, opened.sizes, LAUNCH)
-        intake.validator.sent(queue.standing)
+        reader = UploadReader(None, queue, opened.config, opened.sizes, LAUNCH)
+        reader.validator.remember(queue.standing)
         worker = Worker(
             WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states), [0]
         )
 
         def send(data, name="ann", launch=LAUNCH):
-            for parcel in split(launch, b"ticket 1", data):
-                intake.take({b"name": name.encode(), b"parcel": parcel})
+            for chunk in split(launch, b"credit 1", data):
+                reader.take({b"name": name.encode(), b"chunk": chunk})
             return queue.worker_stats.connected().get(name)
 
         play = lambda: worker.fill(queue.standing)  # noqa: E731
-        return SimpleNamespace(queue=queue, intake=intake, play=play, send=send, run=opened)
+        return SimpleNamespace(queue=queue, reader=reader, play=play, send=send, run=opened)
 
-    return open_office
+    return open_learner
 
 
 @pytest.mark.parametrize(
@@ -62,11 +62,11 @@ def post_office(run):
         {"ppo.teachers": {str(FIXTURE): 1}, "ppo.teacher_share": 0.5},
     ],
 )
-def test_states_give_the_same_training_data_as_observations(post_office, options):
-    office = post_office(states=True, **options)
+def test_states_give_the_same_training_data_as_observations(open_learner, options):
+    remote = open_learner(states=True, **options)
     for _ in range(9):
-        report = office.play()
-        rebuilt = office.intake.validator.report(pack(report))
+        report = remote.play()
+        rebuilt = remote.reader.validator.validate(pack(report))
         assert rebuilt.news.episodes == [
             type(e)(e.mode, list(e.lineup), e.score) for e in report.news.episodes
         ]
@@ -76,8 +76,8 @@ def test_states_give_the_same_training_data_as_observations(post_office, options
                 np.testing.assert_array_equal(array, getattr(segment, key), strict=True)
 
 
-def test_both_forms_are_compressed_and_states_most(post_office):
-    report = post_office(states=True).play()
+def test_both_forms_are_compressed_and_states_most(open_learner):
+    report = open_learner(states=True).play()
     as_states, report.segments["bot"].states = len(pack(report)), None
     assert as_states < len(pack(report)) < len(report.bundle().encode())
 
@@ -111,44 +111,44 @@ def spoil(name, change):
         ),
     ],
 )
-def test_a_bad_upload_is_refused_and_counted_against_its_worker(post_office, change, fault):
-    office = post_office()
-    change(report := office.play())
-    row = office.send(pack(report))
+def test_a_bad_upload_is_refused_and_counted_against_its_worker(open_learner, change, fault):
+    remote = open_learner()
+    change(report := remote.play())
+    row = remote.send(pack(report))
     assert row["refused"] == 1
     assert fault in row["last_refusal"]
-    assert office.queue.take(0) is None
+    assert remote.queue.take(0) is None
 
 
-def test_size_is_checked_before_and_after_decompression(post_office):
-    office = post_office()
-    assert office.send(bytes(10 << 20))["last_refusal"] == "too large"
+def test_size_is_checked_before_and_after_decompression(open_learner):
+    remote = open_learner()
+    assert remote.send(bytes(10 << 20))["last_refusal"] == "too large"
     bomb = zstandard.compress(bytes(200 << 20))
-    assert office.send(bomb)["last_refusal"] == "too large when decompressed"
+    assert remote.send(bomb)["last_refusal"] == "too large when decompressed"
 
 
-def test_a_duplicate_is_trained_on_once_and_an_earlier_launchs_never(post_office):
-    office = post_office()
-    report = office.play()
-    office.send(pack(office.play()), launch=b"launch 0")
-    assert office.send(pack(report))["refused"] == 0
-    assert office.send(pack(report), "bob")["last_refusal"] == "a duplicate"
-    assert office.queue.take(0).credits == {"ann": report.steps}
-    assert office.queue.take(0) is None
+def test_a_duplicate_is_trained_on_once_and_an_earlier_launchs_never(open_learner):
+    remote = open_learner()
+    report = remote.play()
+    remote.send(pack(remote.play()), launch=b"launch 0")
+    assert remote.send(pack(report))["refused"] == 0
+    assert remote.send(pack(report), "bob")["last_refusal"] == "a duplicate"
+    assert remote.queue.take(0).credits == {"ann": report.steps}
+    assert remote.queue.take(0) is None
 
 
-def test_a_banned_name_is_ignored_in_any_case(post_office):
-    office = post_office()
-    office.intake.banned = {"ann"}
-    office.send(pack(office.play()), "ANN ")
-    assert office.queue.take(0) is None
+def test_a_banned_name_is_ignored_in_any_case(open_learner):
+    remote = open_learner()
+    remote.reader.banned = {"ann"}
+    remote.send(pack(remote.play()), "ANN ")
+    assert remote.queue.take(0) is None
 
 
 ODD = [None, -1, 1e308, float("nan"), 2**70, "x", [], {}, [[]], True, "\x1b[2J"]
 
 
 def damaged(data, rng):
-    """An upload with a fault on the wire, in its header, in its note or in an array."""
+    """An upload with a fault on the wire, in its header, in its metadata or in an array."""
     kind, plain = rng.integers(6), bytearray(zstandard.decompress(data))
     if kind == 0:
         return data[: rng.integers(1, len(data))] + rng.bytes(rng.integers(3))
@@ -177,16 +177,16 @@ def damaged(data, rng):
 
 
 @pytest.mark.parametrize("states", [True, False])
-def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(post_office, states):
-    office, rng, memory = post_office(states), np.random.default_rng(states), []
-    uploads = [pack(office.play()) for _ in range(50)]
-    learner, taken = office.run.learners["bot"], 0
+def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(open_learner, states):
+    remote, rng, memory = open_learner(states), np.random.default_rng(states), []
+    uploads = [pack(remote.play()) for _ in range(50)]
+    learner, taken = remote.run.learners["bot"], 0
     for number in range(5000):
         name = rng.bytes(3).hex().encode()
-        for parcel in split(LAUNCH, rng.bytes(8), damaged(uploads[number % 50], rng)):
-            office.intake.take({b"name": name, b"parcel": parcel})
-        office.run.league.record(office.queue.news())
-        if rollouts := office.queue.take(0):
+        for chunk in split(LAUNCH, rng.bytes(8), damaged(uploads[number % 50], rng)):
+            remote.reader.take({b"name": name, b"chunk": chunk})
+        remote.run.league.record(remote.queue.news())
+        if rollouts := remote.queue.take(0):
             metrics = learner.train(rollouts, 0)
             assert metrics["skipped_batches"] == 0
             taken += 1
@@ -195,33 +195,33 @@ def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(post_office,
             memory.append(psutil.Process().memory_info().rss >> 20)
     assert 0 < taken < 1000
     assert all(np.isfinite(array).all() for array in learner.weights().arrays.values())
-    assert json.dumps(office.queue.worker_stats.connected(), allow_nan=False)
+    assert json.dumps(remote.queue.worker_stats.connected(), allow_nan=False)
     assert memory[1] - memory[0] < 15
 
 
-def test_parcels_come_together_in_any_order_and_unfinished_ones_are_bounded():
-    data = np.random.default_rng(0).bytes(3 * PARCEL_BYTES - 5)
-    assembly = Assembly(LAUNCH, upload_bytes=len(data), total_bytes=10 * PARCEL_BYTES)
+def test_chunks_come_together_in_any_order_and_unfinished_ones_are_bounded():
+    data = np.random.default_rng(0).bytes(3 * CHUNK_BYTES - 5)
+    reassembler = Reassembler(LAUNCH, upload_bytes=len(data), total_bytes=10 * CHUNK_BYTES)
     first, second, third = split(LAUNCH, b"12345678", data)
-    assert [assembly.add("ann", p) for p in (third, first, first)] == [None] * 3
-    assert assembly.add("ann", second) == (b"12345678", data)
+    assert [reassembler.add("ann", p) for p in (third, first, first)] == [None] * 3
+    assert reassembler.add("ann", second) == (b"12345678", data)
     for name in range(20):
-        assembly.add(str(name), first)
-    assert [assembly.add(name, p) is None for name in ("19", "0") for p in (second, third)] == [
+        reassembler.add(str(name), first)
+    assert [reassembler.add(name, p) is None for name in ("19", "0") for p in (second, third)] == [
         True,
         False,
         True,
         True,
     ]
     with pytest.raises(Refused):
-        assembly.add("ann", b"short")
+        reassembler.add("ann", b"short")
 
 
-def test_tickets_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
-    tickets = Credits(most=20)
-    taken = [ticket for _ in range(100) for ticket in tickets.top_up(left=0, backlog=0)]
+def test_credits_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
+    credits = Credits(most=20)
+    taken = [credit for _ in range(100) for credit in credits.top_up(left=0, backlog=0)]
     assert len(taken) == 20
-    for ticket in taken:
-        tickets.answered(ticket, backlog=3)
-    assert tickets.top_up(left=0, backlog=3) == []
-    assert len(tickets.top_up(left=0, backlog=1)) == 2
+    for credit in taken:
+        credits.answered(credit, backlog=3)
+    assert credits.top_up(left=0, backlog=3) == []
+    assert len(credits.top_up(left=0, backlog=1)) == 2

@@ -25,7 +25,7 @@ class Apprentice(SeatedPlayer):
         learner: str,
         seats: Ints,
         behaviour: BehaviourPolicy,
-        line: RedisClient,
+        client: RedisClient,
         mode: str,
         length: int,
     ) -> None:
@@ -35,7 +35,7 @@ class Apprentice(SeatedPlayer):
         )
         self._recorded = player
         self._behaviour = behaviour
-        self._line = line
+        self._client = client
         self._mode = mode
         self._length = min(length, LONGEST_SEGMENT)
         self._begin_segment()
@@ -63,19 +63,19 @@ class Apprentice(SeatedPlayer):
 
     def _begin_segment(self) -> None:
         """A segment is played by one version throughout."""
-        order = self._line.newest
+        order = self._client.request
         assert order is not None
         weights = order.weights[self.name]
         self._behaviour.load_weights(weights.version, weights.arrays)
-        self._line.played.set()
+        self._client.weights_used.set()
         self.steps, self._decisions = order.steps, 0
 
     def _send(self) -> None:
         """It takes no ticket: a person cannot wait for one, and makes too few steps to matter."""
         segment = self._recorded.recorder.cut()
         segment.stats.count(f"mode_steps/{self._mode}", segment.steps)
-        if self._line.uplink.reserve(timeout=0):
-            self._line.send(
+        if self._client.uploader.reserve(timeout=0):
+            self._client.send(
                 secrets.token_bytes(8), pack(RolloutResult(self._mode, {self.name: segment}))
             )
 

@@ -26,7 +26,7 @@ from scrim.viewer.match.lineup import Lineup
 from scrim.viewer.match.live import SIDES, LiveMatch
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.client import RedisClient
-from scrim.workers.redis.manifest import Copy
+from scrim.workers.redis.manifest import LocalConfig
 from scrim.workers.worker import behaviour_policies
 
 
@@ -35,7 +35,7 @@ class Guest:
     showing: Showing
     server: Server
     name: str
-    copy: Copy | None
+    local: LocalConfig | None
     side: int | None  # the person's
     mates: Sequence[str]
     rivals: Sequence[str]
@@ -46,14 +46,14 @@ class Guest:
         with listening() as controls, contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
             while manifest := wait_for_a_manifest(self.server, controls, log):
-                config = manifest.accept(self.copy)
+                config = manifest.accept(self.local)
                 with contextlib.closing(
                     RedisClient(self.server, self.name, manifest, 1, log)
-                ) as line:
-                    self._play(config, line, controls)
+                ) as client:
+                    self._play(config, client, controls)
 
-    def set_up(self, config: Config, line: RedisClient) -> tuple[LiveMatch, PolicyReloader]:
-        """Once the line has brought weights."""
+    def set_up(self, config: Config, client: RedisClient) -> tuple[LiveMatch, PolicyReloader]:
+        """Once the client has brought weights."""
         learner, lineup = self._lineup(config)
         own, behaviours = config.each_learner()[learner], behaviour_policies(config)
         behaviour, showing = behaviours[learner], self.showing
@@ -67,25 +67,25 @@ class Guest:
         _require_wanted(config, learner, match_config, its_seats := seats.pop(learner))
         length = segment_lengths(behaviours, config.workers.segment_steps)[learner]
         apprentice = Apprentice(
-            learner, np.array(its_seats), behaviour, line, match_config.mode, length
+            learner, np.array(its_seats), behaviour, client, match_config.mode, length
         )
         casting = Casting(match_config, players, showing.seed, showing.log)
         return showing.seat(casting, seats, person, apprentice)
 
-    def _play(self, config: Config, line: RedisClient, controls: Controls) -> None:
+    def _play(self, config: Config, client: RedisClient, controls: Controls) -> None:
         def ended() -> bool:
-            if line.failure:
-                raise line.failure
-            return line.over
+            if client.failure:
+                raise client.failure
+            return client.superseded
 
         def noted_and_ended() -> bool:
-            live.note = f"{self.name}: {_account(line)}"
+            live.note = f"{self.name}: {_account(client)}"
             return ended()
 
-        while not line.newest:
+        while not client.request:
             if ended() or quits(controls):
                 return
-        live, follower = self.set_up(config, line)
+        live, follower = self.set_up(config, client)
         self.showing.log(f"Playing for {self.server.label} as {self.name}.")
         self.showing.serve(live, follower, controls, noted_and_ended)
         self.showing.log(live.note)
@@ -132,8 +132,8 @@ def _require_wanted(
             )
 
 
-def _account(line: RedisClient) -> str:
-    if not (own := line.standing):
+def _account(client: RedisClient) -> str:
+    if not (own := client.stats):
         return "waiting for the learner"
     refused = f", {own['refused']:,} uploads refused" if own["refused"] else ""
-    return f"{own['credit']:,} steps trained on{refused}"
+    return f"{own['contributed']:,} steps trained on{refused}"

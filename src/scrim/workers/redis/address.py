@@ -1,11 +1,8 @@
-"""The address of a run on a server, and what is kept under it."""
+"""The address of a run on a server, and its keys there."""
 
 import os
-import random
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from threading import Event
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -20,8 +17,9 @@ TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 MOST_CONNECTIONS = 64
 CONNECT_SECONDS = 5
 SILENCE_SECONDS = 15
-LONGEST_WAIT = 4.0
-FORM = "It looks like redis://USER@HOST:6379/0?run=NAME, where all but the host may be left out."
+URL_FORM = (
+    "It looks like redis://USER@HOST:6379/0?run=NAME, where all but the host may be left out."
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Server:
                 raise ValueError
         except ValueError:
             raise UserError(
-                f"That is not a Redis URL. {FORM} Put a password with / ? or # in "
+                f"That is not a Redis URL. {URL_FORM} Put a password with / ? or # in "
                 f"{PASSWORD_VARIABLE}."
             ) from None
         query, secure = dict(parse_qsl(parts.query)), parts.scheme == "rediss"
@@ -82,40 +80,20 @@ class Server:
         return f"scrim:up:{self.run}"
 
     @property
-    def tickets(self) -> str:
+    def credits(self) -> str:
+        """Hardened servers grant access to this key by its name, so the name must stay."""
         return f"scrim:tickets:{self.run}"
 
     def refusal(self, error: redis.RedisError) -> UserError | None:
         """The user's mistake behind an error, where trying again cannot help."""
         if isinstance(error, redis.AuthenticationError):
-            teacher_probs = (
-                f"Name the user in the URL, and put the password in {PASSWORD_VARIABLE}."
-            )
-            return UserError(f"{self.label} refused the user or the password. {teacher_probs}")
+            hint = f"Name the user in the URL, and put the password in {PASSWORD_VARIABLE}."
+            return UserError(f"{self.label} refused the user or the password. {hint}")
         if isinstance(error, redis.exceptions.NoPermissionError):
             return UserError(f"{self.label} does not allow this user to do that: {error}.")
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            teacher_probs = "For a certificate of your own, add ssl_ca_certs=FILE to the URL."
-            return UserError(
-                f"The certificate of {self.label} is not trusted. {teacher_probs} {error}"
-            )
+            hint = "For a certificate of your own, add ssl_ca_certs=FILE to the URL."
+            return UserError(f"The certificate of {self.label} is not trusted. {hint} {error}")
         if "DB index" in str(error):
             return UserError(f"{self.label}: the server has no database of that number.")
         return None
-
-    def persist(self, step: Callable[[], object], stop: Event, log: Callable[[str], None]) -> None:
-        """Calls `step` until `stop`. While the server is away it backs off, with jitter."""
-        wait = 0.0
-        while not stop.wait(random.uniform(wait / 2, wait)):
-            try:
-                step()
-            except redis.RedisError as error:
-                if refusal := self.refusal(error):
-                    raise refusal from None
-                if not wait and not stop.is_set():
-                    log(f"No answer from {self.label}, and trying again: {error}")
-                wait = min(2 * wait or 0.25, LONGEST_WAIT)
-            else:
-                if wait:
-                    log(f"{self.label} is answering.")
-                wait = 0.0

@@ -1,6 +1,6 @@
-"""An upload travels as small parcels, over several connections at once.
+"""An upload travels as small chunks, over several connections at once.
 
-One TCP connection carries under 200 kB/s at 100 ms and 1% loss, however wide the link. Parcels of
+One TCP connection carries under 200 kB/s at 100 ms and 1% loss, however wide the link. Chunks of
 one size also make the stream's length a bound on its bytes.
 """
 
@@ -14,10 +14,10 @@ from itertools import islice
 from scrim.errors import UserError
 from scrim.workers.stats import LOCAL
 
-PARCEL_BYTES = 32_000
-LABEL = struct.Struct("<8s8sHH")  # the launch, the upload's id, this part, all parts
+CHUNK_BYTES = 32_000
+HEADER = struct.Struct("<8s8sHH")  # the launch, the upload's id, this part, all parts
 MAX_NAME = 32
-PATIENCE_SECONDS = 60.0  # for the rest of an upload
+TIMEOUT_SECONDS = 60.0  # for the rest of an upload
 MOST_UNFINISHED = 4096
 
 
@@ -36,9 +36,9 @@ def worker_name(text: str | None) -> str:
 
 
 def split(launch: bytes, upload_id: bytes, data: bytes) -> list[bytes]:
-    parts = math.ceil(len(data) / PARCEL_BYTES)
+    parts = math.ceil(len(data) / CHUNK_BYTES)
     return [
-        LABEL.pack(launch, upload_id, part, parts) + data[part * PARCEL_BYTES :][:PARCEL_BYTES]
+        HEADER.pack(launch, upload_id, part, parts) + data[part * CHUNK_BYTES :][:CHUNK_BYTES]
         for part in range(parts)
     ]
 
@@ -49,33 +49,33 @@ class _Unfinished:
     parts: dict[int, bytes] = field(default_factory=dict)
 
 
-class Assembly:
+class Reassembler:
     """Puts uploads together again, within a bound on memory."""
 
     def __init__(self, launch: bytes, upload_bytes: int, total_bytes: int) -> None:
         self._launch = launch
-        self._most_parts = math.ceil(upload_bytes / PARCEL_BYTES)
-        self._room = max(total_bytes // PARCEL_BYTES, self._most_parts)
+        self._most_parts = math.ceil(upload_bytes / CHUNK_BYTES)
+        self._room = max(total_bytes // CHUNK_BYTES, self._most_parts)
         self._unfinished: dict[tuple[str, bytes, int], _Unfinished] = {}
 
-    def add(self, worker: str, parcel: bytes) -> tuple[bytes, bytes] | None:
-        """The id and the data of the upload that this parcel completes."""
-        if not LABEL.size < len(parcel) <= LABEL.size + PARCEL_BYTES:
-            raise Refused("a parcel of the wrong size")
-        launch, upload_id, part, parts = LABEL.unpack_from(parcel)
+    def add(self, worker: str, chunk: bytes) -> tuple[bytes, bytes] | None:
+        """The id and the data of the upload that this chunk completes."""
+        if not HEADER.size < len(chunk) <= HEADER.size + CHUNK_BYTES:
+            raise Refused("a chunk of the wrong size")
+        launch, upload_id, part, parts = HEADER.unpack_from(chunk)
         if launch != self._launch:
             return None  # played for a learner that has since stopped
         if not part < parts <= self._most_parts:
             raise Refused("too large")
         upload = self._unfinished.setdefault(key := (worker, upload_id, parts), _Unfinished())
         self._room -= part not in upload.parts
-        upload.parts[part] = parcel[LABEL.size :]
+        upload.parts[part] = chunk[HEADER.size :]
         if len(upload.parts) == parts:
             self._forget(key)
             return upload_id, b"".join(upload.parts[part] for part in range(parts))
         for key, oldest in list(islice(self._unfinished.items(), 8)):
             crowded = self._room < 0 or len(self._unfinished) > MOST_UNFINISHED
-            if crowded or time.monotonic() - oldest.begun > PATIENCE_SECONDS:
+            if crowded or time.monotonic() - oldest.begun > TIMEOUT_SECONDS:
                 self._forget(key)
         return None
 

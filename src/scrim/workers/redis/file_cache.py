@@ -14,7 +14,7 @@ from scrim.storage.pool import member_file
 
 MAX_BYTES = 1 << 30
 DIGEST = re.compile(r"[0-9a-f]{64}")
-NEW_FOR_A_DECK = 2  # downloads that one briefing may cost, for each deck
+NEW_FOR_A_DECK = 2  # downloads that one plan may cost, for each deck
 
 
 class FileCache:
@@ -22,17 +22,17 @@ class FileCache:
         self.folder = folder or cache_folder() / "pool"
         self._data: set[str] = set()
         self._most_bytes = most_bytes
-        self._in_use: list[set[str]] = []  # by the last few briefings
+        self._in_use: list[set[str]] = []  # by the last few plans
 
-    def stock(
+    def fetch_players(
         self, plan: MatchmakingPlan, download: Callable[[str], bytes | None]
     ) -> MatchmakingPlan | None:
-        """As much of a briefing as is worth a thin link's time, with its players on disk.
+        """As much of a plan as is worth a thin link's time, with its players on disk.
 
         None if the server no longer has one of them.
         """
 
-        def at_hand(name: str) -> bool:
+        def cached(name: str) -> bool:
             digest = plan.members[name].sha256
             return not digest or self._path(digest).exists()
 
@@ -40,7 +40,7 @@ class FileCache:
         # since keeping just the ones at hand would favour old members over new.
         decks = {
             mode: {
-                learner: deck if all(map(at_hand, deck)) else deck[:NEW_FOR_A_DECK]
+                learner: deck if all(map(cached, deck)) else deck[:NEW_FOR_A_DECK]
                 for learner, deck in own.items()
             }
             for mode, own in plan.decks.items()
@@ -54,7 +54,7 @@ class FileCache:
         if not all(self._fetch(digest, download) for digest in digests):
             return None
         self._in_use = [*self._in_use[-7:], digests]
-        self._tidy(self._data.union(*self._in_use))
+        self._evict(self._data.union(*self._in_use))
         return replace(plan, members=members, decks=decks, fixtures=fixtures)
 
     def copies(
@@ -78,7 +78,7 @@ class FileCache:
             write_atomically(path, data)
         return path.exists()
 
-    def _tidy(self, keep: Collection[str]) -> None:
+    def _evict(self, keep: Collection[str]) -> None:
         with contextlib.suppress(OSError):  # another volunteer on this machine may be at it too
             files = {p: p.stat() for p in self.folder.glob("*") if DIGEST.fullmatch(p.stem)}
             total = sum(stat.st_size for stat in files.values())

@@ -1,4 +1,4 @@
-"""What a learner tells volunteers about its run, and whether a machine can take it up."""
+"""What a learner tells volunteers about its run, and whether this machine can play it."""
 
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +15,8 @@ from scrim.errors import UserError
 from scrim.games.registry import open_game
 from scrim.usercode.imports import fingerprint, look_in
 
-PROTOCOL = 2
+PROTOCOL = 3
+MANIFEST_KEY = "offer"  # never renamed, so that a volunteer of any version finds it and is told
 PLAY = {
     "game": True,
     "policy": True,
@@ -27,7 +28,7 @@ def this_version() -> str:
     return f"{metadata.version('scrim-rl')} (protocol {PROTOCOL})"
 
 
-class Copy:
+class LocalConfig:
     """A volunteer's own copy of the settings: the only source of what it will import."""
 
     def __init__(self, source: str) -> None:
@@ -59,26 +60,26 @@ class RunManifest(BaseModel):
             )
         return manifest
 
-    def accept(self, copy: Copy | None) -> Config:
+    def accept(self, local: LocalConfig | None) -> Config:
         """The settings to play with, or a refusal that says what to do."""
         config = check(self.settings, "The learner's settings")
-        if copy:
-            _require_same_play(config, copy)
+        if local:
+            _require_same_play(config, local)
         for reference in config.code:
-            if not copy or reference not in copy.code:
+            if not local or reference not in local.code:
                 raise UserError(
                     f"This run uses its owner's own Python, {reference}, which is never taken from "
                     "the server. Ask for the run's config.toml and that module, put them in one "
                     "folder, read them, and add --config config.toml."
                 )
-            if copy.code[reference] != self.code.get(reference):
+            if local.code[reference] != self.code.get(reference):
                 raise UserError(f"Your {reference} differs from the learner's. Ask for a new copy.")
         open_game(config.game)  # refuses an engine that is demanded and not here
         return config
 
 
-def _require_same_play(config: Config, copy: Copy) -> None:
-    ours, theirs = (c.model_dump(mode="json", include=PLAY) for c in (copy.config, config))  # type: ignore[arg-type]
+def _require_same_play(config: Config, local: LocalConfig) -> None:
+    ours, theirs = (c.model_dump(mode="json", include=PLAY) for c in (local.config, config))  # type: ignore[arg-type]
     changed = differences(ours, theirs)
     changed.pop("game.engine", None)
     if changed:
@@ -87,6 +88,6 @@ def _require_same_play(config: Config, copy: Copy) -> None:
             for key, (here, there) in list(changed.items())[:8]
         ]
         raise UserError(
-            f"{copy.source} differs from the learner's settings:{''.join(lines)}\n"
+            f"{local.source} differs from the learner's settings:{''.join(lines)}\n"
             "Ask for the config.toml in the run's folder."
         )

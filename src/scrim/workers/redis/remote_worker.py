@@ -17,90 +17,92 @@ from scrim.workers.redis.manifest import RunManifest
 from scrim.workers.sizing import Sizes
 from scrim.workers.worker import WorkerConfig
 
-MOST_ASKING = 4  # threads that wait for tickets; one alone gets a ticket a round trip
+MOST_ASKING = 4  # threads that wait for credits; one alone gets a credit a round trip
 POOL_SHARE = 0.2  # of the time that the link may spend on pool players
 
 
 class RemoteWorker:
-    """The employer of this machine's worker processes. One download serves them all."""
+    """Gives this machine's worker processes their requests. One download serves them all."""
 
     def __init__(
         self,
-        line: RedisClient,
+        client: RedisClient,
         manifest: RunManifest,
         config: Config,
         sizes: Sizes,
         send_states: bool,
         log: Callable[[str], None],
     ) -> None:
-        self._line = line
+        self._client = client
         self._file_cache = FileCache()
         files = self._file_cache.copies(manifest.files) or {}
-        self._plan: MatchmakingPlan | None = None  # one whose players are on the shelf
-        self._stocked: MatchmakingPlan | None = None  # what that was made from
-        self._tickets = queue.Queue[bytes]()
+        self._plan: MatchmakingPlan | None = None  # one whose players are in the cache
+        self._full_plan: MatchmakingPlan | None = None  # what that was made from
+        self._credits = queue.Queue[bytes]()
         self._spare = threading.Semaphore(min(sizes.workers, MOST_ASKING))
         self._working: dict[RolloutRequest, bytes] = {}
-        line.threads.repeat(self._download_players)
+        client.threads.repeat(self._download_players)
         for _ in range(min(sizes.workers, MOST_ASKING)):
-            line.threads.repeat(self._take_ticket)
-        post = WorkerConfig(config, sizes.seats, self._file_cache.folder, True, send_states, files)
-        self._processes = WorkerPool(self, post, sizes, [secrets.randbits(64)], log)
+            client.threads.repeat(self._take_credit)
+        worker_config = WorkerConfig(
+            config, sizes.seats, self._file_cache.folder, True, send_states, files
+        )
+        self._pool = WorkerPool(self, worker_config, sizes, [secrets.randbits(64)], log)
 
     def close(self) -> None:
-        self._processes.close()
+        self._pool.close()
 
     def order(self, timeout: float) -> RolloutRequest | None:
-        line = self._line
-        if not (line.newest and self._plan):
+        client = self._client
+        if not (client.request and self._plan):
             time.sleep(timeout)
             return None
         try:
-            ticket = self._tickets.get(timeout=timeout)
+            credit = self._credits.get(timeout=timeout)
         except queue.Empty:
             return None
         self._spare.release()
-        self._working[order := replace(line.newest, plan=self._plan)] = ticket
-        line.played.set()
-        return order
+        self._working[request := replace(client.request, plan=self._plan)] = credit
+        client.weights_used.set()
+        return request
 
-    def deliver(self, order: RolloutRequest, report: bytes | None) -> None:
-        ticket = self._working.pop(order)
-        if report:
-            self._line.send(ticket, report)
+    def deliver(self, request: RolloutRequest, result: bytes | None) -> None:
+        credit = self._working.pop(request)
+        if result:
+            self._client.send(credit, result)
         else:
-            self._line.uplink.release()
+            self._client.uploader.release()
 
     def fail(self, failure: Exception) -> None:
-        self._line.fail(failure)
+        self._client.fail(failure)
 
     def _download_players(self) -> None:
-        line, started = self._line, time.monotonic()
-        if line.newest and (plan := line.newest.plan) is not self._stocked:
-            if ready := self._file_cache.stock(plan, self._download):
-                self._plan, self._stocked = ready, plan
+        client, started = self._client, time.monotonic()
+        if client.request and (plan := client.request.plan) is not self._full_plan:
+            if ready := self._file_cache.fetch_players(plan, self._download):
+                self._plan, self._full_plan = ready, plan
             else:
-                line.played.set()  # the briefing is out of date
+                client.weights_used.set()  # the plan is out of date
         busy = time.monotonic() - started
-        line.threads.closing.wait(max(busy * (1 / POOL_SHARE - 1), 4 * POLL_SECONDS))
+        client.threads.closing.wait(max(busy * (1 / POOL_SHARE - 1), 4 * POLL_SECONDS))
 
     def _download(self, digest: str) -> bytes | None:
-        data: bytes | None = self._line.client.get(self._line.server.down(digest))
+        data: bytes | None = self._client.redis.get(self._client.server.down(digest))
         return data
 
-    def _take_ticket(self) -> None:
+    def _take_credit(self) -> None:
         if not self._spare.acquire(timeout=1):
             return
-        line, taken = self._line, None
+        client, taken = self._client, None
         try:
-            if line.uplink.reserve(1):
+            if client.uploader.reserve(1):
                 try:
-                    taken = line.client.blpop([line.server.tickets], timeout=1)
+                    taken = client.redis.blpop([client.server.credits], timeout=1)
                 finally:
                     if not taken:
-                        line.uplink.release()
+                        client.uploader.release()
         finally:
             if taken:
-                self._tickets.put(taken[1][:8])
+                self._credits.put(taken[1][:8])
             else:
                 self._spare.release()

@@ -19,15 +19,15 @@ from scrim.workers.messages import RolloutRequest
 from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.bans import read_bans
-from scrim.workers.redis.chunks import PARCEL_BYTES
-from scrim.workers.redis.manifest import RunManifest, this_version
+from scrim.workers.redis.chunks import CHUNK_BYTES
+from scrim.workers.redis.manifest import MANIFEST_KEY, RunManifest, this_version
 from scrim.workers.redis.threads import RedisThreads
 from scrim.workers.redis.upload_reader import UploadReader
 from scrim.workers.sizing import Sizes
 
 LEASE_SECONDS = 30  # after which a silent learner's keys are gone
 MEMBER_SECONDS = 120
-ENTRY_BYTES = PARCEL_BYTES + 1500  # with what the server spends on keeping it
+ENTRY_BYTES = CHUNK_BYTES + 1500  # with what the server spends on keeping it
 POLL_SECONDS = 0.02
 MAX_DATA_MB = 500  # a server takes no larger value
 
@@ -73,14 +73,14 @@ class RedisSampler:
         folder: RunFolder,
         config: Config,
         sizes: Sizes,
-        credit: Callable[[str], int],
+        contributed: Callable[[str], int],
         log: Callable[[str], None],
     ) -> None:
         launch = secrets.token_bytes(8)
         self._server = server
         self._queue = queue
         self._folder = folder
-        self._credit = credit
+        self._contributed = contributed
         self._log = log
         self._client = server.connect()
         self._room = config.remote.queue_mb << 20
@@ -96,22 +96,25 @@ class RedisSampler:
             seats=sizes.seats,
             stream_length=self._room // ENTRY_BYTES,
         )
-        self._intake = UploadReader(server, queue, config, sizes, launch)
-        self._intake.banned = read_bans(folder.bans)
-        self._intake.validator.sent(queue.standing)
+        self._reader = UploadReader(server, queue, config, sizes, launch)
+        self._reader.banned = read_bans(folder.bans)
+        self._reader.validator.remember(queue.standing)
         self._sent: RolloutRequest | None = None
         self._serial = 0
         self._refreshed = -float(LEASE_SECONDS)
         self._members: dict[str, int] = {}  # the size of each file on the server, oldest first
-        self._ban_trouble = ""
-        self._errands = RedisThreads(server, queue.fail)
-        self._errands.repeat(self._publish, log)
-        self._errands.repeat(lambda: self._intake.step(self._client))
+        self._ban_error = ""
+        self._threads = RedisThreads(server, queue.fail)
+        self._threads.repeat(self._publish, log)
+        self._threads.repeat(lambda: self._reader.step(self._client))
 
     def close(self) -> None:
-        self._errands.close(patience=1.0)
+        self._threads.close(timeout=1.0)
         server = self._server
-        keys = [*map(server.down, ("owner", "head", "offer", "order", "board")), server.tickets]
+        keys = [
+            *map(server.down, ("owner", "head", MANIFEST_KEY, "request", "stats")),
+            server.credits,
+        ]
         try:
             if self._client.get(keys[0]) == _owner(self._folder):
                 self._client.delete(*keys, server.uploads, *map(server.down, self._members))
@@ -120,35 +123,39 @@ class RedisSampler:
         self._client.close()
 
     def _publish(self) -> None:
-        order, down = self._queue.standing, self._server.down
+        request, down = self._queue.standing, self._server.down
         if time.monotonic() - self._refreshed >= 1:
             self._refresh()
-        if order is self._sent:
+        if request is self._sent:
             time.sleep(POLL_SECONDS)
             return
-        self._intake.validator.sent(order)
-        self._share_members(order)
+        self._reader.validator.remember(request)
+        self._share_members(request)
         self._serial += 1
         head = f"{self._manifest.launch} {self._serial}"
-        sending = self._client.pipeline().set(down("order"), order.encode({}), ex=LEASE_SECONDS)
-        sending.set(down("head"), head, ex=LEASE_SECONDS).execute()
-        self._sent = order
+        pipeline = self._client.pipeline().set(
+            down("request"), request.encode({}), ex=LEASE_SECONDS
+        )
+        pipeline.set(down("head"), head, ex=LEASE_SECONDS).execute()
+        self._sent = request
 
     def _refresh(self) -> None:
         client, down, owner = self._client, self._server.down, _owner(self._folder)
         _require_ours(self._server, client.get(down("owner")), owner)
         self._read_bans()
         rows = self._queue.worker_stats.connected()
-        board = {n: json.dumps(row | {"credit": self._credit(n)}) for n, row in rows.items()}
-        board |= {f"\0{name}": "banned" for name in self._intake.banned}
-        sending = client.pipeline().set(down("owner"), owner).delete(down("board"))
-        sending.hset(down("board"), mapping={"": "", **board})
-        sending.set(down("offer"), self._manifest.model_dump_json())
+        stats = {
+            n: json.dumps(row | {"contributed": self._contributed(n)}) for n, row in rows.items()
+        }
+        stats |= {f"\0{name}": "banned" for name in self._reader.banned}
+        pipeline = client.pipeline().set(down("owner"), owner).delete(down("stats"))
+        pipeline.hset(down("stats"), mapping={"": "", **stats})
+        pipeline.set(down(MANIFEST_KEY), self._manifest.model_dump_json())
         if not self._sent:
-            sending.delete(down("head"), self._server.tickets)  # an earlier launch's
-        for key in ("owner", "board", "offer", "head", "order"):
-            sending.expire(down(key), LEASE_SECONDS)
-        if not all(sending.execute()[-2:]):
+            pipeline.delete(down("head"), self._server.credits)  # an earlier launch's
+        for key in ("owner", "stats", MANIFEST_KEY, "head", "request"):
+            pipeline.expire(down(key), LEASE_SECONDS)
+        if not all(pipeline.execute()[-2:]):
             self._sent = None
         elif self._sent:
             self._share_members(self._sent)
@@ -156,20 +163,20 @@ class RedisSampler:
 
     def _read_bans(self) -> None:
         try:
-            self._intake.banned = read_bans(self._folder.bans)
+            self._reader.banned = read_bans(self._folder.bans)
         except UserError as error:
-            if self._ban_trouble != str(error):
+            if self._ban_error != str(error):
                 self._log(f"{error} The bans stay as they were.")
-            self._ban_trouble = str(error)
+            self._ban_error = str(error)
 
-    def _share_members(self, order: RolloutRequest) -> None:
-        """Puts the files that the briefing and the settings name on the server, by hash."""
-        members, pool = order.plan.members.values(), self._folder.pool
+    def _share_members(self, request: RolloutRequest) -> None:
+        """Puts the files that the plan and the settings name on the server, by hash."""
+        members, pool = request.plan.members.values(), self._folder.pool
         wanted = self._data | {m.sha256: member_file(pool, m.name) for m in members if m.sha256}
-        asking = self._client.pipeline()
+        pipeline = self._client.pipeline()
         for digest in wanted:
-            asking.expire(self._server.down(digest), MEMBER_SECONDS)
-        for (digest, path), there in zip(wanted.items(), asking.execute(), strict=True):
+            pipeline.expire(self._server.down(digest), MEMBER_SECONDS)
+        for (digest, path), there in zip(wanted.items(), pipeline.execute(), strict=True):
             self._members[digest] = self._members.pop(digest, 0) or path.stat().st_size
             if not there:
                 self._client.set(self._server.down(digest), path.read_bytes(), ex=MEMBER_SECONDS)

@@ -35,16 +35,16 @@ class Uploader:
         self._client = client
         self._name = name
         self._length = length
-        self._errands = threads
-        self._parcels = queue.SimpleQueue[tuple[_Upload, bytes]]()
+        self._threads = threads
+        self._chunks = queue.SimpleQueue[tuple[_Upload, bytes]]()
         self._changed = threading.Condition()
         self._connections = 0
-        self._under_way = 0  # reports that are being asked for, played or sent
+        self._under_way = 0  # rollouts that are being asked for, played or sent
         self._window = processes + 1
         self._widest = 3 * processes + 3
 
     def reserve(self, timeout: float) -> bool:
-        """Room for one more report. Follow it with `send` or `release`."""
+        """Room for one more rollout. Follow it with `send` or `release`."""
         with self._changed:
             room = self._changed.wait_for(lambda: self._under_way < self._window, timeout)
             self._under_way += room
@@ -55,15 +55,15 @@ class Uploader:
             self._under_way -= 1
             self._changed.notify_all()
 
-    def send(self, launch: bytes, ticket: bytes, data: bytes) -> None:
-        parcels = split(launch, ticket, data)
-        upload = _Upload(len(parcels))
-        for parcel in parcels:
-            self._parcels.put((upload, parcel))
+    def send(self, launch: bytes, credit: bytes, data: bytes) -> None:
+        chunks = split(launch, credit, data)
+        upload = _Upload(len(chunks))
+        for chunk in chunks:
+            self._chunks.put((upload, chunk))
         with self._changed:
-            while self._connections < min(self._parcels.qsize(), CONNECTIONS):
+            while self._connections < min(self._chunks.qsize(), CONNECTIONS):
                 self._connections += 1
-                self._errands.repeat(self._send_one)
+                self._threads.repeat(self._send_one)
 
     def post(self, **fields: bytes) -> None:
         entry = {"name": self._name, **fields}
@@ -71,13 +71,13 @@ class Uploader:
 
     def _send_one(self) -> None:
         try:
-            upload, parcel = self._parcels.get(timeout=1)
+            upload, chunk = self._chunks.get(timeout=1)
         except queue.Empty:
             return
         sent = False
         try:
             if not upload.failed:  # by the time that the link is back, it would be stale
-                self.post(parcel=parcel)
+                self.post(chunk=chunk)
                 sent = True
         finally:
             with self._changed:

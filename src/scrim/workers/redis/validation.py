@@ -28,8 +28,8 @@ LARGEST = 1e6  # of any number in an array
 SAMPLE = 32  # steps whose log-probabilities are worked out again
 TOLERANCE = 0.02
 REMEMBERED = 20_000  # segments, to tell a duplicate by
-NOTE_BYTES = 1 << 20
-FIGURE = re.compile(r"broken_matches|(reward|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}")
+METADATA_BYTES = 1 << 20
+METRIC_NAME = re.compile(r"broken_matches|(reward|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}")
 
 Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Table = Field(max_length=256)
@@ -39,20 +39,20 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class _TallyNote(_Strict):
+class _Metrics(_Strict):
     sums: Annotated[dict[str, Annotated[list[Amount], Field(min_length=2, max_length=2)]], Table]
     counts: Annotated[dict[str, Amount], Table]
     samples: Annotated[dict[str, list[Amount]], Table]
 
 
-class _SegmentNote(_Strict):
+class _SegmentMetadata(_Strict):
     version: int
-    stats: _TallyNote
+    stats: _Metrics
 
 
-class _Note(_Strict):
+class _Metadata(_Strict):
     mode: str
-    segments: dict[str, _SegmentNote]
+    segments: dict[str, _SegmentMetadata]
     news: MatchResults
 
 
@@ -74,46 +74,43 @@ class UploadValidator:
             for mode in self._game.modes
         )
         # Twice, since each step may be cut off and bring what it led to.
-        self.most_bytes = 2 * (report_bytes + 4 * states * sum(self._lengths.values())) + NOTE_BYTES
+        self.most_bytes = (
+            2 * (report_bytes + 4 * states * sum(self._lengths.values())) + METADATA_BYTES
+        )
 
-    def sent(self, order: RolloutRequest) -> None:
+    def remember(self, request: RolloutRequest) -> None:
         """Remembers weights that volunteers may play with."""
-        for name, weights in order.weights.items():
+        for name, weights in request.weights.items():
             known = self._weights[name] | {weights.version: weights.arrays}
             oldest = weights.version - self._max_lag
             self._weights[name] = {v: arrays for v, arrays in known.items() if v >= oldest}
 
-    def report(self, data: bytes) -> RolloutResult:
+    def validate(self, data: bytes) -> RolloutResult:
         """Raises Refused."""
         bundle = unpack(data, self.most_bytes)
         try:
-            metadata = _Note.model_validate(bundle.metadata)
+            metadata = _Metadata.model_validate(bundle.metadata)
         except ValidationError as error:
-            raise Refused("a malformed note") from error
+            raise Refused("malformed metadata") from error
         _require(metadata.mode in self._game.modes, "an unknown mode")
-        _require(
-            metadata.segments and metadata.segments.keys() <= self._behaviours.keys(),
-            "other learners",
-        )
-        segments = {
-            name: self._segment(name, metadata, bundle) for name in sorted(metadata.segments)
-        }
-        self._check_news(metadata)
+        learners = sorted(metadata.segments)
+        _require(learners and set(learners) <= self._behaviours.keys(), "other learners")
+        segments = {name: self._segment(name, metadata, bundle) for name in learners}
+        self._check_results(metadata)
         # By its content, so that it is known under any name, id or encoding.
-        mark = hashlib.sha256(b"".join(s.log_probs.tobytes() for s in segments.values()))
-        mark.update(b"".join(s.actions.tobytes() + s.rewards.tobytes() for s in segments.values()))
-        _require(mark.digest() not in self._seen, "a duplicate")
-        self._seen[mark.digest()] = None
+        digest = hashlib.sha256(b"".join(s.log_probs.tobytes() for s in segments.values()))
+        digest.update(
+            b"".join(s.actions.tobytes() + s.rewards.tobytes() for s in segments.values())
+        )
+        _require(digest.digest() not in self._seen, "a duplicate")
+        self._seen[digest.digest()] = None
         if len(self._seen) > REMEMBERED:
             del self._seen[next(iter(self._seen))]
         return RolloutResult(metadata.mode, segments, metadata.news)
 
-    def _segment(self, learner: str, metadata: _Note, bundle: Bundle) -> Segment:
-        arrays, own, game = (
-            bundle.under(learner),
-            metadata.segments[learner],
-            self._behaviours[learner].game,
-        )
+    def _segment(self, learner: str, metadata: _Metadata, bundle: Bundle) -> Segment:
+        arrays, own = bundle.under(learner), metadata.segments[learner]
+        game = self._behaviours[learner].game
         width = len(game.teams(metadata.mode))
         grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
         if "live" in arrays and arrays["live"].shape[1:] == (width,):  # one match, with a person
@@ -131,14 +128,11 @@ class UploadValidator:
                 arrays |= rebuild_observations(
                     game, metadata.mode, states, last, flags["live"], cut
                 )
-        observation_space = game.observation_space
+        space = game.observation_space
         forms: dict[str, tuple[Any, tuple[int, ...]]] = {
             **dict.fromkeys(("log_probs", "rewards", "returns"), (np.float32, (steps,))),
-            "observations": (observation_space.dtype, (steps, observation_space.size)),
-            "last_observations": (
-                observation_space.dtype,
-                (int(cut.sum()), observation_space.size),
-            ),
+            "observations": (space.dtype, (steps, space.size)),
+            "last_observations": (space.dtype, (int(cut.sum()), space.size)),
             "actions": (game.actions.dtype, (steps, *game.actions.shape)),
         }
         values = {key: _array(arrays, key, *form) for key, form in forms.items()}
@@ -146,7 +140,7 @@ class UploadValidator:
         if "has_teacher" in arrays and self._taught[learner]:
             values |= _teacher_probs(arrays, int(steps), game.actions)
         names = [*own.stats.sums, *own.stats.counts, *own.stats.samples]
-        _require(all(map(FIGURE.fullmatch, names)), "an unknown statistic")
+        _require(all(map(METRIC_NAME.fullmatch, names)), "an unknown statistic")
         stats = MetricsAccumulator(**dict(own.stats))
         segment = Segment(own.version, stats=stats, **flags, **values)
         self._check_policy(learner, segment)
@@ -155,7 +149,7 @@ class UploadValidator:
     def _check_policy(self, learner: str, segment: Segment) -> None:
         known, behaviour = self._weights[learner], self._behaviours[learner]
         if 0 <= segment.version < max(known) - self._max_lag or not segment.steps:
-            return  # too old to check, and to train on: the desk drops it
+            return  # too old to check, and to train on: the queue drops it
         _require(segment.version in known, "a version that was never sent")
         behaviour.load_weights(segment.version, known[segment.version])
         rows = self._rng.integers(segment.steps, size=SAMPLE)
@@ -171,7 +165,7 @@ class UploadValidator:
         in_range = segment.log_probs.min() > lowest and segment.log_probs.max() <= highest
         _require(in_range and (abs(gaps) < TOLERANCE).all(), "not played by this policy")
 
-    def _check_news(self, metadata: _Note) -> None:
+    def _check_results(self, metadata: _Metadata) -> None:
         episodes, results = metadata.news.episodes, metadata.news.results
         width = len(self._game.teams(metadata.mode))
         sound = (
@@ -194,7 +188,10 @@ def _teacher_probs(arrays: dict[str, Array], steps: int, actions: ActionSpace) -
         arrays, "teacher_probs", np.float32, (int(has_teacher.sum()), actions.outputs)
     )
     lowest, highest = (-1.01, 2.01) if actions.floats else (0, 1.01)
-    _require(((teacher_probs >= lowest) & (teacher_probs <= highest)).all(), "advice out of range")
+    _require(
+        ((teacher_probs >= lowest) & (teacher_probs <= highest)).all(),
+        "teacher probabilities out of range",
+    )
     return {"has_teacher": has_teacher, "teacher_probs": teacher_probs}
 
 
