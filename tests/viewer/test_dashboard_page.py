@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.servers import OwnServer
-from scrim.viewer.dashboard.board import dashboard_server
+from scrim.viewer.dashboard.server import dashboard_server
 from tests.running import flags, metrics, train, wait_for
 
 NO_DESKTOP = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "BROWSER": ""}
@@ -19,8 +19,8 @@ def address(process):
     return wait_for(lambda: re.search(r"Open (\S+)\n", process.output))[1]
 
 
-def chart(page, figure):
-    return page.locator(f'[data-figure="{figure}"]')
+def chart(page, metric):
+    return page.locator(f'[data-metric="{metric}"]')
 
 
 def points(canvas):
@@ -66,7 +66,7 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
     canvas, lines = chart(page, "value_loss").locator("canvas"), metrics(tmp_path / "solo")
     every = re.compile(r"12 points of solo, \d+ points of duel@blue, \d+ points of duel@orange")
     expect(canvas).to_have_attribute("aria-label", every)
-    shown = page.locator(".chart").evaluate_all("all => all.map(card => card.dataset.figure)")
+    shown = page.locator(".chart").evaluate_all("all => all.map(card => card.dataset.metric)")
     assert {name for line in lines for name in line} - {*shown} == {
         *("steps", "seconds", "updates", "format")
     }

@@ -18,10 +18,10 @@ from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.field import BALL_REST_Z, GOAL_LINE_Y
 from scrim.storage.bundle import Bundle
 from scrim.storage.formats import FORMATS
-from scrim.viewer.match.mind import likeliest
+from scrim.viewer.live.inspector import likeliest
 from scrim.viewer.renderers.registry import web_renderer
 from tests.running import UPDATE, checkpoints, metrics, train
-from tests.viewer.showing import TANKS, against, play_until, set_up, versus
+from tests.viewer.matches import TANKS, against, play_until, set_up, versus
 
 ONLY = np.ones(1, bool)
 
@@ -87,7 +87,7 @@ def test_the_actions_and_the_value_shown_are_the_networks_own(run):
     assert bot["rewards"]
     top = np.sort(policy.probabilities(seen))[::-1][:5]
     assert [p for _, p in insight["actions"]] == pytest.approx(top, rel=1e-4)
-    assert insight["actions"][0][0] == live.stage.name_action(policy.act(seen))
+    assert insight["actions"][0][0] == live.renderer.name_action(policy.act(seen))
 
     _, critic = policy.actor.model_spec.networks(1)
     weights = Bundle.load(checkpoints(run)[-1], "checkpoint").under("critic")
@@ -128,7 +128,7 @@ def test_each_new_policy_of_a_run_is_taken_up_and_a_damaged_one_is_not(run):
     match = set_up(versus(run, run), mode="1v1")
     before = match.live.frame()["insights"][0]["actions"]
     train(run, 3)
-    match.follower.catch_up()
+    match.loader.reload()
     match.live.tick()
     frame = match.live.frame()
     assert [player["steps"] for player in frame["players"]] == [3 * UPDATE] * 2
@@ -137,7 +137,7 @@ def test_each_new_policy_of_a_run_is_taken_up_and_a_damaged_one_is_not(run):
 
     (run / "policy.safetensors").write_bytes(b"half a file")
     for _ in range(3):
-        match.follower.catch_up()
+        match.loader.reload()
         match.live.tick()
     assert match.live.frame()["players"][0]["steps"] == 3 * UPDATE
     taken, trouble = match.said
@@ -170,7 +170,7 @@ def test_a_policy_file_cannot_have_a_library_run_as_its_reward(run):
     policy.save(Path("theirs.safetensors"), "policy")
     match = set_up(against("theirs.safetensors"))
     frame = play_until(match.live, lambda frame: frame["seconds"] > 0.2)
-    assert not any(insight["coached"] or "rewards" in insight for insight in frame["insights"])
+    assert not any(insight["has_rewards"] or "rewards" in insight for insight in frame["insights"])
     assert frame["insights"][1]["actions"]
     assert len(match.said) == 1
     assert "os:mkdir, from the installed package" in match.said[0]
@@ -193,9 +193,9 @@ def test_a_person_plays_with_or_against_any_players(lineup, mode, names):
 
 def test_a_tap_between_two_ticks_counts_for_one():
     live = set_up(against("idle")).live
-    person = live.occupants[-1].player
-    person.hear({"controls": [0, 0, 0, 0, 0, 1, 0, 0]})
-    person.hear({"controls": [0] * 8})
+    person = live.players[-1].player
+    person.set_controls({"controls": [0, 0, 0, 0, 0, 1, 0, 0]})
+    person.set_controls({"controls": [0] * 8})
     jumps = []
     for _ in range(2):
         live.tick()
@@ -206,7 +206,7 @@ def test_a_tap_between_two_ticks_counts_for_one():
 @pytest.mark.parametrize("controls", [None, [0] * 7, [2] * 8, [math.nan] * 8, ["1"] * 8, [[0]] * 8])
 def test_unsound_controls_are_refused(controls):
     with pytest.raises(ValueError, match="8 numbers from -1 to 1"):
-        set_up(against("idle")).live.occupants[-1].player.hear({"controls": controls})
+        set_up(against("idle")).live.players[-1].player.set_controls({"controls": controls})
 
 
 def test_each_tank_is_shown_its_own_observation():
@@ -235,7 +235,7 @@ def test_rlviser_is_given_the_match(monkeypatch):
     )
     monkeypatch.setitem(sys.modules, "rlviser_py", client)
     live = set_up(versus("chaser", "idle"), mode="2v1").live
-    live.mirror = live.stage.rlviser()
+    live.rlviser = live.renderer.rlviser()
     frame = play_until(live, lambda frame: frame["seconds"] >= 0.5)
     assert (len(packets), packets[-1]["tick_rate"]) == (30, 60)
     assert packets[-1]["boost_pad_states"] == frame["scene"]["pads"]

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import scrim
 from tests.running import flags, metrics, wait_for
-from tests.viewer.showing import SMALL_WINDOW, TANKS
+from tests.viewer.matches import SMALL_WINDOW, TANKS
 from tests.workers.redis.conftest import serve  # noqa: F401
 
 
@@ -56,9 +56,9 @@ def test_a_persons_match_trains_the_run_and_outlasts_its_learner(serve, launch, 
     url = serve().url
     settings = {"ppo.iteration_steps": 16, "checkpoints.every_seconds": 0}
     learner = launch("train", "--out", run, "--redis", url, *flags(settings))
-    guest = launch("play", "--redis", url, "--name", "<b>x</b>", "--no-browser", "--port", 0)
+    person = launch("play", "--redis", url, "--name", "<b>x</b>", "--no-browser", "--port", 0)
     page.set_viewport_size(SMALL_WINDOW)
-    page.goto(address(guest))
+    page.goto(address(person))
     expect(page.locator("#players button")).to_contain_text(["You", "bot"])
     expect(page.locator("#note")).to_have_text(re.compile(r"<b>x</b>: [1-9]\d+ steps trained on$"))
     expect(page.locator("#players")).to_contain_text(re.compile(r"[1-9]\d* steps"))
@@ -75,5 +75,5 @@ def test_a_persons_match_trains_the_run_and_outlasts_its_learner(serve, launch, 
     assert status["contributors"]["<b>x</b>"] > steps
     page.goto("about:blank")
     page.problems[:] = [problem for problem in page.problems if "net::ERR_" not in problem]
-    guest.terminate()
-    assert guest.wait(60) == 0
+    person.terminate()
+    assert person.wait(60) == 0

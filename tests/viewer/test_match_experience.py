@@ -9,21 +9,21 @@ from scrim import UserError
 from scrim.games.rocket.field import GOAL_LINE_Y
 from scrim.training.request import Request
 from scrim.training.setup import open_run
-from scrim.viewer.match.hosting import Showing
-from scrim.viewer.match.joining import Guest
+from scrim.viewer.live.remote import RemotePlay
+from scrim.viewer.live.viewer import Viewer
 from scrim.workers.messages import RolloutRequest
 from scrim.workers.packing import pack
 from scrim.workers.redis.chunks import Refused
 from scrim.workers.redis.validation import UploadValidator
 from tests.running import SMALL
-from tests.viewer.showing import TANKS, play_until
+from tests.viewer.matches import TANKS, play_until
 
 
 @pytest.fixture
 def join(run):
-    """A guest whose client ends at the learner's checks, with no server between."""
+    """A person whose client ends at the learner's checks, with no server between."""
 
-    def join(preset="starter", changes=None, rivals=(), mates=(), side=None, mode=None):
+    def join(preset="starter", changes=None, opponents=(), mates=(), side=None, mode=None):
         settings = (TANKS if "tanks" in preset else SMALL) | (changes or {})
         with open_run(Request(preset, run, list(settings.items())), print) as opened:
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
@@ -36,8 +36,8 @@ def join(run):
             uploader=SimpleNamespace(reserve=lambda timeout: True),
             send=lambda credit, data: reports.append(validator.validate(data)),
         )
-        guest = Guest(Showing(print, mode), None, "ann", None, side, mates, rivals)
-        live, _ = guest.set_up(opened.config, client)
+        person = RemotePlay(Viewer(print, mode), None, "ann", None, side, mates, opponents)
+        live, _ = person.set_up(opened.config, client)
         return SimpleNamespace(live=live, reports=reports, validator=validator)
 
     return join
@@ -48,7 +48,7 @@ def names(match):
 
 
 def test_only_the_learners_seats_become_experience(join):
-    match = join(changes={"game.modes": {"2v2": 1}}, rivals=["chaser", "bot"], mates=["BOT"])
+    match = join(changes={"game.modes": {"2v2": 1}}, opponents=["chaser", "bot"], mates=["BOT"])
     assert names(match) == ["You", "bot", "chaser", "bot"]
     play_until(match.live, lambda _: len(match.reports) == 2)
     for report in match.reports:
@@ -69,14 +69,14 @@ def test_a_goal_ends_the_episode_with_its_reward(join):
 
 
 def test_one_of_several_learners_plays_on_its_own_side(join, run):
-    match = join("duel", rivals=[f"{run}@blue"])
+    match = join("duel", opponents=[f"{run}@blue"])
     assert names(match) == ["blue", "You"]
     play_until(match.live, lambda _: match.reports)
     assert list(match.reports[0].segments) == ["blue"]
 
 
 def test_tanks_from_pixels_become_experience(join, run):
-    match = join("tanks-pixels", rivals=[str(run)])
+    match = join("tanks-pixels", opponents=[str(run)])
     play_until(match.live, lambda _: match.reports)
     assert match.reports[0].segments["bot"].observations.dtype == np.uint8
 
@@ -98,10 +98,10 @@ def test_a_single_match_gets_no_more_room_than_a_workers_report(join):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rivals": ["chaser"]}, "has no seat in this match"),
+        ({"opponents": ["chaser"]}, "has no seat in this match"),
         ({"mode": "2v2", "changes": {"game.observation.team_size": 2}}, "no use for 2v2"),
-        ({"preset": "duel", "rivals": ["blue"], "side": 0}, "may not play orange"),
-        ({"preset": "duel", "rivals": ["blue"], "mates": ["orange"]}, "One learner"),
+        ({"preset": "duel", "opponents": ["blue"], "side": 0}, "may not play orange"),
+        ({"preset": "duel", "opponents": ["blue"], "mates": ["orange"]}, "One learner"),
     ],
 )
 def test_a_match_that_the_run_cannot_use_is_refused(join, options, message):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import scrim
 from tests.running import train, wait_for
-from tests.viewer.showing import SMALL_WINDOW, TANKS, against, served, versus
+from tests.viewer.matches import SMALL_WINDOW, TANKS, against, served, versus
 
 PICTURE = "() => document.getElementById('picture').toDataURL()"
 # The middle of a canvas's pixels that are close to a colour, as shares of its size.
@@ -129,7 +129,7 @@ def test_a_frozen_tab_holds_nothing_back_and_then_shows_the_present(show, page):
 
 def test_a_name_stays_text_and_the_page_fits_a_narrow_window(show, page):
     match = show(versus("chaser", "idle"), mode="3v3")
-    match.live.occupants[0].name = match.live.note = "<b>x</b>" * 12
+    match.live.players[0].name = match.live.notice = "<b>x</b>" * 12
     page.set_viewport_size({"width": 340, "height": 640})
     page.goto(match.url)
     for place in ("#blue-name", "#players", "#note"):
@@ -188,7 +188,7 @@ def test_a_tank_is_driven_and_either_sight_is_drawn(show, page):
         page.locator("#players button").nth(seat).click()
         across = 0.5 + state.position[0, seat, 0] / 20
         wait_for(lambda across=across: abs(find(page, "sight", RED)[0] - across) < 0.05)
-    own = match.live.occupants[0].insights[1]["sight"]
+    own = match.live.players[0].insights[1]["sight"]
     assert own["shape"] == (36, 60, 3)
     down = 0.5 - state.position[0, 1, 1] / 12.5
     assert find(page, "sight", RED)[1] == pytest.approx(down, abs=0.06)

@@ -59,14 +59,14 @@ def test_a_game_is_recorded_to_its_end(cli):
 
 
 @pytest.mark.parametrize("players", [("chaser", "random"), ("aimer", "random")])
-def test_films_show_the_game_moving_at_its_real_speed(cli, players):
+def test_videos_show_the_game_moving_at_its_real_speed(cli, players):
     cli("record", *players, "--out", "a.MP4", "--out", "a.webm", *short("a.gif", 0.8))
     with Image.open("a.gif") as gif:
         assert gif.info["loop"] == 0
         first = np.asarray(gif.convert("RGB"), int)
     for name in ("a.gif", "a.MP4", "a.webm"):
-        with av.open(name) as film:
-            frames = list(film.decode(video=0))
+        with av.open(name) as video:
+            frames = list(video.decode(video=0))
             assert frames[-1].time == pytest.approx(0.8 + 1.5, abs=0.1)
             start, end = (frames[n].to_ndarray(format="rgb24").astype(int) for n in (0, -1))
         assert start.shape[1] == 320 and abs(start - first).mean() < 6

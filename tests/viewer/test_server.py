@@ -8,7 +8,7 @@ import pytest
 from scrim.errors import UserError
 from scrim.viewer import server as serving
 from scrim.viewer.guard import refusal
-from scrim.viewer.server import Server, Site
+from scrim.viewer.server import Site, WebServer
 from tests.running import wait_for
 
 JSON = {"Content-Type": "application/json"}
@@ -28,7 +28,7 @@ def server(tmp_path, posted):
     (tmp_path / "outside.js").write_text("secret")
     routes = {"/double": lambda query: 2 * int(query.get("n", ""))}
     site = Site(serving.files_under(folder, "/own"), routes, {"/note": posted.append})
-    with Server(site) as server:
+    with WebServer(site) as server:
         yield server
 
 
@@ -126,15 +126,15 @@ def test_a_bad_body_is_refused(server, posted, headers, body):
 
 def test_a_busy_port_is_an_error_only_when_it_was_asked_for(server):
     with pytest.raises(UserError, match=f"Port {server.port} is in use"):
-        Server(Site({}), port=server.port)
-    with Server(Site({}), usual_port=server.port) as second:
+        WebServer(Site({}), port=server.port)
+    with WebServer(Site({}), usual_port=server.port) as second:
         assert second.port != server.port
     with pytest.raises(UserError, match="--port must be"):
-        Server(Site({}), port=70000)
+        WebServer(Site({}), port=70000)
 
 
 def test_a_closed_server_stops_answering_on_open_connections():
-    with Server(Site({}, {"/one": lambda query: 1})) as server:
+    with WebServer(Site({}, {"/one": lambda query: 1})) as server:
         connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
         connection.request("GET", "/one")
         assert connection.getresponse().read() == b"1"

@@ -20,7 +20,7 @@ def dashboard(
 ) -> None:
     """Show live charts of one or more runs, until Ctrl-C."""
     from scrim.training.controls import listening
-    from scrim.viewer.dashboard.board import dashboard_server
+    from scrim.viewer.dashboard.server import dashboard_server
 
     with dashboard_server(runs, host, port) as server, listening() as controls:
         server.announce(browser)

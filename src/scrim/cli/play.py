@@ -42,24 +42,24 @@ def play(
     browser: Browser = True,
 ) -> None:
     """Play in the browser, by keyboard or gamepad."""
-    from scrim.viewer.match.hosting import Showing
-    from scrim.viewer.match.joining import Guest
-    from scrim.viewer.match.lineup import Lineup
+    from scrim.viewer.live.lineup import Lineup
+    from scrim.viewer.live.remote import RemotePlay
+    from scrim.viewer.live.viewer import Viewer
     from scrim.workers.redis.address import Server
     from scrim.workers.redis.chunks import worker_name
     from scrim.workers.redis.manifest import LocalConfig
 
     own_side = None if side is None else SIDES.index(chosen("--side", side, SIDES))
-    showing = Showing(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
+    viewer = Viewer(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
     if redis is not None:
         if engine != "auto":
             raise UserError("With --redis the run chooses the engine. Leave out --engine.")
         name = worker_name(name)
         server, local = Server.parse(redis), LocalConfig(config) if config else None
-        Guest(showing, server, name, local, own_side, mates or [], opponents or []).join()
+        RemotePlay(viewer, server, name, local, own_side, mates or [], opponents or []).join()
     elif name or config:
         raise UserError("--name and --config are for joining a run. Add --redis URL.")
     elif not opponents:
         raise UserError("Name an opponent, as in: scrim play chaser")
     else:
-        showing.show(Lineup.around(own_side or 0, mates or [], opponents))
+        viewer.show(Lineup.around(own_side or 0, mates or [], opponents))

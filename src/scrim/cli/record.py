@@ -33,7 +33,7 @@ def record(
         str | None, Option(help="Where A starts: blue or orange, or in tanks left or right.")
     ] = None,
     seconds: Annotated[float | None, Option(help="Cut a game short after this long.")] = None,
-    width: Annotated[int, Option(min=240, max=3840, help="Of a film, in pixels.")] = 960,
+    width: Annotated[int, Option(min=240, max=3840, help="Of a video, in pixels.")] = 960,
     mode: Mode = None,
     engine: Engine = "auto",
     temperature: Temperature = 0.0,
@@ -52,9 +52,9 @@ def record(
     from scrim.hardware.threads import one_thread
     from scrim.players.match import MatchConfig
     from scrim.players.resolve import members_of, resolve_player
-    from scrim.viewer.recording.shoot import RecordOptions
-    from scrim.viewer.recording.single import record_game
-    from scrim.viewer.recording.trajectories import TrajectorySet, venue_for
+    from scrim.viewer.recording.game import record_game
+    from scrim.viewer.recording.options import RecordOptions
+    from scrim.viewer.recording.trajectories import TrajectorySet, match_config_for
 
     first, games = resolve_player(a), GAMES if games is None else games
     choose = partial(
@@ -63,16 +63,18 @@ def record(
     with one_thread():
         if against:
             opponents = members_of(against.expanduser())
-            shoot = RecordOptions.of(venue_for(first, opponents, choose), side, seconds, seed)
-            trajectories = TrajectorySet(shoot, first, opponents)
+            options = RecordOptions.of(
+                match_config_for(first, opponents, choose), side, seconds, seed
+            )
+            trajectories = TrajectorySet(options, first, opponents)
             with games_bar(len(opponents) * games) as advance:
                 trajectories.save(paths[0], advance)
             print(printable(f"{a} against {len(opponents)} members: traj is {trajectories.shape}."))
         elif b is not None:
             players = [first, resolve_player(b)]
-            shoot = RecordOptions.of(choose(players), side, seconds, seed)
-            with games_bar(shoot.seconds) as advance:
-                score = record_game(shoot, players, paths, width, advance)
+            options = RecordOptions.of(choose(players), side, seconds, seed)
+            with games_bar(options.seconds) as advance:
+                score = record_game(options, players, paths, width, advance)
             print(printable(f"{a} {score[0]} - {score[1]} {b}"))
     for path in paths:
         print(printable(f"Wrote {path}, {path.stat().st_size / 1e6:,.2f} MB."))

@@ -46,7 +46,7 @@ def train(
     from scrim.training import trainer
     from scrim.training.progress import Limits
     from scrim.training.request import Request
-    from scrim.viewer.dashboard.board import dashboard_server
+    from scrim.viewer.dashboard.server import dashboard_server
     from scrim.workers.redis.address import Server
 
     changes = changes_from(assignments, seed, workers)

@@ -21,8 +21,8 @@ def watch(
     browser: Browser = True,
 ) -> None:
     """Watch two players in the browser, game after game."""
-    from scrim.viewer.match.hosting import Showing
-    from scrim.viewer.match.lineup import Lineup
+    from scrim.viewer.live.lineup import Lineup
+    from scrim.viewer.live.viewer import Viewer
 
-    showing = Showing(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
-    showing.show(Lineup(([a], [b])))
+    viewer = Viewer(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
+    viewer.show(Lineup(([a], [b])))

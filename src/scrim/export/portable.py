@@ -1,4 +1,4 @@
-"""What the exported forms of a policy share: their outputs, their note, and the check of them."""
+"""What the exported forms of a policy share: outputs, metadata, and the check of the file."""
 
 import copy
 import io
@@ -22,6 +22,7 @@ from scrim.models.attention import Attention
 from scrim.models.distributions import Gaussian
 from scrim.models.policy import Policy
 from scrim.players.policy_player import PolicyPlayer
+from scrim.players.series import Series
 from scrim.storage.formats import FORMATS
 
 GAMES, DECISIONS = 3, 24  # of play, for the observations that a file is checked on
@@ -57,7 +58,7 @@ class Exported:
     gap: float  # the largest difference from the policy in a probability, or a continuous action
 
 
-Write = Callable[[Portable, Tensor, str], bytes]  # from a network, an example and the note
+Write = Callable[[Portable, Tensor, str], bytes]  # from a network, an example and the metadata
 Run = Callable[[Array], Sequence[Array]]
 
 
@@ -67,7 +68,7 @@ def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Ru
     for write in writers:
         try:
             with _quiet():
-                data = write(network, torch.from_numpy(observations[:2].copy()), _note(policy))
+                data = write(network, torch.from_numpy(observations[:2].copy()), _metadata(policy))
                 gap = _gap(network, read(data), observations)
         except UserError:
             raise
@@ -77,13 +78,13 @@ def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Ru
         if gap <= TOLERANCE:
             return Exported(data, gap)
         causes.append(f"The file's answers differ from the policy's by {gap:.2g}.")
-    advice = (
+    hint = (
         " Your network must run the same operations for every input: no `if` on a tensor's "
         "values, no NumPy, and x.shape[0] in place of len(x)."
     )
     raise UserError(
         f"PyTorch {torch.__version__} cannot export the network {policy.settings.network}."
-        + advice * bool(policy.settings.code)
+        + hint * bool(policy.settings.code)
         + "".join(f"\n  {cause[:300]}" for cause in causes)
     )
 
@@ -93,16 +94,14 @@ def sample_observations(policy: Policy) -> Array:
     game, seen = open_game(policy.game), []
     player = PolicyPlayer(policy.actor, game, 1.0, seed=0)
     for mode in game.modes:
-        games = game.full_games(mode, GAMES, seed=0)
+        series = Series(game.full_games(mode, GAMES, seed=0), player, player)
         for _ in range(DECISIONS):
-            seen.append(game.observe(games).copy())
-            player.act(games, np.arange(GAMES * len(games.teams)))
-            games.step(game.tick_skip)
-            games.check_done()
+            seen.append(game.observe(series.games).copy())
+            series.step()
     return np.concatenate(seen)
 
 
-def _note(policy: Policy) -> str:
+def _metadata(policy: Policy) -> str:
     model_spec = policy.actor.model_spec
     spaces = {
         # The mirror is inside the network, and no concern of a caller's.

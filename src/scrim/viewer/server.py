@@ -1,7 +1,7 @@
 """A small web server for Scrim's pages, which runs beside whatever they show.
 
 site = Site(page("dashboard.html"), get={"/api/runs": lambda query: ["starter"]})
-with Server(site, usual_port=8650) as server:
+with WebServer(site, usual_port=8650) as server:
     server.announce(browser=True)
 """
 
@@ -21,7 +21,7 @@ from scrim.errors import UserError, printable
 from scrim.viewer.guard import is_loopback
 from scrim.viewer.handler import TYPES, Handler, Site
 
-__all__ = ["LOOPBACK", "Server", "Site", "files_under", "page"]
+__all__ = ["LOOPBACK", "Site", "WebServer", "files_under", "page"]
 
 LOOPBACK = "127.0.0.1"
 STATIC = Path(__file__).parent / "static"
@@ -38,7 +38,7 @@ def page(name: str) -> dict[str, Path]:
     return {"/": STATIC / name, **files_under(STATIC, "/static")}
 
 
-class Server:
+class WebServer:
     """Takes its port when made, and answers from its own threads inside a `with` block.
 
     With no `port` it takes the usual one, or any that is free if that one is not.

@@ -10,27 +10,27 @@ from scrim.errors import UserError
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import is_locked
 from scrim.training.status import read_status
-from scrim.viewer.dashboard.history import History
+from scrim.viewer.dashboard.metrics import MetricsReader
 
 MOST_RUNS = 64
 MOST_CONTRIBUTORS = 50
 
 
-class Followed:
+class FollowedRun:
     def __init__(self, name: str, folder: RunFolder) -> None:
         self.name = name
-        self.histories: dict[str, History] = {}  # by learner
+        self.readers: dict[str, MetricsReader] = {}  # by learner
         self._folder = folder
         self._at_rest: tuple[int, dict[str, Any]] | None = None
 
     def read_on(self, deadline: float) -> bool:
         """Says whether there was more to read than time for it."""
-        self.histories = {
-            name: self.histories.get(name) or History(self._folder.learner(name).metrics)
+        self.readers = {
+            name: self.readers.get(name) or MetricsReader(self._folder.learner(name).metrics)
             for name in self._folder.learners()
         }
-        for history in self.histories.values():
-            while history.read_on():
+        for reader in self.readers.values():
+            while reader.read_on():
                 if time.monotonic() > deadline:
                     return True
         return False
@@ -38,10 +38,10 @@ class Followed:
     def status(self) -> dict[str, Any]:
         if is_locked(self._folder):
             self._at_rest = None
-            speed = sum(history.table.speed() for history in self.histories.values())
+            speed = sum(reader.table.speed() for reader in self.readers.values())
             return self._read_status() | {"speed": speed}
         # A stopped run's status comes from its checkpoints, which are too large to read each time.
-        changes = sum(history.changes for history in self.histories.values())
+        changes = sum(reader.changes for reader in self.readers.values())
         if not self._at_rest or self._at_rest[0] != changes:
             self._at_rest = changes, self._read_status()
         return self._at_rest[1]
@@ -60,18 +60,18 @@ class Runs:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = [path.expanduser() for path in paths]
-        self._followed: dict[Path, Followed] = {}
+        self._followed: dict[Path, FollowedRun] = {}
         for path in self._paths:
             if not _runs_in(path):
                 raise UserError(f"{path} is not a run folder, and has none in it.")
         if (count := len(self._found())) > MOST_RUNS:
             raise UserError(f"These are {count} runs, and a dashboard shows up to {MOST_RUNS}.")
 
-    def now(self) -> list[Followed]:
+    def now(self) -> list[FollowedRun]:
         """New runs come last, so that the others keep their colours."""
         found = list(dict.fromkeys([*self._followed, *self._found()]))[:MOST_RUNS]
         for run in found[len(self._followed) :]:
-            self._followed[run] = Followed(_short_name(run, found), RunFolder(run))
+            self._followed[run] = FollowedRun(_short_name(run, found), RunFolder(run))
         return list(self._followed.values())
 
     def _found(self) -> list[Path]:

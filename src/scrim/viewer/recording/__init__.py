@@ -1,1 +1,1 @@
-"""Games saved as arrays, as films and as trajectory sets, with no display."""
+"""Games saved as arrays, as videos and as trajectory sets, with no display."""

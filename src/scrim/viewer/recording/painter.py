@@ -1,4 +1,4 @@
-"""Paints a camera's shapes under a scoreboard."""
+"""Paints a renderer's shapes under a scoreboard."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,15 +19,15 @@ CLOCK, POINTS, NAME = 0.047, 0.094, 0.38  # how far each reaches from the middle
 
 
 class Painter:
-    def __init__(self, camera: FrameRenderer[Any], names: Sequence[str], width: int) -> None:
+    def __init__(self, renderer: FrameRenderer[Any], names: Sequence[str], width: int) -> None:
         # Video codecs take only even sizes.
-        self.size = (width // 2 * 2, round(width * (BAR + min(camera.height, 2)) / 2) * 2)
-        self._camera = camera
+        self.size = (width // 2 * 2, round(width * (BAR + min(renderer.height, 2)) / 2) * 2)
+        self._renderer = renderer
         self._scale = self.size[0] * FINE
         self._font = ImageFont.load_default(0.024 * self._scale)
         self._backdrop = Image.new("RGB", (self._scale, self.size[1] * FINE), PAPER)
         pen = ImageDraw.Draw(self._backdrop, "RGBA")
-        self._draw(pen, camera.backdrop())
+        self._draw(pen, renderer.backdrop())
         self._plate(pen, -CLOCK, CLOCK, PLATE)
         for sign, name, colour in zip((-1, 1), names, SIDE_COLOURS, strict=True):
             self._plate(pen, sign * (CLOCK + GAP), sign * POINTS, colour)
@@ -37,8 +37,8 @@ class Painter:
     def paint(self, games: Matches, score: Sequence[int]) -> Image.Image:
         picture = self._backdrop.copy()
         pen = ImageDraw.Draw(picture, "RGBA")
-        self._draw(pen, self._camera.shapes(games))
-        self._write(pen, 0, self._camera.clock(games), TEXT)
+        self._draw(pen, self._renderer.shapes(games))
+        self._write(pen, 0, self._renderer.clock(games), TEXT)
         for sign, points in zip((-1, 1), score, strict=True):
             self._write(pen, sign * (CLOCK + GAP + POINTS) / 2, str(points), PAPER)
         return picture.reduce(FINE)

@@ -14,39 +14,41 @@ from scrim.players.match import GAMES_AT_ONCE, MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.players.series import Series
 from scrim.viewer.recording.archive import open_archive
-from scrim.viewer.recording.shoot import RecordOptions
+from scrim.viewer.recording.options import RecordOptions
 
 PADDING = 255
 BATCH_BYTES = 64 << 20  # of the games that are played at once
 MAX_GAME_BYTES = 1 << 30
 
 
-def venue_for(
+def match_config_for(
     player: LoadedPlayer,
     opponents: Sequence[str],
     choose: Callable[[Sequence[LoadedPlayer]], MatchConfig],
 ) -> MatchConfig:
     """The first policy's game, once each opponent has been tried in it. They load one by one."""
-    hosts = [player]
+    deciding = [player]
     if not player.policy:
         players = map(resolve_player, opponents)
-        hosts.append(next((e for e in players if e.policy), None) or resolve_player(opponents[0]))
+        deciding.append(
+            next((p for p in players if p.policy), None) or resolve_player(opponents[0])
+        )
     for spec in opponents:
-        choose([*hosts, resolve_player(spec)])
-    return choose(hosts)
+        choose([*deciding, resolve_player(spec)])
+    return choose(deciding)
 
 
 class TrajectorySet:
     def __init__(
-        self, shoot: RecordOptions, player: LoadedPlayer, opponents: Sequence[str]
+        self, options: RecordOptions, player: LoadedPlayer, opponents: Sequence[str]
     ) -> None:
-        match_config, camera = shoot.match_config, shoot.camera
-        self._shoot = shoot
+        match_config, renderer = options.match_config, options.renderer
+        self._options = options
         self._opponents = opponents
-        self._rng = np.random.default_rng(shoot.seed)
+        self._rng = np.random.default_rng(options.seed)
         self._player = player.player(match_config.game, match_config.temperature, self._seed())
-        self._longest = math.ceil(shoot.longest_ticks / self._player.tick_skip)
-        view = camera.views(camera.full_games(match_config.mode, 1, 0), np.zeros(1, np.int64))
+        self._longest = math.ceil(options.longest_ticks / self._player.tick_skip)
+        view = renderer.views(renderer.full_games(match_config.mode, 1, 0), np.zeros(1, np.int64))
         self.shape = (len(opponents), match_config.games, self._longest + 1, *view.shape[1:])
         if (size := math.prod(self.shape[2:])) > MAX_GAME_BYTES:
             raise UserError(
@@ -56,19 +58,15 @@ class TrajectorySet:
         self._at_once = min(max(BATCH_BYTES // size, 1), GAMES_AT_ONCE)
 
     def save(self, path: Path, advance: Callable[[int], None]) -> None:
-        match_config, chosen = self._shoot.match_config, self._shoot.side
-        sides = (
-            np.arange(match_config.games) % 2
-            if chosen is None
-            else np.full(match_config.games, chosen)
-        )
+        games, side = self._options.match_config.games, self._options.side
+        sides = np.arange(games) % 2 if side is None else np.full(games, side)
         lengths = np.zeros(self.shape[:2], np.int64)
         scores = np.zeros((*self.shape[:2], 2), np.int64)
         with open_archive(path, "trajectories") as archive:
             with archive.stream("traj", self.shape) as stream:
                 for row, spec in enumerate(self._opponents):
                     opponent = resolve_player(spec)
-                    for start in range(0, match_config.games, self._at_once):
+                    for start in range(0, games, self._at_once):
                         batch = slice(start, start + self._at_once)
                         played = self._play(opponent, sides[batch], stream, advance)
                         lengths[row, batch], scores[row, batch] = played
@@ -78,19 +76,23 @@ class TrajectorySet:
         self, opponent: LoadedPlayer, sides: Ints, stream: IO[bytes], advance: Callable[[int], None]
     ) -> tuple[Ints, Ints]:
         """Writes a batch's images. Gives each game's length, and its score, the player's first."""
-        match_config, camera, count = self._shoot.match_config, self._shoot.camera, len(sides)
-        rival = opponent.player(match_config.game, match_config.temperature, self._seed())
-        games = camera.full_games(match_config.mode, count, self._seed())
-        series = Series(games, self._player, rival, sides)
+        match_config, renderer, count = (
+            self._options.match_config,
+            self._options.renderer,
+            len(sides),
+        )
+        other = opponent.player(match_config.game, match_config.temperature, self._seed())
+        games = renderer.full_games(match_config.mode, count, self._seed())
+        series = Series(games, self._player, other, sides)
         seats = (games.teams == sides[:, None]).argmax(axis=1)
         images = np.full((count, *self.shape[2:]), PADDING, np.uint8)
-        images[:, 0] = camera.views(games, seats)
+        images[:, 0] = renderer.views(games, seats)
         lengths = np.zeros(count, np.int64)
         for step in range(1, self._longest + 1):
             if not (playing := ~series.over).any():
                 break
             series.step(self._player.tick_skip)
-            images[playing, step] = camera.views(games, seats)[playing]
+            images[playing, step] = renderer.views(games, seats)[playing]
             lengths += playing
             advance(np.count_nonzero(playing & series.over))
         advance(np.count_nonzero(~series.over))

@@ -1,6 +1,6 @@
 """What a game offers to the page of `scrim watch` and `scrim play`.
 
-The page knows no game either. It imports `scene.js` from the stage's `scripts`, which exports:
+The page knows no game either. It imports `scene.js` from the renderer's `scripts`, which exports:
 
     cameras   their names, the first being where the page starts
     keys      rows of what a control does, its keys and its place on a gamepad
@@ -29,7 +29,7 @@ class WebRenderer(Protocol[M]):
     def open(self, mode: str, seed: int) -> M:
         """A match by the real rules, in which each point ends an episode.
 
-        A verdict has the points of that episode alone, and a reset goes on with the game.
+        `check_done` gives the points of that episode alone, and a reset goes on with the game.
         """
 
     def decided(self, matches: M) -> bool:

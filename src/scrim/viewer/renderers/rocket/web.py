@@ -10,8 +10,8 @@ from scrim.games.rocket import field
 from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.clock import clock_face
 from scrim.games.rocket.settings import RocketSettings
+from scrim.viewer.renderers.rocket.live_game import LiveGame
 from scrim.viewer.renderers.rocket.rlviser import RLViser
-from scrim.viewer.renderers.rocket.shown_game import ShownGame
 from scrim.viewer.renderers.web import Json
 
 AXES = 5  # the controls after these are buttons
@@ -28,16 +28,16 @@ class RocketWebRenderer:
         self._settings = settings
         self._controller = controller
 
-    def open(self, mode: str, seed: int) -> ShownGame:
-        return ShownGame(self._settings, mode, 1, seed)
+    def open(self, mode: str, seed: int) -> LiveGame:
+        return LiveGame(self._settings, mode, 1, seed)
 
-    def decided(self, matches: ShownGame) -> bool:
+    def decided(self, matches: LiveGame) -> bool:
         return matches.decided
 
-    def clock(self, matches: ShownGame) -> str:
+    def clock(self, matches: LiveGame) -> str:
         return clock_face(matches.state)
 
-    def setting(self, matches: ShownGame) -> Json:
+    def setting(self, matches: LiveGame) -> Json:
         pads = zip(field.PAD_POSITIONS[:, :2].tolist(), field.LARGE_PADS.tolist(), strict=True)
         return {
             "size": [field.SIDE_WALL_X, field.BACK_WALL_Y, field.CEILING_Z],
@@ -46,7 +46,7 @@ class RocketWebRenderer:
             "pads": [{"at": at, "big": big} for at, big in pads],
         }
 
-    def frame(self, matches: ShownGame) -> Json:
+    def frame(self, matches: LiveGame) -> Json:
         ball, cars = matches.state.ball, matches.state.cars
         columns = {
             "at": cars.position,
@@ -63,7 +63,7 @@ class RocketWebRenderer:
             "pads": (matches.state.pads[0] <= 0).tolist(),
         }
 
-    def sight(self, matches: ShownGame, seat: int) -> None:
+    def sight(self, matches: LiveGame, seat: int) -> None:
         return None
 
     def name_action(self, action: Array) -> str:
@@ -79,11 +79,11 @@ class RocketWebRenderer:
         ]
         return ", ".join(filter(None, words)) or "coast"
 
-    def drive(self, matches: ShownGame, seat: int, controls: Floats) -> None:
+    def drive(self, matches: LiveGame, seat: int, controls: Floats) -> None:
         held = np.concatenate([controls[:AXES], controls[AXES:] > 0.5], dtype=np.float32)
         matches.control(np.array([seat]), held[None])
 
-    def rlviser(self) -> Callable[[ShownGame], None]:
+    def rlviser(self) -> Callable[[LiveGame], None]:
         return RLViser()
 
 

@@ -1,6 +1,6 @@
-// One figure's card: its title, newest values, plot, tooltip and zoom.
+// One metric's card: its title, newest values, plot, tooltip and zoom.
 
-import { byId, fill, make } from "./dom.js";
+import { byId, fill, make } from "../dom.js";
 import { duration, short } from "./format.js";
 import { plot } from "./plot.js";
 import { titleOf } from "./sections.js";
@@ -17,15 +17,15 @@ export class Chart {
   #x;
   #dragFrom = null;
 
-  constructor(figure, zoom) {
-    this.figure = figure;
+  constructor(metric, zoom) {
+    this.metric = metric;
     const enlarge = () => this.card.classList.toggle("large");
-    const title = make("button", { className: "clip", title: figure, onclick: enlarge }, titleOf(figure));
+    const title = make("button", { className: "clip", title: metric, onclick: enlarge }, titleOf(metric));
     this.values = make("output", { ariaLive: "off" });
     this.canvas = make("canvas", { role: "img" });
     const caption = make("figcaption", {}, title, this.values);
     this.card = make("figure", { className: "card chart" }, caption, this.canvas);
-    this.card.dataset.figure = figure;
+    this.card.dataset.metric = metric;
     this.#listen(zoom);
   }
 
@@ -39,13 +39,13 @@ export class Chart {
     if (!this.#stale || !this.#inSight) return;
     this.#stale = false;
     this.#series = this.#view.lines
-      .map((line) => ({ ...line, points: pointsOf(line, this.figure, this.#view) }))
+      .map((line) => ({ ...line, points: pointsOf(line, this.metric, this.#view) }))
       .filter(({ points }) => points.length);
     const newest = ({ colour, name, points }) =>
       make("span", { title: name, style: { color: colour } }, short(points.at(-1).y));
     fill(this.values, this.#series.length > MOST_VALUES ? [] : this.#series.map(newest));
     const counts = this.#series.map(({ name, points }) => `${points.length} points of ${name}`);
-    this.canvas.ariaLabel = `${titleOf(this.figure)}: ${counts.join(", ")}`;
+    this.canvas.ariaLabel = `${titleOf(this.metric)}: ${counts.join(", ")}`;
     this.#draw();
   }
 

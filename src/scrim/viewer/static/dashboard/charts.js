@@ -1,7 +1,7 @@
 // Every chart, in its section.
 
 import { Chart } from "./chart.js";
-import { byId, make } from "./dom.js";
+import { byId, make } from "../dom.js";
 import { arrange, titleOf } from "./sections.js";
 
 const charts = new Map();
@@ -9,12 +9,12 @@ let laidOut = null;
 
 export function showCharts(view, zoom) {
   const words = view.filter.toLowerCase().split(/\s+/);
-  const matches = (figure) => words.every((word) => `${figure} ${titleOf(figure)}`.toLowerCase().includes(word));
-  const figures = new Set(view.lines.flatMap((line) => Object.keys(line.figures)));
-  const sections = arrange([...figures].filter(matches)).filter(([, own]) => own.length);
-  for (const figure of sections.flatMap(([, own]) => own)) {
-    if (!charts.has(figure)) charts.set(figure, new Chart(figure, zoom));
-    charts.get(figure).show(view);
+  const matches = (metric) => words.every((word) => `${metric} ${titleOf(metric)}`.toLowerCase().includes(word));
+  const metrics = new Set(view.lines.flatMap((line) => Object.keys(line.metrics)));
+  const sections = arrange([...metrics].filter(matches)).filter(([, own]) => own.length);
+  for (const metric of sections.flatMap(([, own]) => own)) {
+    if (!charts.has(metric)) charts.set(metric, new Chart(metric, zoom));
+    charts.get(metric).show(view);
   }
   if (laidOut !== JSON.stringify(sections)) {
     laidOut = JSON.stringify(sections);
@@ -24,8 +24,8 @@ export function showCharts(view, zoom) {
   byId("nothing").textContent = whyNothing(view);
 }
 
-function section([title, figures]) {
-  const cards = figures.map((figure) => charts.get(figure).card);
+function section([title, metrics]) {
+  const cards = metrics.map((metric) => charts.get(metric).card);
   return make("section", {}, make("h2", {}, title), make("div", { className: "grid" }, ...cards));
 }
 

@@ -1,7 +1,7 @@
 // Asks the server for news every few seconds, and keeps what the user has chosen.
 
 import { showCharts } from "./charts.js";
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
 import { showPanels } from "./panels.js";
 import { span } from "./scales.js";
 
@@ -28,7 +28,7 @@ async function poll() {
 }
 
 /** Milliseconds. Longer lines cost more to draw, and one more point changes them less. */
-const pause = () => 2000 + 10 * Math.max(0, ...held.lines.map((line) => line.figures.steps.length));
+const pause = () => 2000 + 10 * Math.max(0, ...held.lines.map((line) => line.metrics.steps.length));
 
 async function ask({ axis, zoom }) {
   const query = new URLSearchParams({ axis, seen: held.version, ...(zoom && { from: zoom[0], to: zoom[1] }) });
@@ -53,7 +53,7 @@ function showStatus(answer, reading) {
 function draw() {
   const { axis } = held;
   const lines = held.lines.filter((line) => !hidden.has(line.name));
-  const range = held.zoom ?? span([0, ...lines.flatMap((line) => line.figures[axis])], 0);
+  const range = held.zoom ?? span([0, ...lines.flatMap((line) => line.metrics[axis])], 0);
   const [smoothing, filter] = [Number(byId("smoothing").value), byId("filter").value];
   showCharts({ lines, axis, range, smoothing, filter }, (zoom) => want({ zoom }));
 }

@@ -1,6 +1,6 @@
 // The side of the page: each run's state, its workers and its contributors.
 
-import { byId, fill, make } from "./dom.js";
+import { byId, fill, make } from "../dom.js";
 import { duration, percent, short } from "./format.js";
 
 export function showPanels(runs, lines, hidden) {
@@ -60,9 +60,9 @@ function workerRows({ workers }) {
   const rows = Object.entries(workers)
     .sort(([, a], [, b]) => b.steps_per_second - a.steps_per_second)
     .flatMap(([name, own]) => {
-      const figures = row("td", name, short(own.steps_per_second), own.lag.toFixed(1), percent(own.dropped_share));
+      const cells = row("td", name, short(own.steps_per_second), own.lag.toFixed(1), percent(own.dropped_share));
       const refusal = make("td", { colSpan: 4, className: "problem" }, `${own.refused} refused: ${own.last_refusal}`);
-      return own.refused ? [figures, make("tr", {}, refusal)] : [figures];
+      return own.refused ? [cells, make("tr", {}, refusal)] : [cells];
     });
   return rows.length ? [make("table", {}, row("th", "Name", "Steps/s", "Lag", "Dropped"), ...rows)] : [];
 }

@@ -1,4 +1,4 @@
-// Where each figure goes, by its name alone. A game's own figures need no entry here.
+// Where each metric goes, by its name alone. A game's own metrics need no entry here.
 
 const SECTIONS = [
   ["Overview", /^(rating\/|elo\/|versus\/|steps_per_second$|game\/episode_reward$|entropy$|(policy|value)_loss$|kl$)/],
@@ -22,19 +22,19 @@ const TITLES = [
   [/[_/]/g, " "],
 ];
 
-export function titleOf(figure) {
-  const title = TITLES.reduce((text, [pattern, words]) => text.replace(pattern, words), figure);
+export function titleOf(metric) {
+  const title = TITLES.reduce((text, [pattern, words]) => text.replace(pattern, words), metric);
   return title.charAt(0).toUpperCase() + title.slice(1);
 }
 
-/** Each section's title, with those of the figures that belong in it. */
-export function arrange(figures) {
-  const rank = (figure) => (FIRST.findIndex((start) => figure.startsWith(start)) + 100) % 100;
-  const home = (figure) => SECTIONS.find(([, pattern]) => pattern.test(figure))?.[0];
-  const charted = figures.filter((figure) => !NO_CHART.test(figure));
+/** Each section's title, with those of the metrics that belong in it. */
+export function arrange(metrics) {
+  const rank = (metric) => (FIRST.findIndex((start) => metric.startsWith(start)) + 100) % 100;
+  const home = (metric) => SECTIONS.find(([, pattern]) => pattern.test(metric))?.[0];
+  const charted = metrics.filter((metric) => !NO_CHART.test(metric));
   charted.sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
-  return SECTIONS.map(([title]) => [title, charted.filter((figure) => home(figure) === title)]);
+  return SECTIONS.map(([title]) => [title, charted.filter((metric) => home(metric) === title)]);
 }
 
-/** The figure that says how uncertain another is, if there is one. */
-export const doubtOf = (figure) => /^rating\//.test(figure) && figure.replace("rating", "uncertainty");
+/** The metric that says how uncertain another is, if there is one. */
+export const uncertaintyOf = (metric) => /^rating\//.test(metric) && metric.replace("rating", "uncertainty");

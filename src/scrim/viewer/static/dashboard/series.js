@@ -1,13 +1,13 @@
-import { doubtOf } from "./sections.js";
+import { uncertaintyOf } from "./sections.js";
 
-/** One line's points of a figure, as {x, raw, y, reach}. `y` is smoothed, and `reach` is 2σ. */
-export function pointsOf(line, figure, { axis, smoothing }) {
-  const [xs, doubts] = [line.figures[axis], line.figures[doubtOf(figure)]];
-  const points = (line.figures[figure] ?? [])
-    .map((raw, at) => ({ x: xs[at], raw, y: raw, reach: 2 * (doubts?.[at] ?? 0) }))
+/** One line's points of a metric, as {x, raw, y, reach}. `y` is smoothed, and `reach` is 2σ. */
+export function pointsOf(line, metric, { axis, smoothing }) {
+  const [xs, uncertainties] = [line.metrics[axis], line.metrics[uncertaintyOf(metric)]];
+  const points = (line.metrics[metric] ?? [])
+    .map((raw, at) => ({ x: xs[at], raw, y: raw, reach: 2 * (uncertainties?.[at] ?? 0) }))
     .filter(({ x, raw }) => x !== null && raw !== null);
   // A rating is an estimate already. The window is centred, so that the line does not lag.
-  const half = doubts ? 0 : Math.round((smoothing ** 2 * points.length) / 500);
+  const half = uncertainties ? 0 : Math.round((smoothing ** 2 * points.length) / 500);
   points.forEach((point, at) => {
     const side = Math.min(half, at);
     let [total, weights] = [0, 0];

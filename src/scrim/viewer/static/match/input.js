@@ -1,6 +1,6 @@
 // The person's keyboard, mouse and gamepad, sent to the match as its controls.
 
-import { sleep } from "./dom.js";
+import { sleep } from "../dom.js";
 import { post } from "./link.js";
 
 const READ_MS = 8;

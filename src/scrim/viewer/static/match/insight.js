@@ -1,6 +1,6 @@
 // The chosen player's likeliest actions, its value and its rewards.
 
-import { byId, list, make, surface, write } from "./dom.js";
+import { byId, list, make, surface, write } from "../dom.js";
 
 const HISTORY_SECONDS = 20;
 
@@ -15,7 +15,7 @@ export function showActions({ actions, means }) {
     ...(actions ?? []).map(([name, p]) => [name, `${(100 * p).toFixed(1)}%`, 0, p]),
     ...(means ?? []).map(([name, mean]) => [name, signed(mean, 2), 0.5, (1 + mean) / 2]),
   ];
-  const makeBar = () => make("div", {}, [make("span", { className: "clip" }), make("span")]);
+  const makeBar = () => make("div", {}, make("span", { className: "clip" }), make("span"));
   list(byId("actions"), bars, makeBar, (bar, [name, amount, ...ends]) => {
     write(bar.firstChild, name);
     write(bar.lastChild, amount);
@@ -27,9 +27,9 @@ export function showActions({ actions, means }) {
   byId("value-card").hidden = !bars.length;
 }
 
-export function showRewards({ rewards = [], coached }) {
-  byId("no-rewards").hidden = coached;
-  const makeRow = () => make("tr", {}, [make("td"), make("td"), make("td")]);
+export function showRewards({ rewards = [], has_rewards }) {
+  byId("no-rewards").hidden = has_rewards;
+  const makeRow = () => make("tr", {}, make("td"), make("td"), make("td"));
   list(byId("rewards"), rewards, makeRow, (row, [name, now, total]) => {
     write(row.firstChild, name);
     row.title = name;

@@ -1,6 +1,6 @@
 // The page's requests to the match.
 
-import { nextPaint, sleep } from "./dom.js";
+import { nextPaint, sleep } from "../dom.js";
 
 const RETRY_MS = 1000;
 

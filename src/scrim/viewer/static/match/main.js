@@ -1,8 +1,8 @@
 // The page of `scrim watch` and `scrim play`. The game brings its own scene.
 
 import { Scene, cameras, keys } from "/game/scene.js";
-import { showBoard, showPlayers, showStatus } from "./board.js";
-import { byId, nextPaint, surface, write } from "./dom.js";
+import { showBoard, showPlayers, showStatus } from "./scoreboard.js";
+import { byId, nextPaint, surface, write } from "../dom.js";
 import { Input } from "./input.js";
 import { ValueChart, showActions, showRewards } from "./insight.js";
 import { Feed, get } from "./link.js";

@@ -1,6 +1,6 @@
 // Pause, step, speed and the cameras, by button or by key.
 
-import { byId, make, write } from "./dom.js";
+import { byId, make, write } from "../dom.js";
 import { post } from "./link.js";
 
 export class Tools {
@@ -53,7 +53,7 @@ export function showKeys(rows) {
     make(
       "tr",
       {},
-      texts.map((textContent) => make("td", { textContent })),
+      ...texts.map((textContent) => make("td", { textContent })),
     );
   byId("keys").append(...rows.map(row));
   byId("keys-card").hidden = false;

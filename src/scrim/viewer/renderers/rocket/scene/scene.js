@@ -1,4 +1,4 @@
-// Rocket League on the page. games/stage.py says what a scene must offer.
+// Rocket League on the page. renderers/web.py says what a scene must offer.
 
 import { Arena, drawOrb } from "./arena.js";
 import { Ball } from "./ball.js";

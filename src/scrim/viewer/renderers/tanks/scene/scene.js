@@ -1,4 +1,4 @@
-// Tanks on the page. games/stage.py says what a scene must offer.
+// Tanks on the page. renderers/web.py says what a scene must offer.
 
 import { Plan } from "./plan.js";
 import { drawImage, drawVector } from "./sight.js";

@@ -12,9 +12,9 @@ import orjson
 
 from scrim.errors import UserError
 from scrim.settings import choice, number
-from scrim.viewer.dashboard.runs import Followed, Runs
-from scrim.viewer.dashboard.table import AXES
-from scrim.viewer.server import LOOPBACK, Server, Site, page
+from scrim.viewer.dashboard.metrics import AXES
+from scrim.viewer.dashboard.runs import FollowedRun, Runs
+from scrim.viewer.server import LOOPBACK, Site, WebServer, page
 
 USUAL_PORT = 8651
 READ_SECONDS = 0.5  # for one answer, so that a long run shows while the rest is read
@@ -22,12 +22,12 @@ READ_SECONDS = 0.5  # for one answer, so that a long run shows while the rest is
 
 def dashboard_server(
     paths: Sequence[Path], host: str = LOOPBACK, port: int | None = None
-) -> Server:
-    site = Site(page("dashboard.html"), get={"/api/runs": Board(paths).answer})
-    return Server(site, host, port, USUAL_PORT)
+) -> WebServer:
+    site = Site(page("dashboard.html"), get={"/api/runs": Dashboard(paths).answer})
+    return WebServer(site, host, port, USUAL_PORT)
 
 
-class Board:
+class Dashboard:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._runs = Runs(paths)
         self._launch = secrets.token_hex(4)  # a tab can outlive its server
@@ -41,18 +41,18 @@ class Board:
         with self._lock:
             runs, deadline = self._runs.now(), time.monotonic() + READ_SECONDS
             states = [self._state(run, deadline) for run in runs]
-            histories = [(run, *own) for run in runs for own in run.histories.items()]
-            changes = [history.changes for *_, history in histories]
+            readers = [(run, *own) for run in runs for own in run.readers.items()]
+            changes = [reader.changes for *_, reader in readers]
             version = f"{self._launch} {len(changes)} {sum(changes)} {axis} {low} {high}"
             answer: dict[str, Any] = {"version": version, "runs": states}
             if query.get("seen") != version:
                 answer["lines"] = [
-                    {"run": run.name, "learner": name, "figures": own.table.points(axis, low, high)}
-                    for run, name, own in histories
+                    {"run": run.name, "learner": name, "metrics": own.table.points(axis, low, high)}
+                    for run, name, own in readers
                 ]
             return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
 
-    def _state(self, run: Followed, deadline: float) -> dict[str, Any]:
+    def _state(self, run: FollowedRun, deadline: float) -> dict[str, Any]:
         """One run's trouble leaves the others on the page."""
         try:
             return {"name": run.name, "reading": run.read_on(deadline), "status": run.status()}

@@ -1,4 +1,4 @@
-"""Games in front of a camera."""
+"""The options of `scrim record`, checked."""
 
 import math
 from dataclasses import dataclass
@@ -15,10 +15,8 @@ MAX_SECONDS = 3600
 
 @dataclass(frozen=True)
 class RecordOptions:
-    """What the user chose, checked."""
-
     match_config: MatchConfig
-    camera: FrameRenderer[Any]
+    renderer: FrameRenderer[Any]
     side: int | None  # the first player's
     ticks: int | None  # after which a game is cut short
     seed: int
@@ -27,18 +25,19 @@ class RecordOptions:
     def of(
         cls, match_config: MatchConfig, side: str | None, seconds: float | None, seed: int
     ) -> "RecordOptions":
-        camera = frame_renderer(match_config.game)
+        renderer = frame_renderer(match_config.game)
         if seconds is not None and not 0 < seconds <= MAX_SECONDS:
             raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
-        team = None if side is None else camera.sides.index(chosen("--side", side, camera.sides))
-        ticks = (
-            None if seconds is None else max(round(seconds * match_config.game.ticks_per_second), 1)
+        team = (
+            None if side is None else renderer.sides.index(chosen("--side", side, renderer.sides))
         )
-        return cls(match_config, camera, team, ticks, seed)
+        rate = match_config.game.ticks_per_second
+        ticks = None if seconds is None else max(round(seconds * rate), 1)
+        return cls(match_config, renderer, team, ticks, seed)
 
     @property
     def longest_ticks(self) -> int:
-        return self.ticks or self.camera.longest_ticks
+        return self.ticks or self.renderer.longest_ticks
 
     @property
     def seconds(self) -> int:

@@ -17,17 +17,17 @@ AWAY_SECONDS = 3.0
 class Person:
     tick_skip = 1
 
-    def __init__(self, stage: WebRenderer[Any]) -> None:
-        self._stage = stage
-        self._held = self._due = np.zeros(len(stage.controls), np.float32)
-        self._heard = -np.inf
+    def __init__(self, renderer: WebRenderer[Any]) -> None:
+        self._renderer = renderer
+        self._held = self._due = np.zeros(len(renderer.controls), np.float32)
+        self._last_message = -np.inf
         self._lock = threading.Lock()
 
     @property
     def away(self) -> bool:
-        return time.monotonic() - self._heard > AWAY_SECONDS
+        return time.monotonic() - self._last_message > AWAY_SECONDS
 
-    def hear(self, message: dict[str, Any]) -> None:
+    def set_controls(self, message: dict[str, Any]) -> None:
         """Takes the controls that a page has sent."""
         given, count = message.get("controls"), len(self._held)
         sound = isinstance(given, list) and len(given) == count
@@ -37,9 +37,9 @@ class Person:
             self._held = np.array(given, np.float32)
             # A tap that begins and ends between two ticks still counts for one.
             self._due = np.where(self._held == 0, self._due, self._held)
-            self._heard = time.monotonic()
+            self._last_message = time.monotonic()
 
     def act(self, matches: Matches, seats: Ints) -> None:
         with self._lock:
             controls, self._due = self._due, self._held
-        self._stage.drive(matches, int(seats[0]), controls)
+        self._renderer.drive(matches, int(seats[0]), controls)

@@ -1,6 +1,6 @@
 // The score, the clock and the players.
 
-import { byId, list, make, write } from "./dom.js";
+import { byId, list, make, write } from "../dom.js";
 
 const STEPS = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
@@ -14,7 +14,7 @@ export function showBoard(frame, teams) {
   });
   write(document.querySelector("title"), `${names.join(" v ")} · Scrim`);
   write(byId("clock"), frame.clock);
-  write(byId("note"), frame.note);
+  write(byId("note"), frame.notice);
   write(byId("call"), frame.call);
   byId("call").hidden = !frame.call;
 }
@@ -28,7 +28,7 @@ export function showPlayers(frame, match, choose) {
   const makeRow = (seat) => {
     const cells = ["clip", "", "", ""].map((className) => make("span", { className }));
     const className = `side-${match.teams[seat]}`;
-    return make("button", { className, onclick: () => choose(seat) }, cells);
+    return make("button", { className, onclick: () => choose(seat) }, ...cells);
   };
   list(byId("players"), frame.players, makeRow, (row, { name, steps, rating }, seat) => {
     const unrated = seat === match.person ? "" : "unrated";

@@ -1,23 +1,78 @@
-"""A learner's figures, a row for each update, and their means over stretches of updates."""
+"""A learner's metrics for the charts: read from its file, and averaged over runs of updates."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
+import orjson
 
 from scrim.arrays import Floats
+from scrim.errors import UserError
+from scrim.storage.formats import require_known_format
 
 AXES = ("steps", "seconds")
 MOST_POINTS = 400  # of a line: about one for each pixel of a chart
-MOST_FIGURES = 500
+MOST_METRICS = 500
 SPEED_ROWS = 10
+READ_BYTES = 8 << 20  # at a time, and so the longest line
+NUMBERS = {int, float}
 
 
-class Table:
+class MetricsReader:
+    """Follows a `metrics.jsonl`, reading each line once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.changes = 0
+        self._forget()
+
+    def _forget(self) -> None:
+        self.table = MetricsTable()
+        self._offset = 0
+        self._tail = b""  # what came just before the offset
+
+    def read_on(self) -> bool:
+        """Takes in some new lines, and says whether more are waiting."""
+        try:
+            with self._path.open("rb") as file:
+                file.seek(self._offset - len(self._tail))
+                if file.read(len(self._tail)) != self._tail:  # back to an older checkpoint
+                    self._forget()
+                    self.changes += 1
+                    file.seek(0)
+                data = file.read(READ_BYTES)
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise UserError(f"Cannot read {self._path}: {error.strerror}.") from error
+        more = len(data) == READ_BYTES
+        # A last line with no end is still being written, unless it is too long to be one.
+        if end := data.rfind(b"\n") + 1 or more * READ_BYTES:
+            self.table.extend(list(self._lines(data[:end])))
+            self._offset += end
+            self._tail = (self._tail + data[max(end - 4096, 0) : end])[-4096:]
+            self.changes += 1
+        return more
+
+    def _lines(self, data: bytes) -> Iterator[dict[str, float]]:
+        for text in data.split(b"\n"):
+            try:
+                line = orjson.loads(text)
+                require_known_format(self._path, "metrics", line.pop("format"))
+            except (ValueError, LookupError, TypeError, AttributeError):
+                continue  # cut short by a crash
+            if all(map(line.__contains__, AXES)) and NUMBERS.issuperset(map(type, line.values())):
+                yield line
+
+
+class MetricsTable:
+    """A row for each update."""
+
     def __init__(self) -> None:
         self.rows = 0
         self._columns = {name: column for column, name in enumerate(AXES)}
-        self._values = np.zeros((0, len(AXES)), np.float32)  # NaN where an update lacks a figure
+        self._values = np.zeros((0, len(AXES)), np.float32)  # NaN where an update lacks a metric
         self._means: dict[int, Floats] = {}  # of whole stretches, by their length
 
     def extend(self, lines: Sequence[Mapping[str, float]]) -> None:
@@ -25,7 +80,7 @@ class Table:
         for row, line in enumerate(lines):
             alike[tuple(line)].append(row)
         for name in (name for names in alike for name in names):
-            if len(self._columns) < MOST_FIGURES:
+            if len(self._columns) < MOST_METRICS:
                 self._columns.setdefault(name, len(self._columns))
         self._make_room(self.rows + len(lines))
         for names, rows in alike.items():
@@ -37,7 +92,7 @@ class Table:
         self.rows += len(lines)
 
     def points(self, axis: str, low: float, high: float) -> dict[str, Floats]:
-        """Each figure from `low` to `high` on an axis, and a point beyond either end."""
+        """Each metric from `low` to `high` on an axis, and a point beyond either end."""
         along = self._values[: self.rows, self._columns[axis]]
         first = max(int(np.count_nonzero(along < low)) - 1, 0)
         end = min(int(np.count_nonzero(along <= high)) + 1, self.rows)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.models.policy import Policy
@@ -18,12 +16,11 @@ from scrim.storage.folders import RunFolder
 from scrim.training.controls import Controls, listening
 from scrim.training.volunteer import quits, wait_for_a_manifest
 from scrim.usercode.data import use_copies
-from scrim.viewer.match.apprentice import Apprentice
-from scrim.viewer.match.casting import Casting
-from scrim.viewer.match.following import PolicyReloader
-from scrim.viewer.match.hosting import Showing
-from scrim.viewer.match.lineup import Lineup
-from scrim.viewer.match.live import SIDES, LiveMatch
+from scrim.viewer.live.learner import SeatedLearner
+from scrim.viewer.live.lineup import Lineup
+from scrim.viewer.live.loader import PlayerLoader
+from scrim.viewer.live.match import SIDES, LiveMatch
+from scrim.viewer.live.viewer import Viewer
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.client import RedisClient
 from scrim.workers.redis.manifest import LocalConfig
@@ -31,18 +28,18 @@ from scrim.workers.worker import behaviour_policies
 
 
 @dataclass(frozen=True)
-class Guest:
-    showing: Showing
+class RemotePlay:
+    viewer: Viewer
     server: Server
     name: str
     local: LocalConfig | None
     side: int | None  # the person's
     mates: Sequence[str]
-    rivals: Sequence[str]
+    opponents: Sequence[str]
 
     def join(self) -> None:
         """Plays for whichever learner is on the server, until the user quits."""
-        log = self.showing.log
+        log = self.viewer.log
         with listening() as controls, contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
             while manifest := wait_for_a_manifest(self.server, controls, log):
@@ -52,25 +49,20 @@ class Guest:
                 ) as client:
                     self._play(config, client, controls)
 
-    def set_up(self, config: Config, client: RedisClient) -> tuple[LiveMatch, PolicyReloader]:
-        """Once the client has brought weights."""
+    def set_up(self, config: Config, client: RedisClient) -> tuple[LiveMatch, PlayerLoader]:
+        """Once the client has downloaded weights."""
         learner, lineup = self._lineup(config)
         own, behaviours = config.each_learner()[learner], behaviour_policies(config)
-        behaviour, showing = behaviours[learner], self.showing
+        behaviour, viewer = behaviours[learner], self.viewer
         players = {learner: LoadedPlayer(learner, Policy(own.game, own.policy, behaviour.actor, 0))}
         players |= {spec: resolve_player(spec) for spec in lineup.specs if spec != learner}
-        match_config = showing.match_config(players, showing.mode or lineup.mode)
-        match_config = replace(
-            match_config, game=behaviour.game
-        )  # on the engine that the run asks for
+        match_config = viewer.match_config(players, viewer.mode or lineup.mode)
+        match_config = replace(match_config, game=behaviour.game)  # on the run's own engine
         seats, person = lineup.seats(match_config)
         _require_wanted(config, learner, match_config, its_seats := seats.pop(learner))
         length = segment_lengths(behaviours, config.workers.segment_steps)[learner]
-        apprentice = Apprentice(
-            learner, np.array(its_seats), behaviour, client, match_config.mode, length
-        )
-        casting = Casting(match_config, players, showing.seed, showing.log)
-        return showing.seat(casting, seats, person, apprentice)
+        seated = SeatedLearner(learner, its_seats, behaviour, client, match_config.mode, length)
+        return viewer.seat(match_config, players, seats, person, seated)
 
     def _play(self, config: Config, client: RedisClient, controls: Controls) -> None:
         def ended() -> bool:
@@ -78,35 +70,37 @@ class Guest:
                 raise client.failure
             return client.superseded
 
-        def noted_and_ended() -> bool:
-            live.note = f"{self.name}: {_account(client)}"
+        def update_notice() -> bool:
+            live.notice = f"{self.name}: {_contribution(client)}"
             return ended()
 
         while not client.request:
             if ended() or quits(controls):
                 return
-        live, follower = self.set_up(config, client)
-        self.showing.log(f"Playing for {self.server.label} as {self.name}.")
-        self.showing.serve(live, follower, controls, noted_and_ended)
-        self.showing.log(live.note)
+        live, loader = self.set_up(config, client)
+        self.viewer.log(f"Playing for {self.server.label} as {self.name}.")
+        self.viewer.serve(live, loader, controls, update_notice)
+        self.viewer.log(live.notice)
 
     def _lineup(self, config: Config) -> tuple[str, Lineup]:
         """The learner, and the lineup with it under its own name."""
-        mates, rivals = ([_as_learner(s, config) for s in own] for own in (self.mates, self.rivals))
-        named = [spec for spec in dict.fromkeys([*rivals, *mates]) if spec in config.roles]
+        mates, opponents = (
+            [_as_learner(s, config) for s in own] for own in (self.mates, self.opponents)
+        )
+        named = [spec for spec in dict.fromkeys([*opponents, *mates]) if spec in config.roles]
         if len(named) > 1:
             raise UserError(f"One learner can play at a time, not {' and '.join(named)}.")
         learner = named[0] if named else next(iter(config.roles))
-        rivals = rivals or [learner]
-        if learner not in [*mates, *rivals]:
+        opponents = opponents or [learner]
+        if learner not in [*mates, *opponents]:
             raise UserError(
                 f"The run's learner, {learner}, has no seat in this match. Play against it, or add "
                 f"--with {learner}."
             )
         side = self.side
         if side is None:  # blue, unless that puts the learner where it may not be
-            side = int(not config.roles[learner].may_play(int(learner in rivals)))
-        return learner, Lineup.around(side, mates, rivals)
+            side = int(not config.roles[learner].may_play(int(learner in opponents)))
+        return learner, Lineup.around(side, mates, opponents)
 
 
 def _as_learner(spec: str, config: Config) -> str:
@@ -132,7 +126,7 @@ def _require_wanted(
             )
 
 
-def _account(client: RedisClient) -> str:
+def _contribution(client: RedisClient) -> str:
     if not (own := client.stats):
         return "waiting for the learner"
     refused = f", {own['refused']:,} uploads refused" if own["refused"] else ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from scrim.errors import UserError
 from scrim.players.match import MatchConfig
-from scrim.viewer.match.live import SIDES
+from scrim.viewer.live.match import SIDES
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Lineup:
     person: int | None = None  # the side whose first seat a person takes
 
     @classmethod
-    def around(cls, person: int, mates: Sequence[str], rivals: Sequence[str]) -> "Lineup":
-        return cls((rivals, mates) if person else (mates, rivals), person)
+    def around(cls, person: int, mates: Sequence[str], opponents: Sequence[str]) -> "Lineup":
+        return cls((opponents, mates) if person else (mates, opponents), person)
 
     @property
     def specs(self) -> list[str]:

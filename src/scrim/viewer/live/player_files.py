@@ -14,21 +14,21 @@ from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
 from scrim.storage.pool import Pool
-from scrim.viewer.match.mind import Critic
+from scrim.viewer.live.inspector import Critic
 from scrim.viewer.renderers.web import Json
 
 DEEPEST = 4  # folders from a run to its file, as in learners/NAME/checkpoints
 
 
 @dataclass(frozen=True)
-class Source:
+class PlayerFiles:
     spec: str
     file: Path | None = None  # of a policy, or of a pool's copy of any player
     run: RunFolder | None = None
     learner: str | None = None  # if the file is that learner's newest policy
 
     @classmethod
-    def of(cls, loaded: LoadedPlayer) -> "Source":
+    def of(cls, loaded: LoadedPlayer) -> "PlayerFiles":
         if not loaded.policy:
             return cls(loaded.spec)
         file = policy_file(loaded.spec).resolve()
@@ -70,31 +70,31 @@ class Source:
             return None  # no checkpoint, or a damaged one; the policy plays without it
 
 
-def ratings_of(sources: Sequence[Source], mode: str, greedy: bool) -> list[Json | None]:
+def ratings_of(players: Sequence[PlayerFiles], mode: str, greedy: bool) -> list[Json | None]:
     """A learner's is that of its newest copy, and a bot's is from a run that has it."""
-    pools = {s.run: Pool(s.run.pool) for s in sources if s.run}
-    rating_tables = {
+    pools = {p.run: Pool(p.run.pool) for p in players if p.run}
+    tables = {
         run: Ratings(pool, load_standings(pool, lambda _: None)).rating_table(mode)
         for run, pool in pools.items()
     }
 
-    def rating(source: Source) -> Json | None:
-        for run in [source.run] if source.run else pools:
-            rating_table = rating_tables[run]
+    def rating(files: PlayerFiles) -> Json | None:
+        for run in [files.run] if files.run else pools:
+            table = tables[run]
             for way in (greedy, False):
-                entries = [Entry(name, way) for name in _members(source, pools[run])]
-                rows = [rating_table.row(entry) for entry in entries if entry in rating_table.index]
+                entries = [Entry(name, way) for name in _members(files, pools[run])]
+                rows = [table.row(entry) for entry in entries if entry in table.index]
                 if any(row["games"] for row in rows):
                     return rows[-1]
         return None
 
-    return [rating(source) for source in sources]
+    return [rating(files) for files in players]
 
 
-def _members(source: Source, pool: Pool) -> list[str]:
+def _members(files: PlayerFiles, pool: Pool) -> list[str]:
     """Those of a pool that stand for a player, oldest first."""
-    if source.learner:
-        return [name for name, member in pool.members.items() if member.learner == source.learner]
-    if source.file and source.file.parent == pool.folder:
-        return [source.file.stem]
-    return [member.name] if (member := pool.named(source.spec)) else []
+    if files.learner:
+        return [name for name, member in pool.members.items() if member.learner == files.learner]
+    if files.file and files.file.parent == pool.folder:
+        return [files.file.stem]
+    return [member.name] if (member := pool.named(files.spec)) else []

@@ -9,7 +9,7 @@ from scrim.games.rocket.matches import FullGames
 from scrim.games.rocket.state import SCOREBOARD, State
 
 
-class ShownGame(FullGames):
+class LiveGame(FullGames):
     """One game after another, and nobody forfeits.
 
     Each kickoff begins an episode, as in training, so that a goal is rewarded before the cars move.

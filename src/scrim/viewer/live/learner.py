@@ -7,8 +7,8 @@ import numpy as np
 from scrim.arrays import Flags, Ints
 from scrim.games.protocol import Dones, Matches
 from scrim.rollouts.buffer import BehaviourPolicy, RolloutBuffer
-from scrim.viewer.match.mind import PolicyInspector
-from scrim.viewer.match.occupant import SeatedPlayer
+from scrim.viewer.live.inspector import PolicyInspector
+from scrim.viewer.live.seated import SeatedPlayer
 from scrim.workers.messages import RolloutResult
 from scrim.workers.packing import pack
 from scrim.workers.redis.client import RedisClient
@@ -17,23 +17,21 @@ from scrim.workers.redis.client import RedisClient
 LONGEST_SEGMENT = 32  # decisions
 
 
-class Apprentice(SeatedPlayer):
-    """It samples its actions, as on any worker."""
+class SeatedLearner(SeatedPlayer):
+    """It is its own `Player`, and samples its actions as on any worker."""
 
     def __init__(
         self,
         learner: str,
-        seats: Ints,
+        seats: list[int],
         behaviour: BehaviourPolicy,
         client: RedisClient,
         mode: str,
         length: int,
     ) -> None:
-        player = _Recorded(behaviour.game.tick_skip)
-        super().__init__(
-            learner, seats, player, behaviour.game, mind=PolicyInspector(behaviour.actor)
-        )
-        self._recorded = player
+        super().__init__(learner, np.array(seats), self, behaviour.game)
+        self.inspector = PolicyInspector(behaviour.actor)
+        self.tick_skip = behaviour.game.tick_skip
         self._behaviour = behaviour
         self._client = client
         self._mode = mode
@@ -43,49 +41,39 @@ class Apprentice(SeatedPlayer):
     def sit(self, matches: Matches) -> None:
         super().sit(matches)
         rng = np.random.default_rng()  # or a second evening's play would pass for a duplicate
-        self._recorded.recorder = RolloutBuffer(self._behaviour, matches, self._length, rng)
+        self._buffer = RolloutBuffer(self._behaviour, matches, self._length, rng)
 
-    def act(self, matches: Matches, tick: int) -> None:
+    def act(self, matches: Matches, seats: Ints) -> None:
         # Not as soon as it is full: the reset that may follow its last step comes first.
         if self._decisions == self._length:
             self._send()
             self._begin_segment()
-        super().act(matches, tick)
+        self._buffer.observe()
+        self._buffer.decide(np.isin(np.arange(len(matches.teams)), seats)[None])
 
     def review(self, matches: Matches, dones: Dones | None, steps: int) -> None:
         super().review(matches, dones, steps)
-        self._recorded.recorder.record(dones, steps)
+        self._buffer.record(dones, steps)
         self._decisions += 1
 
     def restart(self, which: Flags) -> None:
         super().restart(which)
-        self._recorded.recorder.restart(which)
+        self._buffer.restart(which)
 
     def _begin_segment(self) -> None:
         """A segment is played by one version throughout."""
-        order = self._client.request
-        assert order is not None
-        weights = order.weights[self.name]
+        request = self._client.request
+        assert request is not None
+        weights = request.weights[self.name]
         self._behaviour.load_weights(weights.version, weights.arrays)
         self._client.weights_used.set()
-        self.steps, self._decisions = order.steps, 0
+        self.steps, self._decisions = request.steps, 0
 
     def _send(self) -> None:
-        """It takes no ticket: a person cannot wait for one, and makes too few steps to matter."""
-        segment = self._recorded.recorder.cut()
+        """It takes no credit: a person cannot wait for one, and makes too few steps to matter."""
+        segment = self._buffer.cut()
         segment.stats.count(f"mode_steps/{self._mode}", segment.steps)
         if self._client.uploader.reserve(timeout=0):
             self._client.send(
                 secrets.token_bytes(8), pack(RolloutResult(self._mode, {self.name: segment}))
             )
-
-
-class _Recorded:
-    recorder: RolloutBuffer
-
-    def __init__(self, tick_skip: int) -> None:
-        self.tick_skip = tick_skip
-
-    def act(self, matches: Matches, seats: Ints) -> None:
-        self.recorder.observe()
-        self.recorder.decide(np.isin(np.arange(len(matches.teams)), seats)[None])

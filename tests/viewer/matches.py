@@ -4,10 +4,10 @@ import contextlib
 import threading
 from types import SimpleNamespace
 
-from scrim.viewer.match.broadcast import MatchServer
-from scrim.viewer.match.hosting import Showing
-from scrim.viewer.match.lineup import Lineup
-from scrim.viewer.server import Server
+from scrim.viewer.live.lineup import Lineup
+from scrim.viewer.live.server import MatchServer
+from scrim.viewer.live.viewer import Viewer
+from scrim.viewer.server import WebServer
 from tests.running import SMALL
 
 SMALL_WINDOW = {"width": 480, "height": 420}  # each pixel is drawn by the CPU
@@ -15,19 +15,19 @@ TANKS = {key: value for key, value in SMALL.items() if not key.startswith("game.
 
 
 def set_up(lineup, **options):
-    """Gives the match, its follower, and what they say."""
+    """Gives the match, its loader, and what they say."""
     said = []
-    live, follower = Showing(said.append, **options).set_up(lineup)
-    follower.catch_up()
-    return SimpleNamespace(live=live, follower=follower, said=said)
+    live, loader = Viewer(said.append, **options).set_up(lineup)
+    loader.reload()
+    return SimpleNamespace(live=live, loader=loader, said=said)
 
 
 def versus(a, b):
     return Lineup(([str(a)], [str(b)]))
 
 
-def against(*rivals, mates=(), side=0):
-    return Lineup.around(side, list(map(str, mates)), list(map(str, rivals)))
+def against(*opponents, mates=(), side=0):
+    return Lineup.around(side, list(map(str, mates)), list(map(str, opponents)))
 
 
 def play_until(live, condition, ticks=5000):
@@ -41,9 +41,9 @@ def play_until(live, condition, ticks=5000):
 @contextlib.contextmanager
 def served(lineup, **options):
     match, stop = set_up(lineup, **options), threading.Event()
-    broadcast = MatchServer(match.live)
-    thread = threading.Thread(target=broadcast.run, args=(stop.is_set,))
-    with Server(broadcast.site) as server:
+    match_server = MatchServer(match.live)
+    thread = threading.Thread(target=match_server.run, args=(stop.is_set,))
+    with WebServer(match_server.site) as server:
         match.url = server.url
         thread.start()
         try:

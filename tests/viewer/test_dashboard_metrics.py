@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 from scrim import UserError
-from scrim.viewer.dashboard import history as reading
-from scrim.viewer.dashboard.board import Board
-from scrim.viewer.dashboard.history import History
-from scrim.viewer.dashboard.table import MOST_FIGURES, MOST_POINTS, Table
+from scrim.viewer.dashboard import metrics as reading
+from scrim.viewer.dashboard.metrics import MOST_METRICS, MOST_POINTS, MetricsReader, MetricsTable
+from scrim.viewer.dashboard.server import Dashboard
 from tests.running import UPDATE, checkpoints, metrics, train
 
 ALL = ("steps", -math.inf, math.inf)
@@ -26,15 +25,15 @@ def text(*lines):
     return "".join(json.dumps({"format": 1} | own) + "\n" for own in lines)
 
 
-def read(history):
-    while history.read_on():
+def read(reader):
+    while reader.read_on():
         pass
-    return {name: own.tolist() for name, own in history.table.points(*ALL).items()}
+    return {name: own.tolist() for name, own in reader.table.points(*ALL).items()}
 
 
 def test_points_are_the_means_of_their_updates_however_the_lines_arrived():
     values = np.random.default_rng(0).normal(size=3001)
-    table = Table()
+    table = MetricsTable()
     for rows in np.array_split(np.arange(3001), 23):
         rare = [{"rare": 2.0} if row > 2000 and row % 50 == 0 else {} for row in rows]
         table.extend([line(r, loss=values[r], **own) for r, own in zip(rows, rare, strict=True)])
@@ -46,54 +45,54 @@ def test_points_are_the_means_of_their_updates_however_the_lines_arrived():
 
 
 def test_a_narrow_range_gives_single_updates():
-    table = Table()
+    table = MetricsTable()
     table.extend([line(steps) for steps in range(5000)])
     assert table.points("steps", 1000, 1003)["steps"].tolist() == list(range(999, 1005))
     assert table.points("seconds", 50, 50.25)["steps"].tolist() == list(range(499, 504))
 
 
 def test_a_flood_of_names_is_cut_short():
-    table = Table()
-    table.extend([line(1, **{f"n{n}": n for n in range(2 * MOST_FIGURES)})])
-    assert len(points := table.points(*ALL)) == MOST_FIGURES and points["n7"] == [7]
+    table = MetricsTable()
+    table.extend([line(1, **{f"n{n}": n for n in range(2 * MOST_METRICS)})])
+    assert len(points := table.points(*ALL)) == MOST_METRICS and points["n7"] == [7]
 
 
 def test_each_line_is_taken_once_and_only_when_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BITE", 100)
-    history = History(path := tmp_path / "metrics.jsonl")
-    assert read(history)["steps"] == []
+    monkeypatch.setattr(reading, "READ_BYTES", 100)
+    reader = MetricsReader(path := tmp_path / "metrics.jsonl")
+    assert read(reader)["steps"] == []
     whole = text(*map(line, range(20)))
     path.write_text(whole[:-9])
-    assert read(history)["steps"] == list(range(19))
-    table = history.table
+    assert read(reader)["steps"] == list(range(19))
+    table = reader.table
     path.write_text(whole)
-    assert read(history)["steps"] == list(range(20)) and history.table is table
+    assert read(reader)["steps"] == list(range(20)) and reader.table is table
 
 
 def test_damaged_lines_are_passed_over(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BITE", 100)
+    monkeypatch.setattr(reading, "READ_BYTES", 100)
     damage = '{"steps": 2, "sec\n[1]\n\n' + "x" * 250 + "\n" + text(line(3, loss="high"), {})
     (path := tmp_path / "metrics.jsonl").write_text(text(line(1)) + damage + text(line(4)))
-    assert read(History(path))["steps"] == [1, 4]
+    assert read(MetricsReader(path))["steps"] == [1, 4]
 
 
 def test_a_newer_format_is_refused(tmp_path):
     (path := tmp_path / "metrics.jsonl").write_text(text(line(1, format=99)))
     with pytest.raises(UserError, match="Upgrade"):
-        read(History(path))
+        read(MetricsReader(path))
 
 
 def test_charts_follow_a_run_back_to_an_older_checkpoint(run):
     train(run, 3, {"checkpoints.every_seconds": 0})
-    board = Board([run])
-    before = json.loads(board.answer({}))
-    assert "lines" not in json.loads(board.answer({"seen": before["version"]}))
+    dashboard = Dashboard([run])
+    before = json.loads(dashboard.answer({}))
+    assert "lines" not in json.loads(dashboard.answer({"seen": before["version"]}))
     for path in checkpoints(run)[-2:]:
         path.unlink()
     train(run, 4, {"seed": 1})  # so the file is longer than it was
-    after = json.loads(board.answer({"seen": before["version"]}))
+    after = json.loads(dashboard.answer({"seen": before["version"]}))
     losses = [own["value_loss"] for own in metrics(run)]
-    assert after["lines"][0]["figures"]["value_loss"] == pytest.approx(losses)
+    assert after["lines"][0]["metrics"]["value_loss"] == pytest.approx(losses)
     assert after["runs"][0]["status"]["contributors"] == [["local", 4 * UPDATE]]
 
 
@@ -103,17 +102,17 @@ def test_a_folder_of_runs_gives_each_a_name_and_a_broken_one_spoils_no_other(tmp
         shutil.copytree(first, tmp_path / "runs" / other)
     for path in checkpoints(first):
         path.write_bytes(b"damaged")
-    board = Board([tmp_path / "runs", first])
-    runs = json.loads(board.answer({}))["runs"]
+    dashboard = Dashboard([tmp_path / "runs", first])
+    runs = json.loads(dashboard.answer({}))["runs"]
     assert [run["name"] for run in runs] == ["a/one", "b/one", "two"]
     assert "can be read" in runs[0]["problem"] and runs[1]["status"]["steps"] == UPDATE
     shutil.copytree(tmp_path / "runs/b/two", tmp_path / "runs/a/two")
-    assert json.loads(board.answer({}))["runs"][3]["name"] == "a/two"
+    assert json.loads(dashboard.answer({}))["runs"][3]["name"] == "a/two"
 
 
 def test_a_population_is_shown_as_its_members(cli):
     cli("population", "tanks", "--out", "herd", "--rounds", 0, "--set", "population.size=2")
-    runs = json.loads(Board([Path("herd")]).answer({}))["runs"]
+    runs = json.loads(Dashboard([Path("herd")]).answer({}))["runs"]
     assert sorted((run["name"], run["status"]["member"]) for run in runs) == [
         ("a", True),
         ("b", True),

@@ -60,8 +60,8 @@ class VideoWriter:
 
 
 @contextlib.contextmanager
-def open_film(path: Path, size: tuple[int, int], rate: Fraction) -> Iterator[VideoWriter]:
+def open_video(path: Path, size: tuple[int, int], rate: Fraction) -> Iterator[VideoWriter]:
     kind = path.suffix.lower()[1:]
     with replacing(path) as file, av.open(file, "w", kind) as container:
-        yield (film := VideoWriter(container, kind, size, rate))
-        film.finish()
+        yield (video := VideoWriter(container, kind, size, rate))
+        video.finish()

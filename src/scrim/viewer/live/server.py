@@ -13,8 +13,8 @@ from typing import Any
 import orjson
 
 from scrim.hardware.threads import one_thread
-from scrim.viewer.match.live import LiveMatch
-from scrim.viewer.match.person import Person
+from scrim.viewer.live.match import LiveMatch
+from scrim.viewer.live.person import Person
 from scrim.viewer.renderers.web import Json
 from scrim.viewer.server import Site, files_under, page
 
@@ -28,8 +28,8 @@ POLL_SECONDS = 5.0  # the longest that a page waits for a frame
 class MatchServer:
     def __init__(self, live: LiveMatch) -> None:
         self.live = live
-        driven = next((o for o in live.occupants if isinstance(o.player, Person)), None)
-        self._person = driven.player if driven and isinstance(driven.player, Person) else None
+        seated = next((p for p in live.players if isinstance(p.player, Person)), None)
+        self._person = seated.player if seated and isinstance(seated.player, Person) else None
         self._paused, self._speed = False, 1.0
         self._steps = threading.Semaphore(0)
         self._changed = threading.Condition()
@@ -37,19 +37,19 @@ class MatchServer:
         self._frame: Json = {}
         self._id = secrets.token_hex(8)  # a page that was left open starts again at a new one
         self._publish()
-        programme = {
+        description = {
             "id": self._id,
             "mode": live.mode,
             "teams": live.matches.teams.tolist(),
-            "person": int(driven.seats[0]) if driven else None,
+            "person": int(seated.seats[0]) if seated else None,
             "speeds": SPEEDS,
-            "setting": live.stage.setting(live.matches),
+            "setting": live.renderer.setting(live.matches),
         }
         self.site = Site(
-            page("match.html") | files_under(live.stage.scripts, "/game"),
-            get={"/api/match": lambda _: programme, "/api/frame": self._next_frame},
+            page("match.html") | files_under(live.renderer.scripts, "/game"),
+            get={"/api/match": lambda _: description, "/api/frame": self._next_frame},
             post={"/api/pace": self._set_pace}
-            | ({"/api/controls": self._person.hear} if self._person else {}),
+            | ({"/api/controls": self._person.set_controls} if self._person else {}),
         )
 
     def run(self, stop: Callable[[], bool]) -> None:

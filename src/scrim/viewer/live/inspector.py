@@ -1,4 +1,4 @@
-"""What a policy makes of an observation: its likeliest actions, and its value."""
+"""A policy's likeliest actions in a state, and its critic's value of the state."""
 
 import heapq
 from dataclasses import dataclass
@@ -41,17 +41,17 @@ class PolicyInspector:
     actor: Actor
     critic: Critic | None = None
 
-    def thoughts(self, observation: Array, stage: WebRenderer[Any]) -> Json:
+    def inspect(self, observation: Array, renderer: WebRenderer[Any]) -> Json:
         space, inputs = self.actor.model_spec.actions, torch.from_numpy(observation[None].copy())
         with torch.inference_mode():
             outputs = self.actor(inputs)
             value = self.critic and float(self.critic.network(inputs)[0, 0]) * self.critic.unit
         if space.floats:
             means = self.actor.head.mode(outputs)[0].tolist()
-            return {"value": value, "means": list(zip(stage.controls, means, strict=True))}
+            return {"value": value, "means": list(zip(renderer.controls, means, strict=True))}
         axes = space.axes(action_probabilities(space, outputs)[0])
         actions = [
-            (stage.name_action(np.array(choice).reshape(space.shape)), probability)
+            (renderer.name_action(np.array(choice).reshape(space.shape)), probability)
             for probability, choice in likeliest(axes)
         ]
         return {"value": value, "actions": actions}

@@ -1,11 +1,19 @@
-// For a page that is rewritten many times a second. Text always stays text.
+// What the pages share for building and updating their elements.
 
 export const byId = (id) => document.getElementById(id);
 
-export function make(tag, properties = {}, children = []) {
+// An element. Text among its children is always text, never markup.
+export function make(tag, { style, ...properties } = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
+  Object.assign(element.style, style);
   element.append(...children);
   return element;
+}
+
+// Leaves the children alone unless they would change, so that focus and layout are spared.
+export function fill(parent, children) {
+  const markup = (elements) => Array.from(elements, (element) => element.outerHTML).join("");
+  if (markup(parent.children) !== markup(children)) parent.replaceChildren(...children);
 }
 
 // Writing the same text again would still cost a layout.
@@ -13,11 +21,11 @@ export function write(element, text) {
   if (element.textContent !== String(text)) element.textContent = text;
 }
 
-// Gives a list one child for each item, and has `fill` bring each up to date.
-export function list(parent, items, makeChild, fill) {
+// Gives a list one child for each item, and has `update` bring each up to date.
+export function list(parent, items, makeChild, update) {
   while (parent.children.length > items.length) parent.lastChild.remove();
   while (parent.children.length < items.length) parent.append(makeChild(parent.children.length));
-  items.forEach((item, index) => fill(parent.children[index], item, index));
+  items.forEach((item, index) => update(parent.children[index], item, index));
 }
 
 // A cleared 2D context that measures in CSS pixels, with the canvas's size.

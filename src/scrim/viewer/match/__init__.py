@@ -1,1 +1,0 @@
-"""A match played in real time, for `scrim watch` and `scrim play`."""
