@@ -5,7 +5,7 @@ mod row;
 
 use std::path::PathBuf;
 
-use numpy::{PyReadonlyArray1, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::{exceptions::PyValueError, prelude::*};
 use rocketsim::{CarBodyConfig, Team};
 
@@ -44,20 +44,28 @@ impl Arenas {
         state: PyReadwriteArray2<f32>,
         which: PyReadonlyArray1<bool>,
     ) -> PyResult<()> {
-        self.visit(py, state, which, Pitch::load)
+        self.visit(py, state, which, |_, pitch, setup, row| {
+            pitch.load(setup, row);
+        })
     }
 
-    /// Plays `ticks` ticks in the chosen arenas, with the controls in their rows.
-    fn step(
+    /// Plays `ticks` ticks in the chosen arenas. The controls in a car's row take hold after its
+    /// count of ticks in `delays`, which has a row for each arena.
+    fn advance(
         &mut self,
         py: Python<'_>,
         state: PyReadwriteArray2<f32>,
         which: PyReadonlyArray1<bool>,
         ticks: u32,
-        delay: bool,
+        delays: PyReadonlyArray2<u32>,
     ) -> PyResult<()> {
-        self.visit(py, state, which, |pitch, setup, row| {
-            pitch.step(setup, row, ticks, delay);
+        let cars = self.setup.teams.len();
+        if delays.shape() != [self.pitches.len(), cars] || !delays.is_c_contiguous() {
+            return Err(PyValueError::new_err("expected a delay for each car"));
+        }
+        let delays = delays.as_slice()?;
+        self.visit(py, state, which, |index, pitch, setup, row| {
+            pitch.step(setup, row, ticks, &delays[index * cars..][..cars]);
         })
     }
 }
@@ -68,7 +76,7 @@ impl Arenas {
         py: Python<'_>,
         mut state: PyReadwriteArray2<f32>,
         which: PyReadonlyArray1<bool>,
-        work: impl Fn(&mut Pitch, &Setup, &mut [f32]) + Send + Sync,
+        work: impl Fn(usize, &mut Pitch, &Setup, &mut [f32]) + Send + Sync,
     ) -> PyResult<()> {
         let (count, width) = (self.pitches.len(), row::width(self.setup.teams.len()));
         if state.shape() != [count, width] || !state.is_c_contiguous() || which.len() != count {
@@ -78,9 +86,9 @@ impl Arenas {
         let rows = state.as_slice_mut()?.chunks_exact_mut(width);
         let which = which.as_slice()?;
         py.detach(|| {
-            for ((pitch, row), &chosen) in self.pitches.iter_mut().zip(rows).zip(which) {
-                if chosen {
-                    work(pitch, &self.setup, row);
+            for (index, (pitch, row)) in self.pitches.iter_mut().zip(rows).enumerate() {
+                if which[index] {
+                    work(index, pitch, &self.setup, row);
                 }
             }
         });

@@ -9,6 +9,9 @@ use rocketsim::{
 
 use crate::row::{self, CAR_WIDTH, CARS_AT, PADS, PADS_AT};
 
+/// A ball whose centre is past it is wholly in.
+const GOAL_LINE_Y: f32 = 5215.5;
+
 /// What the arenas of a batch have in common.
 pub struct Setup {
     pub teams: Vec<Team>,
@@ -59,6 +62,7 @@ impl Pitch {
             for (index, car) in row[CARS_AT..].chunks_exact(CAR_WIDTH).enumerate() {
                 arena.reset_car_transient_contacts(index);
                 arena.set_car_state_full(index, row::read_car(car));
+                set_controls(arena, index, car);
             }
             for (&pad, &cooldown) in setup.pads.iter().zip(&row[PADS_AT..]) {
                 let mut state = BoostPadState::DEFAULT;
@@ -72,16 +76,20 @@ impl Pitch {
         });
     }
 
-    pub fn step(&mut self, setup: &Setup, row: &mut [f32], ticks: u32, delay: bool) {
+    pub fn step(&mut self, setup: &Setup, row: &mut [f32], ticks: u32, delays: &[u32]) {
         self.guarded(setup, row, |arena, row| {
-            let cars = &mut row[CARS_AT..];
-            if !delay {
-                set_controls(arena, cars);
-            }
-            for tick in 0..ticks {
-                play_tick(arena, cars);
-                if delay && tick == 0 {
-                    set_controls(arena, cars);
+            for tick in 0..=ticks {
+                let cars = row[CARS_AT..].chunks_exact(CAR_WIDTH);
+                for (index, car) in cars.enumerate().filter(|(index, _)| delays[*index] == tick) {
+                    set_controls(arena, index, car);
+                }
+                if tick < ticks {
+                    play_tick(arena, &mut row[CARS_AT..]);
+                    // At every tick, since a fast ball can be out of the net again by the last.
+                    let y = arena.get_ball_state().phys.pos.y;
+                    if y.abs() > GOAL_LINE_Y {
+                        row[row::GOAL] = y.signum();
+                    }
                 }
             }
         });
@@ -112,11 +120,9 @@ impl Pitch {
     }
 }
 
-fn set_controls(arena: &mut Arena, cars: &[f32]) {
-    for (index, car) in cars.chunks_exact(CAR_WIDTH).enumerate() {
-        let controls = std::array::from_fn(|i| car[row::CONTROLS + i]);
-        arena.set_car_controls(index, CarControls::from_floats(controls, 0.5));
-    }
+fn set_controls(arena: &mut Arena, index: usize, car: &[f32]) {
+    let controls = std::array::from_fn(|i| car[row::CONTROLS + i]);
+    arena.set_car_controls(index, CarControls::from_floats(controls, 0.5));
 }
 
 fn play_tick(arena: &mut Arena, cars: &mut [f32]) {

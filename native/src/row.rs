@@ -5,7 +5,8 @@ use rocketsim::{BallState, CarControls, CarCore, CarState, Mat3A, PhysState, Vec
 
 pub const PADS: usize = 34;
 pub const PADS_AT: usize = 9;
-/// Between the pads and the cars lie the tick, the goal and the scoreboard, which Python keeps.
+/// Between the pads and the cars lie the tick, the goal and the scoreboard.
+pub const GOAL: usize = PADS_AT + PADS + 1;
 pub const CARS_AT: usize = PADS_AT + PADS + 6;
 
 const POSITION: usize = 0;

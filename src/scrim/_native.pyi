@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scrim.base.arrays import Flags, Floats
+from scrim.arrays import Array, Flags, Floats
 
 class Arenas:
     def __init__(
@@ -13,4 +13,4 @@ class Arenas:
         pads: Sequence[Sequence[float]],
     ) -> None: ...
     def load(self, state: Floats, which: Flags) -> None: ...
-    def step(self, state: Floats, which: Flags, ticks: int, delay: bool) -> None: ...
+    def advance(self, state: Floats, which: Flags, ticks: int, delays: Array) -> None: ...

@@ -9,7 +9,7 @@ from scrim.errors import UserError, printable, suggestion
 
 
 def fetch(
-    name: Annotated[str, typer.Argument(help="necto or nexto.")],
+    name: Annotated[str, typer.Argument(help="necto, nexto or element.")],
     url: Annotated[
         str | None, typer.Option(help="A mirror of the file. Its hash is checked all the same.")
     ] = None,

@@ -7,7 +7,7 @@ A batch has `count` matches with the same seats in each. Seat `s` of match `m` h
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.spaces import ActionSpace, ObservationSpace
@@ -50,10 +50,17 @@ class Matches(Protocol):
         """Plays on, each seat holding its last action."""
 
     def check_done(self) -> Dones:
-        """Applies the rules to what happened since the last verdict."""
+        """Applies the rules to what happened since the last call."""
 
     def reset(self, which: Flags, steps: int) -> None:
         """Begins the chosen matches anew. `steps` says where schedules stand."""
+
+
+class Rewindable(Protocol):
+    """Matches in which actions can take hold late, so that a slow teacher must be asked early."""
+
+    def earlier(self, ticks: int, period: int) -> Any:
+        """What to observe for the matches of `ticks` ago. Ask at multiples of `period` ticks."""
 
 
 M = TypeVar("M", bound=Matches)
@@ -100,6 +107,7 @@ class Game(Protocol[M]):
 
     engine: str
     tick_skip: int
+    action_delay: int  # ticks until an action takes hold; above 0, its matches are `Rewindable`
     ticks_per_second: float
     observation_space: ObservationSpace
     actions: ActionSpace
@@ -128,7 +136,7 @@ class Game(Protocol[M]):
         """Matches by the game's real rules. One that is over stays so."""
 
     def observe(self, matches: M, which: Flags | None = None) -> Array:
-        """(seats, layout.size) for every seat of the chosen matches. Not to be written to."""
+        """A row for every seat of the chosen matches. Not to be written to."""
 
     def state_size(self, mode: str) -> int: ...
 

@@ -44,7 +44,7 @@ game_settings = TypeAdapter[GameSettings](GameSettings).validate_python
 DEFAULT_GAME = RocketSettings()
 BUILT_IN_GAMES: tuple[GameSettings, ...] = (DEFAULT_GAME, TankSettings())
 ENGINES: tuple[str, ...] = get_args(RocketSettings.model_fields["engine"].annotation)
-PRETRAINED = ("necto", "nexto")
+PRETRAINED = ("necto", "nexto", "element")
 
 
 def open_game(settings: GameSettings) -> Game[Any]:

@@ -16,6 +16,7 @@ class PolicyPlayer:
 
     def __init__(self, actor: Actor, game: Game[Any], temperature: float, seed: int) -> None:
         self.tick_skip = game.tick_skip
+        self.action_delay = game.action_delay
         self.actions = game.actions
         self._actor = actor
         self._game = game

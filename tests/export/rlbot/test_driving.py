@@ -30,6 +30,8 @@ def driver_of(cli, game, temperature=0.0):
     [
         {"tick_skip": 1, "observation": "rlgym1_padded", "actions": "multi_discrete"},
         {"tick_skip": 5, "actions": "continuous"},
+        {"tick_skip": 9, "action_delay": 7, "observation": "rlgym1_padded"},
+        {"tick_skip": 4, "action_delay": 4},
         {"tick_skip": 12, "actions": "keyboard", "action_masks": True},
     ],
 )
@@ -58,6 +60,7 @@ def test_above_temperature_zero_it_samples_as_the_policy_does(cli, actions):
     for _ in range(600):
         ours.append(driver.controls(matches.state, 0))
         player.act(matches, np.array([0]))
+        matches.step(0)
         theirs.append(matches.state.cars.controls[0, 0].copy())
     for figure in (np.mean, np.std):
         assert abs(figure(ours, axis=0) - figure(theirs, axis=0)).max() < 0.25  # over 4 sigma

@@ -95,7 +95,7 @@ def lines(folder):
 def play_beside_the_policy(folder, policy, mode, seat, order, ticks):
     """For each decision: whether the bot chose as the policy does on the simulator's own state."""
     game = open_game(policy.game)
-    match, mirror = game.full_games(mode, 1, seed=1), game.full_games(mode, 1, seed=1)
+    match = game.full_games(mode, 1, seed=1)
     stadium, agreed, chosen = Stadium(match, seat, order, drops=0.05, seed=0), [], set()
     due = began = None
 
@@ -108,8 +108,8 @@ def play_beside_the_policy(folder, policy, mode, seat, order, ticks):
         elif due is None or match.age[0] >= due:
             began = match.age[0] if due is None else began  # the first packet may be lost
             due = match.age[0] + game.tick_skip - (match.age[0] - began) % game.tick_skip
-            game.control(mirror, np.array([seat]), policy.act(game.observe(match)[[seat]]))
-            agreed.append(np.allclose(answer, mirror.state.cars.controls[0, seat]))
+            best = game.controller.controls(policy.act(game.observe(match)[[seat]]))
+            agreed.append(np.allclose(answer, best[0]))
             chosen.add(tuple(answer))
         return answer
 

@@ -41,8 +41,9 @@ def staged(state, engine="auto", **settings):
     return matches
 
 
-def hold(matches, ticks, car=0, **controls):
+def hold(matches, ticks, car=0, delay=1, **controls):
     """Plays on with one car's controls held, and gives the state."""
-    matches.control(np.array([car]), np.array([[controls.get(name, 0) for name in CONTROLS]]))
+    held = np.array([[controls.get(name, 0) for name in CONTROLS]])
+    matches.control(np.array([car]), held, delay)
     matches.step(ticks)
     return matches.state

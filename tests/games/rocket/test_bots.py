@@ -1,5 +1,7 @@
+import contextlib
 import hashlib
 import json
+import pickle
 import re
 import threading
 from dataclasses import replace
@@ -9,18 +11,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from pytest import approx
 from safetensors.numpy import load_file
 
 import scrim
 from scrim.games.rocket.bots import BOTS, official
+from scrim.games.rocket.bots.element import duels
 from scrim.games.rocket.bots.scripted import chaser
 from scrim.games.rocket.field import PAD_POSITIONS
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.players.series import Series
-from scrim.storage.torchscript import read_weights
+from scrim.storage.torchscript import read_pickled_weights, read_weights
 from tests.games.rocket.staging import place, scene
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -57,7 +61,51 @@ def test_logits_match_the_official_models(shared, pretrained, name, mode):
     assert abs(pretrained(name).logits(state, np.arange(len(expected))) - expected).max() < 1e-3
 
 
-@pytest.mark.parametrize("name", ["necto", "nexto"])
+@pytest.mark.parametrize("name", ["necto", "nexto", "element"])
+def test_their_actions_take_hold_seven_ticks_late(pretrained, name):
+    game, seat = RocketLeague(RocketSettings()), np.array([0])
+    played, late, early = (game.full_games("1v1", 1, seed=0) for _ in range(3))
+    pretrained(name).act(played, seat)
+    played.step(16)
+    for twin, delay in ((late, 7), (early, 6)):
+        twin.control(seat, played.state.cars.controls[0, seat], delay)
+        twin.step(16)
+    assert np.array_equal(played.state.data, late.state.data)
+    assert not np.array_equal(played.state.data, early.state.data)
+
+
+def test_element_sees_the_opponent_of_its_own_rank():
+    state = scene("3v2")
+    for car, distance in enumerate([500, 1500, 1000, 3000, 2000]):
+        place(state, car, (distance, 0))
+    seen = duels(state, np.arange(5)).cars.position[..., 0]
+    assert seen.tolist() == [[500, 2000], [1500, 3000], [1000, 3000], [1000, 3000], [500, 2000]]
+
+
+def test_weights_come_out_of_a_plain_pickle_and_none_of_its_code_runs():
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (Path("ran"),)
+
+    weights = torch.nn.Linear(3, 2).state_dict()
+    found = read_pickled_weights(pickle.dumps(weights, protocol=3))
+    assert {k: v.tolist() for k, v in found.items()} == {k: v.tolist() for k, v in weights.items()}
+    with contextlib.suppress(TypeError):
+        read_pickled_weights(pickle.dumps({"trap": Trap()}))
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(("written", "ticks"), [(True, 1), (False, 0), ("true", 1), (7, 7)])
+def test_the_action_delay_is_a_count_of_ticks(written, ticks):
+    assert RocketSettings(action_delay=written).action_delay == ticks
+
+
+def test_an_action_delay_beyond_the_next_decision_is_refused():
+    with pytest.raises(ValueError, match="the most is tick_skip, 4"):
+        RocketSettings(action_delay=7, tick_skip=4)
+
+
+@pytest.mark.parametrize("name", ["necto", "nexto", "element"])
 def test_they_outscore_the_chaser(pretrained, name, engine):
     games = RocketLeague(RocketSettings(engine=engine)).full_games("1v1", 4, seed=0)
     series = Series(games, pretrained(name), BOTS["chaser"].make({}, 0))
@@ -130,6 +178,9 @@ def nan(state):
 
 def broken(state):
     return state.bal
+
+def late(state): ...
+late.action_delay = 9
 """
 
 
@@ -143,6 +194,7 @@ def test_a_users_bot_plays_on_its_own_clock_and_cannot_change_the_match():
     ("spec", "message"),
     [
         ("my_bots:flat", r"shape \(matches, cars, 8\)"),
+        ("my_bots:late", "action_delay must be from 0 to its tick_skip, 8"),
         ("my_bots:nan", "NaN"),
         ("my_bots:broken", re.escape("my_bots.py, line 21: return state.bal")),
         ("my_bots:slow", "has no slow"),

@@ -129,10 +129,52 @@ def test_the_flip_timer_runs_on_after_the_flip(engine):
     assert (cars.has_flipped, cars.is_flipping) == (1, 0)
 
 
-@pytest.mark.parametrize("delay", [True, False])
-def test_the_action_delay_is_one_tick(engine, delay):
-    handbrake = hold(lone_car(engine, action_delay=delay), 4, handbrake=1).cars.handbrake[0, 0]
-    assert handbrake == approx((4 - delay) * 5 / 120, abs=1e-3)  # it rises by 5 a second
+@pytest.mark.parametrize("stride", [1, 2, 8])
+@pytest.mark.parametrize("delays", [(0, 1), (7, 1), (3, 8)])
+def test_each_cars_action_takes_hold_after_its_own_delay(engine, delays, stride):
+    matches, handbrake = staged(scene(), engine), np.eye(8)[[7]]
+    for controls in (handbrake, handbrake):
+        for car, delay in enumerate(delays):
+            matches.control(np.array([car]), controls, delay)
+        for _ in range(8 // stride):
+            matches.step(stride)
+    expected = [(16 - delay) * 5 / 120 for delay in delays]  # it rises by 5 a second
+    assert matches.state.cars.handbrake[0] == approx(expected, abs=1e-3)
+
+
+def test_an_action_is_in_the_state_only_once_play_has_gone_on(engine):
+    matches = staged(scene(), engine)
+    matches.control(np.array([0]), np.ones((1, 8)))
+    assert not matches.state.cars.controls.any()
+    matches.step(1)
+    assert matches.state.cars.controls[0, 0].all()
+
+
+def test_a_car_holds_the_controls_of_its_start_until_new_ones_take_hold(engine):
+    state = scene()
+    state.cars.controls[0, 0, 7] = 1
+    assert hold(staged(state, engine), 7, delay=7).cars.handbrake[0, 0] == approx(
+        35 / 120, abs=1e-3
+    )
+
+
+def test_the_matches_of_some_ticks_ago_can_be_observed(engine):
+    whole, ticked = (lone_car(engine, boost=50) for _ in range(2))
+    whole.earlier(6, 8)
+    for _ in range(2):
+        hold(whole, 8, throttle=1, boost=1)
+    hold(ticked, 10, throttle=1, boost=1)
+    assert whole.earlier(6, 8).state.data == approx(ticked.state.data)
+    whole.reset(ONE, 0)
+    assert whole.earlier(6, 8).state.data == approx(whole.state.data)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_goal_counts_though_the_ball_is_out_again_by_the_next_decision(engine, side):
+    matches = staged(scene(ball=(0, side * 5000, 300), ball_velocity=(0, side * 5500, 0)), engine)
+    matches.step(120)
+    assert abs(matches.state.ball.position[0, 1]) < 5120
+    assert matches.check_done().score[0].tolist() == [side == 1, side == -1]
 
 
 def test_play_does_not_depend_on_how_the_ticks_are_split(engine):
@@ -196,7 +238,7 @@ def test_a_nan_breaks_its_own_match_alone_until_it_is_reset(engine):
 
 
 def test_the_jump_timer_runs_from_the_jump_and_not_before(engine):
-    matches = staged(scene(), engine, action_delay=False)
+    matches = staged(scene(), engine)
     assert hold(matches, 48).cars.jump_time[0, 0] == 0
-    hold(matches, 12, jump=1)
+    hold(matches, 12, delay=0, jump=1)
     assert hold(matches, 24).cars.jump_time[0, 0] == pytest.approx(36 / 120, abs=0.01)

@@ -11,12 +11,16 @@ from scrim.arrays import Floats
 from scrim.export.rlbot.driver import Driver
 from scrim.export.rlbot.kickoff import Kickoff
 from scrim.export.rlbot.tracker import Tracker
+from scrim.games.rocket.field import REAL_DELAY
 
 IDLE = np.zeros(8, np.float32)
 
 
 class Pilot:
-    """Answers every packet, and decides once in each `tick_skip` ticks of play."""
+    """Answers every packet, and decides once in each `tick_skip` ticks of play.
+
+    The game itself delays controls by a tick. The rest of the policy's delay is waited out here.
+    """
 
     def __init__(self, driver: Driver, field: flat.FieldInfo, me: int, kickoff: bool) -> None:
         self._driver, self._me, self._opens = driver, me, kickoff
@@ -25,6 +29,8 @@ class Pilot:
         self._due = 0  # the tick of the next decision
         self._script: Kickoff | None = None
         self._held: Floats = IDLE
+        self._chosen: Floats = IDLE
+        self._takes_hold = 0  # the tick from which the chosen controls are held
 
     def answer(self, packet: flat.GamePacket) -> Floats:
         tracker, driver = self._tracker, self._driver
@@ -32,8 +38,11 @@ class Pilot:
             paused = packet.match_info.match_phase == flat.MatchPhase.Paused
             return self._held if paused else IDLE
         if started := tracker.starts != self._starts:
-            self._starts, self._due, self._held = tracker.starts, 0, IDLE
+            self._starts, self._due = tracker.starts, 0
+            self._held = self._chosen = IDLE
             driver.sight.restart()
+        if tracker.tick >= min(self._takes_hold, self._due):
+            self._held = self._chosen
         if tracker.tick < self._due and not (started or self._script):
             return self._held
         state = tracker.state(packet)
@@ -41,13 +50,16 @@ class Pilot:
         if started:
             self._script = Kickoff.taken_by(state, self._me) if self._opens else None
         if tracker.tick >= self._due:  # under a script too, for an observation with a memory
-            self._held = driver.controls(state, self._me)
+            self._chosen = driver.controls(state, self._me)
+            self._takes_hold = tracker.tick + driver.action_delay - REAL_DELAY
+            if tracker.tick >= self._takes_hold:
+                self._held = self._chosen
             self._due = (tracker.tick // driver.tick_skip + 1) * driver.tick_skip
         if self._script:
             if (scripted := self._script.controls(state)) is None:
                 self._script = None
             else:
-                self._held = scripted
+                self._held = self._chosen = scripted
         return self._held
 
 

@@ -30,6 +30,7 @@ class Driver:
         settings = RocketSettings.model_validate(metadata["game"])
         observation_space = ObservationSpace.model_validate(metadata["layout"])
         self.tick_skip = settings.tick_skip
+        self.action_delay = settings.action_delay
         self._controller = controller(settings.actions)
         self.sight = Sight(settings, self._controller, observation_space)
         self._temperature = temperature

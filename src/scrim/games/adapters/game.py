@@ -29,6 +29,7 @@ def _survey(make: Callable[..., Any], settings_json: str) -> EnvSpec:
 
 class AdapterGame:
     tick_skip = 1
+    action_delay = 0
     duel = MODE
     why_not_states: str | None = "its observations come from the environment, not from a state"
 

@@ -4,6 +4,7 @@ import numpy as np
 from rlgym.rocket_league import common_values as rlgym
 
 TICKS_PER_SECOND: int = rlgym.TICKS_PER_SECOND
+REAL_DELAY = 1  # ticks until controls take hold in the real game
 SIDE_WALL_X: float = rlgym.SIDE_WALL_X
 BACK_WALL_Y: float = rlgym.BACK_WALL_Y
 CEILING_Z: float = rlgym.CEILING_Z

@@ -16,6 +16,7 @@ from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.reward_manager import RocketRewardManager
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
+from scrim.games.rocket.view import View
 from scrim.usercode.imports import load
 
 
@@ -36,6 +37,7 @@ class RocketLeague:
         self.engine = choose_engine(settings.engine)
         self.modes = settings.modes
         self.tick_skip = settings.tick_skip
+        self.action_delay = settings.action_delay
         self.actions = self.controller.space
         for mode in self.modes:
             self.observation_space = self._observer.try_out(teams_of(mode))
@@ -79,7 +81,7 @@ class RocketLeague:
     def full_games(self, mode: str, count: int, seed: int) -> RocketMatches:
         return FullGames(self.settings, mode, count, seed)
 
-    def observe(self, matches: RocketMatches, which: Flags | None = None) -> Floats:
+    def observe(self, matches: View, which: Flags | None = None) -> Floats:
         if which is None:
             seen = matches.observe(self._sight, self._new_observer)
         else:
@@ -98,7 +100,7 @@ class RocketLeague:
         )
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
-        matches.control(seats, self.controller.controls(actions))
+        matches.control(seats, self.controller.controls(actions), self.action_delay)
 
     def meanings(self, actions: Array) -> Floats:
         return self.controller.meanings(actions)

@@ -1,7 +1,6 @@
 """Batches of matches: training episodes, and full games by the clock."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 
@@ -12,27 +11,27 @@ from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
 from scrim.games.rocket.engines.native import NativeEngine
 from scrim.games.rocket.engines.python import PythonEngine
-from scrim.games.rocket.field import GOAL_LINE_Y, TICKS_PER_SECOND
+from scrim.games.rocket.field import REAL_DELAY, TICKS_PER_SECOND
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.games.rocket.state import SCOREBOARD, State
+from scrim.games.rocket.view import View
 from scrim.usercode.parts import Part
 
 KICKOFF_JITTER = 3.0  # uu; without it two players that never vary would play only five games
 
 
-class RocketMatches(ABC):
-    """What episodes and full games share: the state, its engine and those who observe it."""
+class RocketMatches(View, ABC):
+    """What episodes and full games share: the state, and the engine that steps it."""
 
     present = None
 
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         self.count = count
         self.teams = teams_of(mode)
-        self.state = State.blank(count, self.teams)
+        super().__init__(State.blank(count, self.teams))
         self._settings = settings
         self._rng = np.random.default_rng(seed)
         self._engine: Engine = (
@@ -42,49 +41,67 @@ class RocketMatches(ABC):
         )
         self._playing = np.ones(count, bool)
         self._watch = Stopwatch(count)
-        self._goal = np.zeros(count, np.float32)  # held back until the next verdict
-        self._judged = self.state.copy()  # at the last verdict
+        self._goal = np.zeros(count, np.float32)  # held back until the next check_done
+        self._judged = self.state.copy()  # at the last check_done
         self._ticks = 0  # since then
-        self._observers: dict[str, Observer] = {}
-        self._observed: dict[str, Floats] = {}
+        self._clock = 0  # ticks in all
+        # Chosen controls enter the state only when play goes on, so no player sees another's early.
+        self._chosen = np.zeros_like(self.state.cars.controls)
+        self._delays = np.zeros((count, len(self.teams)), np.int64)  # ticks until they take hold
+        self._earlier: dict[tuple[int, int], View] = {}  # by period, and the clock's place in it
 
     @property
     def age(self) -> Ints:
         return self.state.tick.astype(np.int64)
 
-    def observer(self, key: str, make: Callable[[], Observer]) -> Observer:
-        if key not in self._observers:
-            self._observers[key] = make()
-            self._observers[key].reset(self.state, np.ones(self.count, bool))
-        return self._observers[key]
+    def control(self, seats: Ints, controls: Floats, delay: int = REAL_DELAY) -> None:
+        """The controls take hold after `delay` ticks, which must pass before the next are given."""
+        self._chosen.reshape(-1, controls.shape[-1])[seats] = controls
+        self._delays.reshape(-1)[seats] = delay
 
-    def observe(self, key: str, make: Callable[[], Observer]) -> Floats:
-        """Built once for each state, however many players see it the same way."""
-        if key not in self._observed:
-            self._observed[key] = self.observer(key, make).build(self.state)
-        return self._observed[key]
+    def earlier(self, ticks: int, period: int) -> View:
+        """The matches as they were `ticks` ago, for a caller that asks at multiples of `period`.
 
-    def control(self, seats: Ints, controls: Floats) -> None:
-        self.state.cars.controls[np.divmod(seats, len(self.teams))] = controls
+        The first call gives the present. So does a match that has just been reset.
+        """
+        key = period, (self._clock - ticks) % period
+        if key not in self._earlier:
+            self._earlier[key] = View(self.state.copy())
+        return self._earlier[key]
 
     def step(self, ticks: int) -> None:
-        self._engine.step(self._playing, ticks, self._settings.action_delay)
-        self._observed.clear()
+        self.state.cars.controls = self._chosen
+        while ticks:
+            stops = [(place - self._clock) % period or period for period, place in self._earlier]
+            self._advance(part := min([ticks, *stops]))
+            ticks -= part
+            for (period, place), view in self._earlier.items():
+                if self._clock % period == place:
+                    view.state.data[:] = self.state.data
+                    view.changed()
+        self.changed()
+
+    def _advance(self, ticks: int) -> None:
+        state = self.state
+        state.goal = 0
+        self._engine.step(self._playing, ticks, self._delays)
+        np.copyto(self._goal, state.goal, where=state.goal != 0)
+        state.goal = 0
+        np.maximum(self._delays - ticks, 0, out=self._delays)
         self._ticks += ticks
-        self.state.tick += ticks
-        self.state.goal = 0
-        y = self.state.ball.position[:, 1]
-        crossed = (abs(y) > GOAL_LINE_Y) & self._playing
-        self._goal[crossed] = np.sign(y[crossed])
+        self._clock += ticks
+        state.tick += ticks
 
     def load(self, which: Flags, rows: Floats) -> None:
         """Puts the chosen matches in new states."""
         self.state.data[which] = rows
         self._engine.load(which)
-        self._observed.clear()
+        self._chosen[which] = self.state.cars.controls[which]
         self._judged.data[which] = self.state.data[which]
-        for observer in self._observers.values():
-            observer.reset(self.state, which)
+        self.changed(which)
+        for view in self._earlier.values():
+            view.state.data[which] = self.state.data[which]
+            view.changed(which)
 
     def reset(self, which: Flags, steps: int) -> None:
         self._watch.reset(which)

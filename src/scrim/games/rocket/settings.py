@@ -1,11 +1,20 @@
 """The `game` table for Rocket League."""
 
+import contextlib
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from scrim.games.rocket.actions import OTHERS, TABLES
 from scrim.games.rocket.endings import Endings
+from scrim.games.rocket.field import REAL_DELAY
 from scrim.games.rocket.modes import team_sizes
 from scrim.games.rocket.observations import SIZED, Observation
 from scrim.games.rocket.observations.extras import EXTRAS
@@ -41,6 +50,7 @@ class RocketSettings(Settings):
     # What learners in one match may differ in.
     LEARNER_KEYS: ClassVar[tuple[str, ...]] = (
         "tick_skip",
+        "action_delay",
         "observation",
         "observation_extras",
         "actions",
@@ -56,8 +66,9 @@ class RocketSettings(Settings):
     """The physics: "native" (RocketSim 3), "python" (RocketSim 2), or the faster one at hand."""
     tick_skip: Annotated[Whole, Field(ge=1, le=120)] = 8
     """Ticks from one decision to the next, at 120 ticks a second."""
-    action_delay: bool = True
-    """Whether an action takes hold one tick late, as in the real game."""
+    action_delay: Whole = REAL_DELAY
+    """Ticks until an action takes hold, at most tick_skip. The real game has 1, and RLGym 1 had
+    7. true is 1, and false is 0."""
     hitbox: Literal["octane", "dominus", "plank", "breakout", "hybrid", "merc"] = "octane"
     """The body of every car: octane, dominus, plank, breakout, hybrid or merc."""
     actions: str = "table90"
@@ -107,6 +118,13 @@ class RocketSettings(Settings):
     def _true_is_one(cls, value: object) -> object:
         return float(value) if isinstance(value, bool) else value
 
+    @field_validator("action_delay", mode="before")
+    @classmethod
+    def _true_is_one_tick(cls, value: object) -> object:
+        with contextlib.suppress(ValidationError):
+            return int(TypeAdapter(bool).validate_python(value))
+        return value
+
     @field_validator("team_spirit")
     @classmethod
     def _at_most_one(cls, value: Points) -> Points:
@@ -147,6 +165,12 @@ class RocketSettings(Settings):
     def _coherent(self) -> Self:
         if self.action_masks and self.actions == "continuous":
             raise BadKey("action_masks", "continuous actions have no choices to mask")
+        if self.action_delay > self.tick_skip:
+            raise BadKey(
+                "action_delay",
+                f"an action must take hold by the next decision, so the most is tick_skip, "
+                f"{self.tick_skip}",
+            )
         for mode in self.modes:
             self.require_mode(mode)
         return self

@@ -22,6 +22,7 @@ MODE = "1v1"
 class Tanks:
     engine = "numpy"
     tick_skip = TICK_SKIP
+    action_delay = 0
     ticks_per_second = float(TICKS_PER_SECOND)
     actions = ActionSpace(floats=ACTION_SIZE)
     seats_vary = False

@@ -2,6 +2,7 @@
 
 from scrim.games.protocol import Bot
 from scrim.games.rocket.bots import official, scripted
+from scrim.games.rocket.bots.element import Element
 from scrim.games.rocket.bots.necto import Necto, Nexto
 from scrim.games.rocket.matches import RocketMatches
 
@@ -11,4 +12,5 @@ BOTS: dict[str, Bot[RocketMatches]] = {
     "chaser": Bot(lambda weights, seed: scripted.Scripted(scripted.chaser)),
     "necto": Bot(lambda weights, seed: Necto(weights), official.NECTO, official.read),
     "nexto": Bot(lambda weights, seed: Nexto(weights), official.NEXTO, official.read),
+    "element": Bot(lambda weights, seed: Element(weights), official.ELEMENT, official.read),
 }

@@ -1,6 +1,5 @@
-"""Necto and Nexto, the community's yardsticks. Each plays its highest logit, every 8 ticks."""
+"""Necto and Nexto, the community's yardsticks."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,35 +9,13 @@ from scrim.arrays import Array, Floats, Ints
 from scrim.games.rocket.actions import controller, table_90
 from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
 from scrim.games.rocket.bots.perceiver import Perceiver, layer, mlp
-from scrim.games.rocket.matches import RocketMatches
+from scrim.games.rocket.bots.pretrained import Pretrained
 from scrim.games.rocket.state import State
 
 
-class _Pretrained(ABC):
-    tick_skip = 8
-
-    def __init__(self, arrays: Mapping[str, Array], actions: str) -> None:
-        self._weights = {name: torch.tensor(array) for name, array in arrays.items()}
-        self._controller = controller(actions)
-        self.actions = self._controller.space
-
-    @abstractmethod
-    def logits(self, state: State, seats: Ints) -> Floats: ...
-
-    def outputs(self, matches: RocketMatches, seats: Ints) -> Floats:
-        return self.logits(matches.state, seats)
-
-    def meanings(self, actions: Array) -> Floats:
-        return self._controller.meanings(actions)
-
-    def act(self, matches: RocketMatches, seats: Ints) -> None:
-        best = self.actions.highest(self.outputs(matches, seats))
-        matches.control(seats, self._controller.controls(best))
-
-
-class Nexto(_Pretrained):
+class Nexto(Pretrained):
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        super().__init__(arrays, "table90")
+        super().__init__(arrays, controller("table90"))
         self._trunk = Perceiver(self._weights, blocks=2, normed=True)
         self._actions = mlp(self._weights, "net.output.net", 3, torch.tensor(table_90()))
 
@@ -49,9 +26,9 @@ class Nexto(_Pretrained):
             return np.asarray(layer(self._weights, "net.output.emb_convertor", x) @ self._actions.T)
 
 
-class Necto(_Pretrained):
+class Necto(Pretrained):
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        super().__init__(arrays, "keyboard")
+        super().__init__(arrays, controller("keyboard"))
         self._trunk = Perceiver(self._weights, blocks=1, normed=False)
 
     def logits(self, state: State, seats: Ints) -> Floats:

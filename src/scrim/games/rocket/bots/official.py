@@ -1,4 +1,4 @@
-"""The files that Necto's and Nexto's authors publish."""
+"""The files that the authors of Necto, Nexto and Element publish."""
 
 import hashlib
 from pathlib import Path
@@ -9,7 +9,7 @@ import safetensors.numpy
 from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.storage.downloads import MAX_BYTES, Download
-from scrim.storage.torchscript import read_weights
+from scrim.storage.torchscript import read_pickled_weights, read_weights
 
 LICENCE = (
     "Necto and Nexto are by Rolv-Arild and the RLGym community "
@@ -29,6 +29,13 @@ NECTO = Download(
     "537675bf4adb7dd4c9be06e2f430816be069684ee5fdd06b44a4bd08baaafb79",
     LICENCE,
 )
+ELEMENT = Download(
+    "https://raw.githubusercontent.com/RLBot/RLBotPack/0033a98d4e060670f334f60f7f8dc5ee21ba93bb"
+    "/RLBotPack/Element/model.p",
+    "b3b4a68fce47f3096b4088ce31cd359161539131a3afde8f206cb067254431f2",
+    "Element is by Rangler. It is part of RLBotPack (https://github.com/RLBot/RLBotPack), under "
+    "the MIT licence.",
+)
 KNOWN = {
     NEXTO.sha256,
     NECTO.sha256,
@@ -45,12 +52,15 @@ def read(path: Path) -> dict[str, Array]:
             data = file.read(MAX_BYTES)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    if hashlib.sha256(data).hexdigest() in KNOWN:
+    digest = hashlib.sha256(data).hexdigest()
+    if digest in KNOWN:
         return read_weights(data)
+    if digest == ELEMENT.sha256:
+        return read_pickled_weights(data)
     try:
         return safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise UserError(
-            f"{path} is neither safetensors nor an official file, by its SHA-256. TorchScript is "
-            "code, so Scrim opens no other. `scrim fetch` downloads the official ones."
+            f"{path} is neither safetensors nor an official file, by its SHA-256. TorchScript and "
+            "pickles are code, so Scrim opens no other. `scrim fetch` downloads the official ones."
         ) from error

@@ -6,6 +6,7 @@ import numpy as np
 
 from scrim.arrays import Floats, Ints
 from scrim.games.rocket.actions import table_90
+from scrim.games.rocket.field import REAL_DELAY
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import dot
@@ -14,12 +15,18 @@ TICK_SKIP = 8
 
 
 class Scripted:
-    def __init__(self, drive: Callable[[State], Floats], tick_skip: int = TICK_SKIP) -> None:
+    def __init__(
+        self,
+        drive: Callable[[State], Floats],
+        tick_skip: int = TICK_SKIP,
+        action_delay: int = REAL_DELAY,
+    ) -> None:
         self.tick_skip = tick_skip
+        self.action_delay = action_delay
         self._drive = drive
 
     def act(self, matches: RocketMatches, seats: Ints) -> None:
-        matches.control(seats, self._drive(matches.state).reshape(-1, 8)[seats])
+        matches.control(seats, self._drive(matches.state).reshape(-1, 8)[seats], self.action_delay)
 
 
 def idle(state: State) -> Floats:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import rlgym.rocket_league
 
-from scrim.arrays import Flags
+from scrim.arrays import Flags, Ints
 from scrim.errors import UserError
 
 MESHES = Path(rlgym.rocket_league.__file__).parent / "sim" / "collision_meshes"
@@ -25,8 +25,11 @@ class Engine(Protocol):
     def load(self, which: Flags) -> None:
         """Puts the chosen arenas in the state that their rows describe."""
 
-    def step(self, which: Flags, ticks: int, delay: bool) -> None:
-        """Plays with the rows' controls, which take hold one tick late if `delay`."""
+    def step(self, which: Flags, ticks: int, delays: Ints) -> None:
+        """Plays on. A car's controls take hold after its count of ticks in (count, cars) `delays`.
+
+        If the ball is in a goal after any tick, the row's `goal` says which.
+        """
 
 
 def choose_engine(name: str) -> str:

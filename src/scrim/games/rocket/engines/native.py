@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrim.arrays import Flags
+from scrim.arrays import Flags, Ints
 from scrim.games.rocket import field
 from scrim.games.rocket.engines import MESHES
 from scrim.games.rocket.state import State
@@ -20,5 +20,5 @@ class NativeEngine:
     def load(self, which: Flags) -> None:
         self._arenas.load(self._data, which)
 
-    def step(self, which: Flags, ticks: int, delay: bool) -> None:
-        self._arenas.step(self._data, which, ticks, delay)
+    def step(self, which: Flags, ticks: int, delays: Ints) -> None:
+        self._arenas.advance(self._data, which, ticks, delays.astype(np.uint32))

@@ -37,12 +37,11 @@ class PythonEngine:
             self._pitches[match].load(self._state.take(np.array([match])), self._body)
         self._read(matches)
 
-    def step(self, which: Flags, ticks: int, delay: bool) -> None:
+    def step(self, which: Flags, ticks: int, delays: Ints) -> None:
         matches = self._sound(which)
-        for match, controls in zip(
-            matches, self._state.cars.controls[matches].tolist(), strict=True
-        ):
-            self._pitches[match].step(controls, ticks, delay)
+        controls = self._state.cars.controls[matches].tolist()
+        for match, rows, waits in zip(matches, controls, delays[matches].tolist(), strict=True):
+            self._pitches[match].step(rows, ticks, waits)
         # Reading 34 pads a match is slow, so they count down here, rounding as RocketSim does.
         timers = self._state.pads[matches]
         for _ in range(ticks):
@@ -51,7 +50,7 @@ class PythonEngine:
         self._read(matches)
 
     def _new_pitch(self, match: int) -> "_Pitch":
-        return _Pitch(Cars(self._state.cars.data[match]))
+        return _Pitch(Cars(self._state.cars.data[match]), self._state.goal[match : match + 1])
 
     def _sound(self, which: Flags) -> Ints:
         """The chosen matches, less those whose rows hold a NaN."""
@@ -92,7 +91,7 @@ class PythonEngine:
 class _Pitch:
     """One arena. Its events go straight into the match's row."""
 
-    def __init__(self, row: Cars) -> None:
+    def __init__(self, row: Cars, goal: Floats) -> None:
         self.arena = RocketSim.Arena(
             RocketSim.GameMode.SOCCAR, memory_weight_mode=RocketSim.MemoryWeightMode.LIGHT
         )
@@ -111,6 +110,10 @@ class _Pitch:
         def demolition(bumper: Any, **_: object) -> None:
             row.demolitions[seat_of[bumper.id]] += 1
 
+        def scored(team: int, **_: object) -> None:
+            goal[0] = 1 - 2 * team
+
+        self.arena.set_goal_score_callback(scored)
         self.arena.set_ball_touch_callback(touch)
         self.arena.set_car_demo_callback(demolition)
 
@@ -126,15 +129,20 @@ class _Pitch:
         for seat, car in enumerate(self.cars):
             self._seat_of[car.id] = seat
             car.set_state(_car_state(Cars(state.cars.data[0, seat])))
+            car.set_controls(_controls(*state.cars.controls[0, seat].tolist()))
         for pad, cooldown in zip(self.pads, state.pads[0].tolist(), strict=True):
             pad.set_state(RocketSim.BoostPadState(is_active=cooldown == 0, cooldown=cooldown))
 
-    def step(self, controls: list[list[float]], ticks: int, delay: bool) -> None:
-        if delay:
-            self.arena.step(1)
-        for car, row in zip(self.cars, controls, strict=True):
-            car.set_controls(_controls(*row))
-        self.arena.step(ticks - delay)
+    def step(self, controls: list[list[float]], ticks: int, delays: list[int]) -> None:
+        played = 0
+        for delay, seat in sorted(zip(delays, range(len(delays)), strict=True)):
+            if delay > ticks:
+                break
+            if delay > played:
+                self.arena.step(delay - played)
+                played = delay
+            self.cars[seat].set_controls(_controls(*controls[seat]))
+        self.arena.step(ticks - played)
 
 
 @cache
