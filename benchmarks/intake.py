@@ -62,9 +62,9 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
         config, order = run.config, RolloutRequest(0, weights, run.league.plan())
     sizes = choose_sizes(config, "cpu")
     worker = Worker(WorkerConfig(config, sizes.seats, run.folder.pool, send_states=states), [0])
-    reports = [worker.fill(order) for _ in range(10)][2:]
+    reports = [worker.collect(order) for _ in range(10)][2:]
     uploads = [pack(distinct(reports[n % len(reports)], n)) for n in range(count)]
-    queue = ExperienceQueue({"bot": config.ppo.iteration_steps}, sizes.report_steps, 1)
+    queue = ExperienceQueue({"bot": config.ppo.iteration_steps}, sizes.result_steps, 1)
     queue.publish(order.weights, 0, order.plan)
     with contextlib.closing(OwnServer(folder)) as own:
         server, bound = Server.parse(own.url), config.remote.queue_mb << 20

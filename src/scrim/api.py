@@ -10,7 +10,7 @@ from scrim.players.match import MatchConfig, play_match
 from scrim.players.resolve import policy_file, resolve_player
 from scrim.settings import whole_number
 from scrim.storage.bundle import Bundle
-from scrim.training import trainer
+from scrim.training import launch
 from scrim.training.progress import Limits
 from scrim.training.request import Request
 from scrim.workers.redis.address import Server
@@ -35,9 +35,7 @@ def train(
     """
     server = None if redis is None else Server.parse(redis)
     request = Request(config, out, list((settings or {}).items()), start_from, reset_steps, server)
-    return trainer.train(
-        request, Limits(None if steps is None else _count("steps", steps), minutes)
-    )
+    return launch.train(request, Limits(None if steps is None else _count("steps", steps), minutes))
 
 
 def match(

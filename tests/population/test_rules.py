@@ -120,7 +120,8 @@ def test_the_founders_are_spread_but_for_the_first_and_those_with_a_table():
 @pytest.mark.parametrize("iteration", [5000, 16_384, 70_000, 1_000_000])
 def test_a_turn_is_the_same_length_whatever_the_iteration(iteration):
     config = settings(members={"own": {"ppo": {"iteration_steps": iteration}}})
-    playing, seats = for_play(config.of(member("own")), 100_000)
+    playing, sizes = for_play(config.of(member("own")), 100_000)
+    seats = sizes.seats
     segment, update = seats // 2 * playing.workers.segment_steps, playing.ppo.iteration_steps
     turn = round(100_000 / update) * -(-update // segment) * segment
     assert 100_000 <= turn < 101_000

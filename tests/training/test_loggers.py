@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from wandb.proto.wandb_internal_pb2 import Record
 
 from scrim.config.validation import check
-from scrim.training import trainer
+from scrim.training import launch as launching
 from scrim.training.loggers import relay
 from scrim.training.loggers.wandb import run_id
 from scrim.training.progress import Limits
@@ -118,7 +118,7 @@ def test_a_sink_that_hangs_holds_up_neither_training_nor_its_end(run, monkeypatc
         sinks[0].suspend()
 
     request = Request("starter", run, list((SMALL | {"metrics.tensorboard": True}).items()))
-    trainer.train(request, Limits(64 * UPDATE), freeze)  # more lines than a pipe holds
+    launching.train(request, Limits(64 * UPDATE), freeze)  # more lines than a pipe holds
     out = capsys.readouterr().out
     assert len(metrics(run)) == 64
     assert out.count("cannot keep up") == out.count("did not finish") == 1

@@ -28,7 +28,7 @@ def join(run):
         with open_run(Request(preset, run, list(settings.items())), print) as opened:
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
         order, reports = RolloutRequest(0, weights, opened.league.plan()), []
-        validator = UploadValidator(opened.config, opened.sizes.seats, opened.sizes.report_bytes)
+        validator = UploadValidator(opened.config, opened.sizes.seats, opened.sizes.result_bytes)
         validator.remember(order)
         client = SimpleNamespace(
             request=order,

@@ -11,8 +11,8 @@ def publish(queue, version):
     queue.publish({"bot": Weights(version, {})}, 0, MatchmakingPlan())
 
 
-def desk_with(max_lag):
-    publish(queue := ExperienceQueue({"bot": 100}, report_steps=50, max_lag=max_lag), 0)
+def queue_with(max_lag):
+    publish(queue := ExperienceQueue({"bot": 100}, result_steps=50, max_lag=max_lag), 0)
     return queue
 
 
@@ -23,7 +23,7 @@ def report(version, steps=50):
 def fill(queue):
     """Answers orders until there is no room, and gives how many there were."""
     count = 0
-    while order := queue.order(0):
+    while order := queue.next_request(0):
         queue.deliver(order, report(order.weights["bot"].version))
         count += 1
     return count
@@ -31,7 +31,7 @@ def fill(queue):
 
 @pytest.mark.parametrize("max_lag", [0, 1, 3])
 def test_tireless_workers_stay_within_the_lag_and_lose_nothing(max_lag):
-    queue, lags = desk_with(max_lag), []
+    queue, lags = queue_with(max_lag), []
     for version in range(1, 10):
         fill(queue)
         rollouts = queue.take(0)
@@ -44,15 +44,15 @@ def test_tireless_workers_stay_within_the_lag_and_lose_nothing(max_lag):
 
 
 def test_workers_play_while_the_learner_trains():
-    queue = desk_with(max_lag=1)
+    queue = queue_with(max_lag=1)
     for _ in range(2):
-        queue.deliver(queue.order(0), report(0))
+        queue.deliver(queue.next_request(0), report(0))
     assert queue.take(0).steps == 100
     assert fill(queue) == 2
 
 
 def test_a_volunteer_has_a_wider_bound_and_its_own_account():
-    queue = desk_with(max_lag=1)
+    queue = queue_with(max_lag=1)
     publish(queue, 10)
     queue.receive(report(8), "local", max_lag=1)
     for version in (4, 5, 7):

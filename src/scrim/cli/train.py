@@ -43,7 +43,7 @@ def train(
     ] = False,
 ) -> None:
     """Train a bot. Run the same command again to resume."""
-    from scrim.training import trainer
+    from scrim.training import launch
     from scrim.training.progress import Limits
     from scrim.training.request import Request
     from scrim.viewer.dashboard.server import dashboard_server
@@ -58,4 +58,4 @@ def train(
             if dashboard:
                 stack.enter_context(dashboard_server([request.folder.path])).announce(browser=True)
 
-        trainer.train(request, Limits(steps, minutes), opened)
+        launch.train(request, Limits(steps, minutes), opened)

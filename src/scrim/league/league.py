@@ -14,6 +14,7 @@ from scrim.league.ratings import Ratings
 from scrim.league.settings import LeagueSettings
 from scrim.league.training_elo import Episode, TrainingElo
 from scrim.metrics import MetricsAccumulator
+from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Member, Pool, member_file
 
@@ -63,11 +64,11 @@ class League:
         self.ratings.join(member)
         self._admit(member)
 
-    def record(self, news: MatchResults) -> None:
-        for result in news.results:
+    def record(self, results: MatchResults) -> None:
+        for result in results.results:
             if result.mode in self._teams and self.ratings.knows(result):
                 self.ratings.record(result)
-        for episode in news.episodes:
+        for episode in results.episodes:
             form = self._training_elo.get(episode.mode)
             if form and all(name in form.index for name in episode.lineup):
                 form.record(episode, self._teams[episode.mode])
@@ -99,6 +100,11 @@ class League:
             settled=settled,
             teaching=teaching,
         )
+
+    def on_update(self, learner: str, updates: int, policy: Policy) -> dict[str, float]:
+        if (every := self._settings.pool_every) and updates % every == 0:
+            self.join(self.pool.add_copy(learner, policy.bundle()))
+        return self.metrics(learner)
 
     def metrics(self, learner: str) -> dict[str, float]:
         """For a line of the learner's metrics."""

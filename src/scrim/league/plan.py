@@ -1,11 +1,15 @@
 """What the league tells every worker, and what it hears back."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
 
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Result
 from scrim.league.training_elo import Episode
 from scrim.storage.pool import Member
+
+if TYPE_CHECKING:
+    from scrim.models.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -43,3 +47,16 @@ class MatchResults:
     def extend(self, other: "MatchResults") -> None:
         self.episodes += other.episodes
         self.results += other.results
+
+
+class Matchmaker(Protocol):
+    """Chooses the opponents: a run's league, or the rivals of a population's member."""
+
+    def plan(self) -> MatchmakingPlan: ...
+
+    def record(self, results: MatchResults) -> None: ...
+
+    def on_update(self, learner: str, updates: int, policy: "Policy") -> dict[str, float]:
+        """Gives the metrics that it has for that learner's update."""
+
+    def save(self) -> None: ...

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from scrim.games.registry import open_game
 from scrim.hardware.threads import one_thread
 from scrim.population.breeding import conclude
-from scrim.population.crew import Crew
-from scrim.population.hand import Stopped
+from scrim.population.jobs import JobRunner, Stopped
 from scrim.population.keeping import freeze, load_member, prune
 from scrim.population.opening import Population, open_population
 from scrim.population.pairs import play_pairs
@@ -57,13 +56,13 @@ class Evolution:
         members = len(self._history.last.living)
         processes, threads = share_out(config, members)
         self._introduce(members, processes)
-        crew = Crew(processes, config.workers.timeout_seconds, self._display.log)
-        with contextlib.suppress(Stopped), self._display.running(), crew:
+        runner = JobRunner(processes, config.workers.timeout_seconds, self._display.log)
+        with contextlib.suppress(Stopped), self._display.running(), runner:
             while self._history.last.number < self._rounds:
-                self._play_round(crew, threads)
+                self._play_round(runner, threads)
         self._display.log(f"Saved {folder.path} after round {self._history.last.number}.")
 
-    def _play_round(self, crew: Crew, threads: int) -> None:
+    def _play_round(self, runner: JobRunner, threads: int) -> None:
         folder, mode = self._population.folder, self._population.mode
         config, rules, last = self._config, self._config.population, self._history.last
         self._begin("steps", len(last.living) * rules.round_steps)
@@ -72,10 +71,10 @@ class Evolution:
         members = sorted(last.living, key=lambda member: -self._took.get(member.family, 0))
         turns = [Turn(config, folder, last, member, threads) for member in members]
         steps = {member.name: 0 for member in last.living}
-        for index, result in crew.do(turns, self._advance):
+        for index, result in runner.run(turns, self._advance):
             steps[members[index].name], self._took[members[index].family] = result
         self._begin("games", math.comb(len(members), 2) * rules.games)
-        results = play_pairs(config, folder, last.number + 1, mode, steps, crew, self._advance)
+        results = play_pairs(config, folder, last.number + 1, mode, steps, runner, self._advance)
         self._history.add(ended := conclude(config, self._history, steps, mode, *results))
         for member in ended.newcomers:
             load_member(member, config.of(member), folder, ended, self._display.log).save(0.0)
@@ -112,5 +111,3 @@ class Evolution:
         )
         if any(config.league.opponents.values()):
             log("Members train against each other alone, so league.opponents is not used.")
-        if config.metrics.tensorboard or config.metrics.wandb:
-            log("Members log to metrics.jsonl alone, so the metrics table is not used.")

@@ -11,8 +11,7 @@ from scrim.games.registry import open_game
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.population.config import PopulationConfig
-from scrim.population.crew import Crew
-from scrim.population.hand import Advance
+from scrim.population.jobs import Advance, JobRunner
 from scrim.storage.folders import PopulationFolder
 from scrim.storage.jsonl import JsonlLog
 
@@ -50,7 +49,7 @@ def play_pairs(
     number: int,
     mode: str,
     steps: Mapping[str, int],
-    crew: Crew,
+    runner: JobRunner,
     advance: Advance,
 ) -> tuple[Ints, Ints]:
     """The wins of each row over each column, and their draws, in the order of `steps`."""
@@ -62,7 +61,7 @@ def play_pairs(
     results = {record["terms"]: record["result"] for record in journal.read()}
     left = [pair for pair in pairs.values() if pair.terms not in results]
     advance((len(pairs) - len(left)) * config.population.games)
-    for index, result in crew.do(left, advance):
+    for index, result in runner.run(left, advance):
         results[left[index].terms] = result
         journal.write({"terms": left[index].terms, "result": result})
     wins, draws = np.zeros((2, len(names), len(names)), np.int64)

@@ -1,17 +1,18 @@
 """How a turn is cut up, and how many processes take the turns."""
 
 import math
+from dataclasses import replace
 
 from scrim.config.schema import Config
 from scrim.hardware import machine
 from scrim.league.settings import LeagueSettings
-from scrim.workers.sizing import FEWEST_SEATS, choose_sizes, spare_workers
+from scrim.workers.sizing import FEWEST_SEATS, Sizes, choose_sizes, spare_workers
 
 # Of each seat in a turn. A turn begins new episodes, and must last long enough to see them end.
 FEWEST_DECISIONS = 350
 
 
-def for_play(own: Config, round_steps: int) -> tuple[Config, int]:
+def for_play(own: Config, round_steps: int) -> tuple[Config, Sizes]:
     """The settings that a member collects with, and the seats that it and its rivals fill.
 
     A turn is cut into equal updates, so that all get the same steps whatever their iteration.
@@ -23,12 +24,12 @@ def for_play(own: Config, round_steps: int) -> tuple[Config, int]:
         "league": LeagueSettings(pool_every=0, evaluation_share=0, full_teams=True),
     }
     config = own.model_copy(update=changes)
-    seats = choose_sizes(config, "cpu").seats
+    sizes = choose_sizes(config, "cpu")
     if own.workers.seats != "auto":
-        return config, seats
-    most = min(seats, max(round_steps // FEWEST_DECISIONS, FEWEST_SEATS))
+        return config, sizes
+    most = min(sizes.seats, max(round_steps // FEWEST_DECISIONS, FEWEST_SEATS))
     each = iteration / own.workers.segment_steps
-    return config, 2 * math.ceil(each / math.ceil(each / most))
+    return config, replace(sizes, seats=2 * math.ceil(each / math.ceil(each / most)))
 
 
 def share_out(config: Config, members: int) -> tuple[int, int]:

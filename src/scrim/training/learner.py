@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from scrim.algorithms import Algorithm
 from scrim.algorithms.distillation import Distillation
 from scrim.algorithms.ppo import PPO
 from scrim.config.schema import Config
@@ -30,7 +31,7 @@ class Learner:
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
-        self._distilling: tuple[str, Distillation] | None = None
+        self._distilling_from: str | None = None
         self._config = config
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
@@ -38,6 +39,7 @@ class Learner:
         seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
         gamma = own.ppo.discount(game.ticks_per_second / game.tick_skip)
         self.ppo = PPO(ModelSpec.of(own.policy, game), own.ppo, gamma, seed)
+        self._algorithm: Algorithm = self.ppo
 
     def resume(self, saved: Bundle) -> None:
         self.ppo.restore(saved)
@@ -60,12 +62,13 @@ class Learner:
     def distil(self, teacher: str) -> None:
         """For this launch, the actor learns from that teacher alone."""
         seed = [self._config.seed, self.steps]
-        self._distilling = teacher, Distillation(self.ppo, self._own.ppo.batch_steps, seed)
+        self._distilling_from = teacher
+        self._algorithm = Distillation(self.ppo, self._own.ppo.batch_steps, seed)
 
     def teaching(self) -> Teaching:
         """By the teachers' names in the settings."""
-        if self._distilling:
-            return Teaching({self._distilling[0]: 1.0}, share=1.0)
+        if self._distilling_from:
+            return Teaching({self._distilling_from: 1.0}, share=1.0)
         return Teaching(self.ppo.teacher_weights, self._own.ppo.teacher_share)
 
     def weights(self) -> Weights:
@@ -74,9 +77,8 @@ class Learner:
     def policy(self) -> Policy:
         return Policy(self._own.game, self._own.policy, self.ppo.actor, self.steps)
 
-    def train(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
-        method = self._distilling[1] if self._distilling else self.ppo
-        metrics = method.update(rollouts.segments, run_steps)
+    def update(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
+        metrics = self._algorithm.update(rollouts.segments, run_steps)
         self.steps += rollouts.steps
         for worker, steps in rollouts.credits.items():
             crowded = worker not in self.contributors and len(self.contributors) >= MAX_CONTRIBUTORS

@@ -1,12 +1,19 @@
 """Training time, speed and the goal of this launch."""
 
+import contextlib
 import math
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from scrim.errors import UserError
 
+if TYPE_CHECKING:
+    from scrim.training.learner import Learner
+
+PARTS = ("waiting", "league", "saving")  # of the learner's time, beside learning
 SPEED_WINDOW = 10.0  # seconds
 
 
@@ -28,13 +35,34 @@ class Progress:
         self.limits = limits
         self._last_tick = time.monotonic()
         self._marks: deque[tuple[float, int]] = deque()
+        self._updated_at: dict[str, float] = {}  # by learner
+        self._spent = dict.fromkeys(PARTS, 0.0)  # since the last update
 
     def tick(self, paused: bool = False) -> None:
         now = time.monotonic()
         self.seconds += 0 if paused else now - self._last_tick
         self._last_tick = now
 
-    def reach(self, steps: int) -> None:
+    @contextlib.contextmanager
+    def timing(self, part: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._spent[part] += time.perf_counter() - started
+
+    def record(self, learner: "Learner", new_steps: int, run_steps: int) -> dict[str, float]:
+        """Counts an update, and gives its metrics of progress and time."""
+        self._reach(run_steps)
+        took = self.seconds - self._updated_at.get(learner.name, self._launch_seconds)
+        self._updated_at[learner.name] = self.seconds
+        spent, self._spent = self._spent, dict.fromkeys(PARTS, 0.0)
+        return {
+            "steps": learner.steps,
+            "seconds": self.seconds,
+            "updates": learner.ppo.updates,
+            "steps_per_second": new_steps / max(took, 1e-9),
+        } | {f"seconds/{part}": seconds for part, seconds in spent.items()}
+
+    def _reach(self, steps: int) -> None:
         self.tick()
         self.steps = steps
         self._marks.append((self.seconds, steps))

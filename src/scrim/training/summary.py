@@ -1,11 +1,12 @@
-"""The figures of a run that are worth a glance."""
+"""The console's summary: the metrics of a run that are worth a glance."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scrim.training.console import duration
-from scrim.training.progress import Progress
-from scrim.workers.stats import WorkerStats
+from scrim.training.console import Display, duration
+from scrim.training.controls import Controls
+from scrim.training.learner import Learner
+from scrim.training.trainer import Callback, Trainer
 
 SMOOTHING = 0.2  # the weight of the newest update in a shown figure
 LABELS = {
@@ -18,17 +19,26 @@ LABELS = {
 MOST_WORKERS = 8
 
 
-class ConsoleSummary:
-    def __init__(
-        self, progress: Progress, worker_stats: WorkerStats, several_learners: bool
-    ) -> None:
-        self._progress = progress
-        self._worker_stats = worker_stats
-        self._several = several_learners
+class ConsoleCallback(Callback):
+    def __init__(self, title: str, display: Display, controls: Controls) -> None:
+        self._title = title
+        self._display = display
+        self._controls = controls
         self._smoothed: dict[tuple[str, str], float] = {}
         self._shown: dict[str, dict[str, str]] = {}  # by label and learner
 
-    def record(self, learner: str, metrics: Mapping[str, float]) -> None:
+    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
+        self._record(learner.name, metrics)
+        if skipped := metrics["skipped_batches"]:
+            self._display.log(f"Skipped {skipped} batches: the loss was not finite.")
+
+    def on_tick(self, trainer: Trainer) -> None:
+        self._display.show(self._title, self._rows(trainer), self._controls)
+
+    def on_stop(self, trainer: Trainer) -> None:
+        self._display.log_rows(self._rows(trainer))
+
+    def _record(self, learner: str, metrics: Mapping[str, float]) -> None:
         for name in filter(metrics.__contains__, LABELS):
             value = self._smoothed.get((learner, name), metrics[name])
             self._smoothed[learner, name] = value = value + (metrics[name] - value) * SMOOTHING
@@ -40,8 +50,8 @@ class ConsoleSummary:
             elif (mode := name.removeprefix("elo/")) != name:
                 self._shown.setdefault(f"Elo {mode}", {})[learner] = f"{value:,.0f}"
 
-    def rows(self) -> Iterator[tuple[str, str]]:
-        progress = self._progress
+    def _rows(self, trainer: Trainer) -> Iterator[tuple[str, str]]:
+        progress, several = trainer.progress, len(trainer.learners) > 1
         goal = "" if progress.limits.steps is None else f" of {progress.limits.steps:,}"
         yield "steps", f"{progress.steps:,}{goal}"
         if progress.speed:
@@ -50,9 +60,10 @@ class ConsoleSummary:
         if progress.seconds_left is not None:
             yield "time left", duration(progress.seconds_left)
         for label, values in self._shown.items():
-            yield label, ", ".join(f"{n} " * self._several + values[n] for n in sorted(values))
+            yield label, ", ".join(f"{n} " * several + values[n] for n in sorted(values))
         workers = sorted(
-            self._worker_stats.connected().items(), key=lambda w: -w[1]["steps_per_second"]
+            trainer.sampler.worker_stats.connected().items(),
+            key=lambda w: -w[1]["steps_per_second"],
         )
         for name, row in workers[:MOST_WORKERS]:
             yield f"worker {name}", describe_worker(row)

@@ -22,14 +22,15 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class RolloutRequest:
-    """Asks for one report, played with these weights."""
+    """Asks for one result, played with these weights."""
 
     steps: int  # of the run, for schedules
     weights: dict[str, Weights]  # by learner
     plan: MatchmakingPlan
 
-    def encode(self, held: dict[str, int]) -> bytes:
-        """Leaves out the weights whose versions the worker has."""
+    def encode(self, previous: "RolloutRequest | None") -> bytes:
+        """Leaves out the weights that the worker already has."""
+        held = {name: w.version for name, w in previous.weights.items()} if previous else {}
         new = {name: w for name, w in self.weights.items() if held.get(name) != w.version}
         arrays = {k: a for name, w in new.items() for k, a in prefixed(name, w.arrays).items()}
         metadata = {
@@ -51,7 +52,7 @@ class RolloutRequest:
 class RolloutResult:
     mode: str = ""
     segments: dict[str, Segment] = field(default_factory=dict)  # by learner
-    news: MatchResults = field(default_factory=MatchResults)
+    results: MatchResults = field(default_factory=MatchResults)
 
     @property
     def steps(self) -> int:
@@ -64,7 +65,8 @@ class RolloutResult:
             notes[name] = {"version": segment.version, "stats": asdict(segment.stats)}
             arrays |= prefixed(name, segment.arrays())
         return Bundle(
-            {"mode": self.mode, "segments": notes, "news": RESULTS.dump_python(self.news)}, arrays
+            {"mode": self.mode, "segments": notes, "news": RESULTS.dump_python(self.results)},
+            arrays,
         )
 
     @classmethod

@@ -1,4 +1,4 @@
-"""A report, made small for the wire.
+"""A result, made small for the wire.
 
 Floats do not compress as they stand. Each is XORed with the one a step before it and split into
 planes of first, second, third and fourth bytes, so that what changes slowly becomes runs of zeros.
@@ -10,15 +10,18 @@ import zstandard
 from scrim.arrays import Array
 from scrim.storage.bundle import Bundle, Damaged
 from scrim.workers.messages import RolloutResult
-from scrim.workers.redis.chunks import Refused
 
 PLANES = ":planes"
 LEVEL = 1
 
 
-def pack(report: RolloutResult) -> bytes:
+class Refused(Exception):
+    """An upload that will not be trained on, and why."""
+
+
+def pack(result: RolloutResult) -> bytes:
     """With states in a segment, its observations stay behind."""
-    bundle, arrays = report.bundle(), {}
+    bundle, arrays = result.bundle(), {}
     for key, array in bundle.arrays.items():
         learner, _, name = key.partition("/")
         if name.endswith("observations") and f"{learner}/states" in bundle.arrays:

@@ -1,72 +1,55 @@
-"""The workers on this machine."""
+"""Supervises worker processes: feeds them requests, and restarts one that dies or hangs."""
 
-import os
 import threading
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, Protocol, Self, TypeVar
 
 from scrim.errors import ScrimError
 from scrim.workers.channel import PeerFailed
-from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.process import POLL_SECONDS, WorkerProcess
-from scrim.workers.queue import ExperienceQueue
-from scrim.workers.sizing import Sizes
-from scrim.workers.worker import WorkerConfig
 
 MAX_FAILURES = 3
-FORGIVEN_AFTER = 20  # reports in a row that wipe a worker's failures
+FORGIVEN_AFTER = 20  # answers in a row that wipe a worker's failures
 
 
-class RequestSource(Protocol):
-    """Where worker processes get their orders. It is called from several threads."""
-
-    def order(self, timeout: float) -> RolloutRequest | None: ...
-
-    def deliver(self, order: RolloutRequest, report: bytes | None) -> None:
-        """Answers each order; with None if the worker failed."""
-
-    def fail(self, failure: Exception) -> None: ...
+class Request(Protocol):
+    def encode(self, previous: Self | None) -> bytes:
+        """It may leave out what the same process had with its `previous` request."""
 
 
-class QueueSource:
-    """The learner in this process, as an employer."""
+R = TypeVar("R", bound=Request)
 
-    def __init__(self, queue: ExperienceQueue) -> None:
-        self._queue = queue
 
-    def order(self, timeout: float) -> RolloutRequest | None:
-        return self._queue.order(timeout)
+class RequestSource(Protocol[R]):
+    """Where a pool gets its requests. It is called from several threads."""
 
-    def deliver(self, order: RolloutRequest, report: bytes | None) -> None:
-        self._queue.deliver(order, RolloutResult.decode(report) if report else RolloutResult())
+    def next_request(self, timeout: float) -> R | None: ...
+
+    def deliver(self, request: R, answer: bytes | None) -> None:
+        """Follows each request; with None if the worker failed."""
 
     def fail(self, failure: Exception) -> None:
-        self._queue.fail(failure)
+        """The pool has given up on a worker."""
 
 
 class WorkerPool:
-    """Worker processes, each served by a thread so that they play on while the learner trains."""
+    """A thread serves each process, so that they all work on while the learner trains."""
 
     def __init__(
         self,
-        source: RequestSource,
-        post: WorkerConfig,
-        sizes: Sizes,
-        seed: Sequence[int],
+        source: RequestSource[Any],
+        count: int,
+        start: Callable[[int, int], WorkerProcess],  # from its index, and the launch's number
         warn: Callable[[str], None],
     ) -> None:
-        # A worker is one core's work; inherited before NumPy starts its threads there.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        self.processes: dict[int, WorkerProcess] = {}
         self._source = source
+        self._start = start
         self._warn = warn
-        self._start: Callable[[int, int], WorkerProcess] = lambda *launch: WorkerProcess(
-            post, [*seed, *launch], sizes.report_bytes
-        )
         self._closing = threading.Event()
-        self._processes: dict[int, WorkerProcess] = {}
         self._threads = [
             threading.Thread(target=self._supervise, args=(index,), daemon=True)
-            for index in range(sizes.workers)
+            for index in range(count)
         ]
         for thread in self._threads:
             thread.start()
@@ -75,7 +58,7 @@ class WorkerPool:
         self._closing.set()
         for thread in self._threads:
             while thread.is_alive():  # again and again, in case one was just being started
-                for process in list(self._processes.values()):
+                for process in list(self.processes.values()):
                     process.kill()
                 thread.join(POLL_SECONDS)
 
@@ -84,8 +67,8 @@ class WorkerPool:
             launches = failures = 0
             while not self._closing.is_set():
                 launches += 1
-                reports, failure = self._run(index, launches)
-                failures = 1 if reports >= FORGIVEN_AFTER else failures + 1
+                answers, failure = self._run(index, launches)
+                failures = 1 if answers >= FORGIVEN_AFTER else failures + 1
                 # A signal sent to the whole process group reaches the workers first.
                 if self._closing.wait(1.0):
                     return
@@ -96,21 +79,21 @@ class WorkerPool:
             self._source.fail(error)
 
     def _run(self, index: int, launch: int) -> tuple[int, str]:
-        """Runs one process until it fails. Gives the reports that it made, and the failure."""
-        process = self._processes[index] = self._start(index, launch)
-        reports = 0
+        """Runs one process until it fails. Gives the count of its answers, and the failure."""
+        process = self.processes[index] = self._start(index, launch)
+        answers, previous = 0, None
         try:
             process.wait_until_ready()
             while not self._closing.is_set():
-                if order := self._source.order(POLL_SECONDS):
-                    report = None
+                if request := self._source.next_request(POLL_SECONDS):
+                    answer = None
                     try:
-                        report = process.fill(order)
+                        answer = process.call(request.encode(previous))
                     finally:
-                        self._source.deliver(order, report)
-                    reports += 1
+                        self._source.deliver(request, answer)
+                    answers, previous = answers + 1, request
         except PeerFailed as failure:
-            return reports, str(failure)
+            return answers, str(failure)
         finally:
             process.close()
-        return reports, ""
+        return answers, ""

@@ -1,4 +1,4 @@
-"""A worker process on this machine: its life from the inside, and the learner's handle on it."""
+"""A worker process: its life from the inside, and the parent's handle on it."""
 
 import contextlib
 import ctypes
@@ -8,15 +8,15 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from multiprocessing import resource_tracker
+from typing import TypeAlias
+
+import psutil
 
 from scrim.errors import ScrimError
-from scrim.hardware.threads import one_thread
 from scrim.workers.channel import PeerFailed, ShmChannel
-from scrim.workers.messages import RolloutRequest
-from scrim.workers.packing import pack
-from scrim.workers.worker import Worker, WorkerConfig
 
 POLL_SECONDS = 0.2
 START_SECONDS = 300.0  # many processes importing PyTorch from a cold disk
@@ -26,16 +26,40 @@ NO_MAIN_GUARD = (
 )
 
 
+class Signals(ctypes.Structure):
+    """What a process and its parent share, beside their messages."""
+
+    _fields_ = (("work", ctypes.c_uint64), ("stop", ctypes.c_bool))
+    work: int  # the process adds to it, to show that it is getting on
+    stop: bool  # the parent would like the request in hand to end soon
+
+    def heartbeat(self) -> None:
+        self.work += 1
+
+
+# It is pickled to the new process and called there. It gives what answers each request.
+Service: TypeAlias = Callable[[Signals], Callable[[bytes], bytes]]
+
+
+@dataclass(frozen=True)
+class Patience:
+    """When a process counts as hung."""
+
+    seconds: float
+    while_busy: bool = False  # using the CPU is enough, for work that gives no heartbeat
+
+
 class WorkerProcess:
-    def __init__(self, post: WorkerConfig, seed: Sequence[int], buffer_bytes: int) -> None:
+    def __init__(self, service: Service, patience: Patience, buffer_bytes: int = 1) -> None:
+        # A worker is one core's work. This is inherited before NumPy starts its threads there.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         context = multiprocessing.get_context("spawn")
+        self.signals = context.RawValue(Signals)
         self._channel, far_end = ShmChannel.pair(context, buffer_bytes)
-        self._pulse = context.RawValue(ctypes.c_uint64, 0)
-        self._timeout = post.config.workers.timeout_seconds
-        self._versions: dict[str, int] = {}
-        arguments = (post, seed, far_end, self._pulse)
+        self._patience = patience
+        arguments = (service, far_end, self.signals)
         self._process = context.Process(target=_serve, args=arguments, daemon=True)
-        with interrupts_held():
+        with _interrupts_held():
             self._process.start()
         far_end.pipe.close()
 
@@ -45,17 +69,15 @@ class WorkerProcess:
         except (EOFError, OSError) as error:
             raise PeerFailed(f"{self._death()} It had not yet started. {NO_MAIN_GUARD}") from error
 
-    def fill(self, order: RolloutRequest) -> bytes:
-        """Raises PeerFailed if the worker fails, dies or hangs."""
+    def call(self, request: bytes) -> bytes:
+        """Raises PeerFailed if the process fails, dies or hangs."""
         try:
-            self._channel.send(order.encode(self._versions))
-            self._versions = {name: weights.version for name, weights in order.weights.items()}
-            return self._receive(self._timeout)
+            self._channel.send(request)
+            return self._receive(self._patience.seconds)
         except (EOFError, OSError) as error:
             raise PeerFailed(self._death()) from error
 
     def kill(self) -> None:
-        """A worker holds nothing that needs saving."""
         self._process.kill()
 
     def close(self) -> None:
@@ -65,13 +87,19 @@ class WorkerProcess:
 
     def _receive(self, timeout: float) -> bytes:
         # Polls are counted, not timed, so a machine that slept does not look like a hang.
-        pulse, silence = self._pulse.value, 0.0
+        pulse, silence = -1.0, 0.0
         while not self._channel.pipe.poll(POLL_SECONDS):
-            silence = silence + POLL_SECONDS if self._pulse.value == pulse else 0.0
-            pulse = self._pulse.value
+            before, pulse = pulse, self._pulse()
+            silence = silence + POLL_SECONDS if pulse == before else 0.0
             if silence > timeout:
                 raise PeerFailed(f"It made no progress for {timeout:g} s.")
         return self._channel.receive()
+
+    def _pulse(self) -> float:
+        if self._patience.while_busy:
+            with contextlib.suppress(psutil.Error):
+                return float(sum(psutil.Process(self._process.pid).cpu_times()[:2]))
+        return self.signals.work
 
     def _death(self) -> str:
         self._process.join(5)
@@ -79,7 +107,7 @@ class WorkerProcess:
 
 
 @contextlib.contextmanager
-def interrupts_held() -> Iterator[None]:
+def _interrupts_held() -> Iterator[None]:
     """A child started in here is deaf to Ctrl-C from its first instruction."""
     if sys.platform == "win32":
         yield
@@ -92,31 +120,19 @@ def interrupts_held() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(
-    post: WorkerConfig, seed: Sequence[int], channel: ShmChannel, pulse: ctypes.c_uint64
-) -> None:
-    follow_parent()
-
-    def heartbeat() -> None:
-        pulse.value += 1
-
-    try:
-        with one_thread():
-            worker = Worker(post, seed, heartbeat)
-            channel.send(b"")
-            while True:
-                report = worker.fill(RolloutRequest.decode(channel.receive()))
-                channel.send(pack(report) if post.remote else report.bundle().encode())
-    except Exception as error:
-        account = str(error) if isinstance(error, ScrimError) else traceback.format_exc()
-        with contextlib.suppress(OSError):  # the learner may be what has gone
-            channel.send_failure(account)
-
-
-def follow_parent() -> None:
-    """In a child: the parent decides when to stop, and saves first. If it dies, so does this."""
+def _serve(service: Service, channel: ShmChannel, signals: Signals) -> None:
+    # The parent decides when to stop, and saves first. If it dies, so does this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        answer = service(signals)
+        channel.send(b"")
+        while True:
+            channel.send(answer(channel.receive()))
+    except Exception as error:
+        account = str(error) if isinstance(error, ScrimError) else traceback.format_exc()
+        with contextlib.suppress(OSError):  # the parent may be what has gone
+            channel.send_failure(account)
 
 
 def _exit_with_parent() -> None:

@@ -1,6 +1,6 @@
-"""The learner's end of the exchange: it hands out orders and queues what comes back.
+"""The lag-bounded queue between the learner and its workers.
 
-It orders only what will be trained on in time, so workers wait instead of playing for nothing.
+It asks only for what will be trained on in time, so workers wait instead of playing for nothing.
 """
 
 import threading
@@ -40,7 +40,7 @@ class _Waiting:
 @dataclass
 class _Queue:
     iteration_steps: int
-    expected: float  # steps in a report
+    expected: float  # steps in a result
     waiting: list[_Waiting] = field(default_factory=list)
     training: bool = False
     dropped: int = 0
@@ -54,57 +54,57 @@ class _Queue:
 class ExperienceQueue:
     """Safe to use from several threads."""
 
-    def __init__(self, iteration_steps: Mapping[str, int], report_steps: int, max_lag: int) -> None:
+    def __init__(self, iteration_steps: Mapping[str, int], result_steps: int, max_lag: int) -> None:
         self.worker_stats = WorkerStats()
-        self._queues = {name: _Queue(size, report_steps) for name, size in iteration_steps.items()}
+        self._queues = {name: _Queue(size, result_steps) for name, size in iteration_steps.items()}
         self._max_lag = max_lag
-        self._standing = RolloutRequest(0, {}, MatchmakingPlan())
-        self._news = MatchResults()
+        self._current = RolloutRequest(0, {}, MatchmakingPlan())
+        self._results = MatchResults()
         self._open: set[RolloutRequest] = set()
         self._failure: Exception | None = None
         self._changed = threading.Condition()
 
     @property
-    def standing(self) -> RolloutRequest:
-        """What an order given now would hold. It is a new object after each update."""
-        return self._standing
+    def current(self) -> RolloutRequest:
+        """What a request given now would hold. It is a new object after each update."""
+        return self._current
 
     def publish(self, weights: Mapping[str, Weights], steps: int, plan: MatchmakingPlan) -> None:
-        """Ends the updates of these learners. Orders carry the weights from now on."""
+        """Ends the updates of these learners. Requests carry the weights from now on."""
         with self._changed:
-            self._standing = RolloutRequest(steps, {**self._standing.weights, **weights}, plan)
+            self._current = RolloutRequest(steps, {**self._current.weights, **weights}, plan)
             for learner in weights:
                 self._queues[learner].training = False
                 self._drop_stale(learner)
             self._changed.notify_all()
 
-    def news(self) -> MatchResults:
+    def results(self) -> MatchResults:
         """What has been reported since the last call."""
         with self._changed:
-            news, self._news = self._news, MatchResults()
-            return news
+            results, self._results = self._results, MatchResults()
+            return results
 
-    def order(self, timeout: float) -> RolloutRequest | None:
-        """An order, as soon as there is room for its steps. Each must be answered by `deliver`."""
+    def next_request(self, timeout: float) -> RolloutRequest | None:
+        """A request, as soon as there is room for its steps. Each must be answered by `deliver`."""
         with self._changed:
             if not self._changed.wait_for(self._has_room, timeout):
                 return None
-            self._open.add(order := RolloutRequest(**vars(self._standing)))
-            return order
+            self._open.add(request := RolloutRequest(**vars(self._current)))
+            return request
 
-    def deliver(self, order: RolloutRequest, report: RolloutResult) -> None:
-        """Answers an order; with an empty report if the worker failed."""
+    def deliver(self, request: RolloutRequest, result: RolloutResult) -> None:
+        """Answers a request; with an empty result if the worker failed."""
         with self._changed:
-            self._open.remove(order)
-            for name, segment in report.segments.items():
+            self._open.remove(request)
+            for name, segment in result.segments.items():
                 queue = self._queues[name]
                 queue.expected += (segment.steps - queue.expected) / 4
-            self.receive(report, LOCAL, self._max_lag)
+            self.receive(result, LOCAL, self._max_lag)
 
-    def receive(self, report: RolloutResult, worker: str, max_lag: int) -> None:
+    def receive(self, result: RolloutResult, worker: str, max_lag: int) -> None:
         with self._changed:
-            self._news.extend(report.news)
-            for name, segment in report.segments.items():
+            self._results.extend(result.results)
+            for name, segment in result.segments.items():
                 if segment.steps:
                     item = _Waiting(segment, worker, segment.version + max_lag)
                     self._queues[name].waiting.append(item)
@@ -154,7 +154,7 @@ class ExperienceQueue:
         return rollouts
 
     def _version(self, learner: str) -> int:
-        return self._standing.weights[learner].version
+        return self._current.weights[learner].version
 
     def _has_room(self) -> bool:
         return all(
@@ -169,7 +169,7 @@ class ExperienceQueue:
             if queue.steps >= queue.iteration_steps:
                 queue.ready_since = queue.ready_since or now
                 expiring = self._version(name) - self._max_lag
-                late = any(order.weights[name].version == expiring for order in self._open)
+                late = any(request.weights[name].version == expiring for request in self._open)
                 if not late or now - queue.ready_since > GRACE_SECONDS:
                     ready[name] = queue.steps / queue.iteration_steps
         return max(ready, key=ready.__getitem__, default=None)

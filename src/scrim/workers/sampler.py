@@ -1,66 +1,104 @@
-"""Whoever plays for a run: this process, worker processes, volunteers, or the last two."""
+"""Samplers: where the trainer gets its experience."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
-from scrim.training.setup import Run
-from scrim.workers.pool import QueueSource, WorkerPool
+from scrim.config.schema import Config
+from scrim.league.plan import MatchmakingPlan, MatchResults
+from scrim.storage.folders import RunFolder
+from scrim.workers.messages import RolloutRequest, RolloutResult, Weights
 from scrim.workers.queue import ExperienceQueue, Rollouts
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.sampler import RedisSampler
-from scrim.workers.worker import Worker, WorkerConfig
+from scrim.workers.sizing import Sizes
+from scrim.workers.worker import Worker, WorkerConfig, start_workers
 
 
-class Sampler:
-    def __init__(
-        self, run: Run, queue: ExperienceQueue, server: Server | None, log: Callable[[str], None]
-    ):
-        self._run = run
-        self._queue = queue
-        self._server = server
-        self._log = log
-        self._in_process: Worker | None = None
+class Sampler(ABC):
+    def __init__(self, config: Config, sizes: Sizes, pool: Path) -> None:
+        self._config = config
+        self._sizes = sizes
+        self._worker_config = WorkerConfig(config, sizes.seats, pool)
+        batches = {name: own.ppo.iteration_steps for name, own in config.each_learner().items()}
+        self._queue = ExperienceQueue(batches, sizes.result_steps, config.workers.max_lag)
+        self.worker_stats = self._queue.worker_stats
+
+    @abstractmethod
+    def running(self, steps: int) -> contextlib.AbstractContextManager[None]:
+        """`steps` seeds the play, so that a resumed run does not replay its first episodes."""
+
+    def next_batch(self, timeout: float) -> Rollouts | None:
+        """The steps for one learner's update, or None if they are not there after a short while."""
+        return self._queue.take(timeout)
+
+    def publish(self, weights: Mapping[str, Weights], steps: int, plan: MatchmakingPlan) -> None:
+        """Ends the updates of these learners. Play goes on with their new weights."""
+        self._queue.publish(weights, steps, plan)
+
+    def results(self) -> MatchResults:
+        """Of the episodes and rated games that have ended since the last call."""
+        return self._queue.results()
+
+
+class InProcessSampler(Sampler):
+    """Plays in the learner's own process, where a seed decides everything."""
 
     @contextlib.contextmanager
-    def working(self) -> Iterator[None]:
-        run, queue = self._run, self._queue
-        post = WorkerConfig(run.config, run.sizes.seats, run.folder.pool)
-        seed = [run.config.seed, run.steps]  # a resumed run must not replay its first episodes
-        self._introduce()
+    def running(self, steps: int) -> Iterator[None]:
+        self._worker = Worker(self._worker_config, [self._config.seed, steps])
+        yield
+
+    def next_batch(self, timeout: float) -> Rollouts | None:
+        if not (rollouts := self._queue.take(0)) and (request := self._queue.next_request(0)):
+            self._queue.deliver(request, self._worker.collect(request))
+        return rollouts
+
+
+@dataclass(frozen=True)
+class Volunteers:
+    server: Server
+    folder: RunFolder
+    credit: Callable[[str], int]  # the steps that a name has given to the run
+
+
+class ProcessSampler(Sampler):
+    """Plays in worker processes on this machine, on volunteers' machines, or both."""
+
+    def __init__(
+        self,
+        config: Config,
+        sizes: Sizes,
+        pool: Path,
+        volunteers: Volunteers | None,
+        log: Callable[[str], None],
+    ) -> None:
+        super().__init__(config, sizes, pool)
+        self._volunteers = volunteers
+        self._log = log
+
+    @contextlib.contextmanager
+    def running(self, steps: int) -> Iterator[None]:
+        config, sizes, log = self._config, self._sizes, self._log
         with contextlib.ExitStack() as stack:
-            if self._server:
-                host = RedisSampler(
-                    self._server, queue, run.folder, run.config, run.sizes, self._credit, self._log
+            if own := self._volunteers:
+                redis = RedisSampler(
+                    own.server, self._queue, own.folder, config, sizes, own.credit, log
                 )
-                stack.callback(host.close)
-            if run.sizes.workers:
-                stack.callback(
-                    WorkerPool(QueueSource(queue), post, run.sizes, seed, self._log).close
-                )
-            elif not self._server:
-                self._in_process = Worker(post, seed)
+                stack.callback(redis.close)
+            seed = [config.seed, steps]
+            stack.callback(start_workers(self, self._worker_config, sizes, seed, log).close)
             yield
 
-    def take(self, timeout: float) -> Rollouts | None:
-        """The next iteration, or None if it is not there after a short while."""
-        if not self._in_process:
-            return self._queue.take(timeout)
-        if not (iteration := self._queue.take(0)) and (order := self._queue.order(0)):
-            self._queue.deliver(order, self._in_process.fill(order))
-        return iteration
+    # The workers' source of requests.
 
-    def _credit(self, name: str) -> int:
-        return sum(learner.contributors[name] for learner in self._run.learners.values())
+    def next_request(self, timeout: float) -> RolloutRequest | None:
+        return self._queue.next_request(timeout)
 
-    def _introduce(self) -> None:
-        first, sizes = next(iter(self._run.learners.values())), self._run.sizes
-        several, ranks = sizes.workers > 1, first.ppo.ranks
-        who = f"{sizes.workers} worker{'s' * several}" if sizes.workers else "This process"
-        playing = f"{who} playing {sizes.seats} seats{' each' * several}"
-        if self._server and not sizes.workers:
-            playing = "No local workers"
-        shared = f", in {ranks.count} processes" if ranks and ranks.count > 1 else ""
-        self._log(first.game.describe())
-        self._log(f"{playing}; learning on {first.ppo.device}{shared}.")
-        if self._server:
-            self._log(f"Taking volunteers at {self._server.label}")
+    def deliver(self, request: RolloutRequest, answer: bytes | None) -> None:
+        self._queue.deliver(request, RolloutResult.decode(answer) if answer else RolloutResult())
+
+    def fail(self, failure: Exception) -> None:
+        self._queue.fail(failure)

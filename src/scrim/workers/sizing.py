@@ -19,8 +19,8 @@ WORKER_BYTES = 1 << 30  # generous: PyTorch takes much of this on Windows
 class Sizes:
     workers: int
     seats: int
-    report_steps: int
-    report_bytes: int
+    result_steps: int
+    result_bytes: int
 
 
 def spare_workers(cores_in_use: int) -> int:
@@ -58,13 +58,13 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
         each = iteration_seats / max(workers, 1)
         seats = math.ceil(each / math.ceil(each / games[0].most_seats))
     step_bytes = sum(map(_step_bytes, games, learners))
-    report_steps = seats * settings.segment_steps
+    result_steps = seats * settings.segment_steps
     kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
-    needed = step_bytes * (kept * iteration * bool(learning) + 3 * report_steps * max(workers, 1))
+    needed = step_bytes * (kept * iteration * bool(learning) + 3 * result_steps * max(workers, 1))
     if needed > machine.memory():
         raise UserError(
             f"These settings hold {needed >> 30} GB of experience, and this machine has "
             f"{machine.memory() >> 30} GB. Lower ppo.iteration_steps, ppo.reuse, workers.seats or "
             "workers.segment_steps."
         )
-    return Sizes(workers, seats, report_steps, step_bytes * (report_steps + 2 * seats))
+    return Sizes(workers, seats, result_steps, step_bytes * (result_steps + 2 * seats))

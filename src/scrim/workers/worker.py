@@ -1,9 +1,10 @@
-"""What a worker does with an order, in whichever process it runs."""
+"""A rollout worker: it answers each request with a segment of play, in whichever process."""
 
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.games.registry import open_game
+from scrim.hardware.threads import one_thread
 from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
 from scrim.league.opponent_cache import OpponentCache
@@ -23,6 +25,10 @@ from scrim.storage.pool import Member, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.imports import require_not_installed
 from scrim.workers.messages import RolloutRequest, RolloutResult
+from scrim.workers.packing import pack
+from scrim.workers.pool import RequestSource, WorkerPool
+from scrim.workers.process import Patience, Signals, WorkerProcess
+from scrim.workers.sizing import Sizes
 
 # Rough costs in seconds, for a worker that may not look at a clock.
 STEP_COST, SEAT_COST = 6e-4, 2e-5
@@ -67,44 +73,51 @@ def behaviour_policies(
 
 class Worker:
     def __init__(
-        self, post: WorkerConfig, seed: Sequence[int], heartbeat: Callable[[], None] | None = None
+        self,
+        worker_config: WorkerConfig,
+        seed: Sequence[int],
+        heartbeat: Callable[[], None] | None = None,
     ) -> None:
         """With no `heartbeat` it is in the learner's process, where a seed decides everything."""
-        use_copies(post.files)
-        self._config = config = post.config
-        self._seats = post.seats
+        use_copies(worker_config.files)
+        self._config = config = worker_config.config
+        self._seats = worker_config.seats
         self._heartbeat = heartbeat
         self._work = 0.0
         self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes)
-        self._opponents = OpponentCache(self._game, post.locate, post.check_import, rng)
+        self._opponents = OpponentCache(
+            self._game, worker_config.locate, worker_config.check_import, rng
+        )
         clock = time.perf_counter if heartbeat else lambda: self._work
         share = config.league.evaluation_share
         self._evaluation = Evaluation(self._game, self._opponents, share, clock, rng)
-        self._tables: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
-        self._behaviours = behaviour_policies(config, post.send_states, config.workers.device)
+        self._collectors: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
+        self._behaviours = behaviour_policies(
+            config, worker_config.send_states, config.workers.device
+        )
 
-    def fill(self, order: RolloutRequest) -> RolloutResult:
-        for name, weights in order.weights.items():
+    def collect(self, request: RolloutRequest) -> RolloutResult:
+        for name, weights in request.weights.items():
             self._behaviours[name].load_weights(weights.version, weights.arrays)
-        self._opponents.plan = order.plan
+        self._opponents.plan = request.plan
         for name, behaviour in self._behaviours.items():
             behaviour.teachers = self._opponents.teachers(name, behaviour.game)
         # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
-        mode = self._mix.next(order.steps)
-        if mode not in self._tables:
-            self._tables[mode] = self._set_up(mode, order.steps)
-        collector, lineups = self._tables[mode]
-        segments = collector.collect(order.steps)
+        mode = self._mix.next(request.steps)
+        if mode not in self._collectors:
+            self._collectors[mode] = self._set_up(mode, request.steps)
+        collector, lineups = self._collectors[mode]
+        segments = collector.collect(request.steps)
         started = time.perf_counter()
-        news = MatchResults(lineups.episodes, self._evaluation.play(self._beat))
+        results = MatchResults(lineups.episodes, self._evaluation.play(self._beat))
         lineups.episodes = []
         for segment in segments.values():
-            self._mix.played(mode, segment.steps, order.steps)
+            self._mix.played(mode, segment.steps, request.steps)
             segment.stats.count(f"mode_steps/{mode}", segment.steps)
             segment.stats.count("worker_seconds/evaluation", time.perf_counter() - started)
-        return RolloutResult(mode, segments, news)
+        return RolloutResult(mode, segments, results)
 
     def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
@@ -124,3 +137,31 @@ class Worker:
         self._work += STEP_COST + seats * SEAT_COST
         if self._heartbeat:
             self._heartbeat()
+
+
+def start_workers(
+    source: RequestSource[RolloutRequest],
+    worker_config: WorkerConfig,
+    sizes: Sizes,
+    seed: Sequence[int],
+    warn: Callable[[str], None],
+) -> WorkerPool:
+    def start(*launch: int) -> WorkerProcess:
+        patience = Patience(worker_config.config.workers.timeout_seconds)
+        service = partial(_service, worker_config, [*seed, *launch])
+        return WorkerProcess(service, patience, sizes.result_bytes)
+
+    return WorkerPool(source, sizes.workers, start, warn)
+
+
+def _service(
+    worker_config: WorkerConfig, seed: Sequence[int], signals: Signals
+) -> Callable[[bytes], bytes]:
+    worker = Worker(worker_config, seed, signals.heartbeat)
+
+    def answer(request: bytes) -> bytes:
+        with one_thread():
+            result = worker.collect(RolloutRequest.decode(request))
+        return pack(result) if worker_config.remote else result.bundle().encode()
+
+    return answer

@@ -92,8 +92,8 @@ def test_a_tank_that_drives_into_a_passing_bullet_is_hit():
 
 def test_ten_ticks_at_once_equal_ten_single_ones():
     whole, single = (tanks(level="pillars").full_games("1v1", 200, seed=0) for _ in range(2))
-    advance = single.advance
-    single.advance = lambda ticks: [advance(1) for _ in range(ticks)]
+    advance = single.step
+    single.step = lambda ticks: [advance(1) for _ in range(ticks)]
     for matches in (whole, single):
         scramble(matches, np.random.default_rng(0), 80)
     assert whole.dead.any(axis=1).sum() > 10

@@ -37,7 +37,7 @@ def open_learner(run):
         queue = ExperienceQueue(dict.fromkeys(weights, 48), 128, max_lag=1)
         queue.publish(weights, 0, opened.league.plan())
         reader = UploadReader(None, queue, opened.config, opened.sizes, LAUNCH)
-        reader.validator.remember(queue.standing)
+        reader.validator.remember(queue.current)
         worker = Worker(
             WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states), [0]
         )
@@ -47,7 +47,7 @@ def open_learner(run):
                 reader.take({b"name": name.encode(), b"chunk": chunk})
             return queue.worker_stats.connected().get(name)
 
-        play = lambda: worker.fill(queue.standing)  # noqa: E731
+        play = lambda: worker.collect(queue.current)  # noqa: E731
         return SimpleNamespace(queue=queue, reader=reader, play=play, send=send, run=opened)
 
     return open_learner
@@ -67,8 +67,8 @@ def test_states_give_the_same_training_data_as_observations(open_learner, option
     for _ in range(9):
         report = remote.play()
         rebuilt = remote.reader.validator.validate(pack(report))
-        assert rebuilt.news.episodes == [
-            type(e)(e.mode, list(e.lineup), e.score) for e in report.news.episodes
+        assert rebuilt.results.episodes == [
+            type(e)(e.mode, list(e.lineup), e.score) for e in report.results.episodes
         ]
         for name, segment in report.segments.items():
             assert (rebuilt.segments[name].teacher_probs is None) == ("ppo.teachers" not in options)
@@ -104,7 +104,7 @@ def spoil(name, change):
         (lambda report: report.segments["bot"].stats.count("steps", 1), "unknown statistic"),
         (lambda report: setattr(report, "mode", "4v4"), "unknown mode"),
         (
-            lambda report: report.news.results.append(
+            lambda report: report.results.results.append(
                 Result("1v1", ("a", "b"), (False, False), (-1, 0))
             ),
             "impossible results",
@@ -185,7 +185,7 @@ def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(open_learner
         name = rng.bytes(3).hex().encode()
         for chunk in split(LAUNCH, rng.bytes(8), damaged(uploads[number % 50], rng)):
             remote.reader.take({b"name": name, b"chunk": chunk})
-        remote.run.league.record(remote.queue.news())
+        remote.run.league.record(remote.queue.results())
         if rollouts := remote.queue.take(0):
             metrics = learner.train(rollouts, 0)
             assert metrics["skipped_batches"] == 0

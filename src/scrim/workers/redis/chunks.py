@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from scrim.errors import UserError
+from scrim.workers.packing import Refused as Refused
 from scrim.workers.stats import LOCAL
 
 CHUNK_BYTES = 32_000
@@ -19,10 +20,6 @@ HEADER = struct.Struct("<8s8sHH")  # the launch, the upload's id, this part, all
 MAX_NAME = 32
 TIMEOUT_SECONDS = 60.0  # for the rest of an upload
 MOST_UNFINISHED = 4096
-
-
-class Refused(Exception):
-    """An upload that will not be trained on, and why."""
 
 
 def worker_name(text: str | None) -> str:

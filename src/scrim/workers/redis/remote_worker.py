@@ -10,12 +10,11 @@ from dataclasses import replace
 from scrim.config.schema import Config
 from scrim.league.plan import MatchmakingPlan
 from scrim.workers.messages import RolloutRequest
-from scrim.workers.pool import WorkerPool
 from scrim.workers.redis.client import POLL_SECONDS, RedisClient
 from scrim.workers.redis.file_cache import FileCache
 from scrim.workers.redis.manifest import RunManifest
 from scrim.workers.sizing import Sizes
-from scrim.workers.worker import WorkerConfig
+from scrim.workers.worker import WorkerConfig, start_workers
 
 MOST_ASKING = 4  # threads that wait for credits; one alone gets a credit a round trip
 POOL_SHARE = 0.2  # of the time that the link may spend on pool players
@@ -47,12 +46,12 @@ class RemoteWorker:
         worker_config = WorkerConfig(
             config, sizes.seats, self._file_cache.folder, True, send_states, files
         )
-        self._pool = WorkerPool(self, worker_config, sizes, [secrets.randbits(64)], log)
+        self._pool = start_workers(self, worker_config, sizes, [secrets.randbits(64)], log)
 
     def close(self) -> None:
         self._pool.close()
 
-    def order(self, timeout: float) -> RolloutRequest | None:
+    def next_request(self, timeout: float) -> RolloutRequest | None:
         client = self._client
         if not (client.request and self._plan):
             time.sleep(timeout)

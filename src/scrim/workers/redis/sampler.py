@@ -98,7 +98,7 @@ class RedisSampler:
         )
         self._reader = UploadReader(server, queue, config, sizes, launch)
         self._reader.banned = read_bans(folder.bans)
-        self._reader.validator.remember(queue.standing)
+        self._reader.validator.remember(queue.current)
         self._sent: RolloutRequest | None = None
         self._serial = 0
         self._refreshed = -float(LEASE_SECONDS)
@@ -123,7 +123,7 @@ class RedisSampler:
         self._client.close()
 
     def _publish(self) -> None:
-        request, down = self._queue.standing, self._server.down
+        request, down = self._queue.current, self._server.down
         if time.monotonic() - self._refreshed >= 1:
             self._refresh()
         if request is self._sent:
@@ -134,7 +134,7 @@ class RedisSampler:
         self._serial += 1
         head = f"{self._manifest.launch} {self._serial}"
         pipeline = self._client.pipeline().set(
-            down("request"), request.encode({}), ex=LEASE_SECONDS
+            down("request"), request.encode(None), ex=LEASE_SECONDS
         )
         pipeline.set(down("head"), head, ex=LEASE_SECONDS).execute()
         self._sent = request

@@ -23,7 +23,7 @@ class UploadReader:
         self, server: Server, queue: ExperienceQueue, config: Config, sizes: Sizes, launch: bytes
     ):
         self.banned: set[str] = set()
-        self.validator = UploadValidator(config, sizes.seats, sizes.report_bytes)
+        self.validator = UploadValidator(config, sizes.seats, sizes.result_bytes)
         self._server = server
         self._queue = queue
         self._max_lag = config.remote.max_lag
@@ -31,8 +31,8 @@ class UploadReader:
         self._reassembler = Reassembler(launch, self.validator.most_bytes, room)
         iteration = sum(own.ppo.iteration_steps for own in config.each_learner().values())
         # Half the lag that is allowed goes to steps that are on their way.
-        in_time = iteration * self._max_lag // (2 * sizes.report_steps)
-        self._credits = Credits(min(in_time, room // sizes.report_bytes))
+        in_time = iteration * self._max_lag // (2 * sizes.result_steps)
+        self._credits = Credits(min(in_time, room // sizes.result_bytes))
 
     def step(self, client: Any) -> None:
         server = self._server

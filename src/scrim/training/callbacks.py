@@ -1,0 +1,68 @@
+"""The callbacks that keep a run's files and obey its user."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from scrim.storage.folders import RunFolder
+from scrim.training.controls import Controls
+from scrim.training.status import publish_status, summarise
+from scrim.training.trainer import Callback, Trainer
+
+STATUS_SECONDS = 1.0
+
+
+@dataclass
+class CheckpointCallback(Callback):
+    every_seconds: float
+
+    def on_start(self, trainer: Trainer) -> None:
+        self._saved_at = trainer.progress.seconds
+
+    def on_tick(self, trainer: Trainer) -> None:
+        due = trainer.progress.seconds - self._saved_at >= self.every_seconds
+        if due or any(learner.at_milestone for learner in trainer.learners.values()):
+            trainer.save()
+            self._saved_at = trainer.progress.seconds
+
+
+@dataclass
+class ControlsCallback(Callback):
+    """Pauses, saves and stops at a key or a signal."""
+
+    controls: Controls
+    log: Callable[[str], None]
+
+    def on_tick(self, trainer: Trainer) -> None:
+        self.controls.poll()
+        trainer.paused = self.controls.paused
+        trainer.stop_requested |= self.controls.quit
+        if self.controls.save:
+            self.controls.save = False
+            trainer.save()
+            self.log(f"Saved at {trainer.steps:,} steps.")
+
+    on_start = on_tick
+
+
+@dataclass
+class StatusCallback(Callback):
+    """Writes what `scrim status` and the dashboard show of a run while it trains."""
+
+    folder: RunFolder
+    _written_at = -math.inf
+
+    def on_tick(self, trainer: Trainer) -> None:
+        if time.monotonic() - self._written_at >= STATUS_SECONDS:
+            self._written_at = time.monotonic()
+            publish_status(self.folder, status_of(trainer))
+
+    on_start = on_tick
+
+
+def status_of(trainer: Trainer) -> dict[str, Any]:
+    seconds = trainer.progress.seconds
+    status = summarise({name: own.counters(seconds) for name, own in trainer.learners.items()})
+    return status | {"workers": trainer.sampler.worker_stats.connected()}

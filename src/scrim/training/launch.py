@@ -1,0 +1,90 @@
+"""`scrim train` and `scrim distill`: opens a run, and puts a trainer together for it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scrim.algorithms.distributed import joined
+from scrim.hardware.threads import one_thread
+from scrim.training.callbacks import CheckpointCallback, ControlsCallback, StatusCallback, status_of
+from scrim.training.console import Display
+from scrim.training.controls import Controls, listening
+from scrim.training.loggers.callback import LoggerCallback
+from scrim.training.progress import Limits, Progress
+from scrim.training.request import Request
+from scrim.training.setup import Run, open_run
+from scrim.training.status import publish_status
+from scrim.training.summary import ConsoleCallback
+from scrim.training.trainer import Callback, Trainer
+from scrim.usercode.imports import look_in
+from scrim.workers.redis.address import Server
+from scrim.workers.sampler import InProcessSampler, ProcessSampler, Sampler, Volunteers
+
+
+def train(
+    request: Request, limits: Limits, opened: Callable[[], None] = lambda: None
+) -> dict[str, Any]:
+    """Trains until a limit or the user says stop, saves, and gives the run's status.
+
+    `opened` is called once the run is on disk, in the one process that owns it.
+    """
+    with one_thread(), joined() as ranks:
+        if ranks and ranks.rank:
+            look_in(request.config_dir)  # for the user's own network
+            ranks.follow()
+            return {}
+        display = Display(keys="p pause · s save · q save and quit")
+        with listening() as controls, open_run(request, display.log) as run:
+            for learner in run.learners.values():
+                learner.ppo.ranks = ranks
+            seconds = max(learner.seconds for learner in run.learners.values())
+            trainer = Trainer(
+                run.learners,
+                _sampler(run, request.server, display.log),
+                run.league,
+                _callbacks(run, controls, display),
+                Progress(run.steps, seconds, limits),
+            )
+            opened()
+            if not trainer.should_stop():
+                _introduce(run, request.server, display.log)
+                with display.running():
+                    trainer.run()
+            display.log(f"Saved {run.folder.path} at {run.steps:,} steps.")
+            publish_status(run.folder, status := status_of(trainer))
+            return status | {"running": False, "workers": {}}
+
+
+def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sampler:
+    if not (run.sizes.workers or server):
+        return InProcessSampler(run.config, run.sizes, run.folder.pool)
+
+    def credit(name: str) -> int:
+        return sum(learner.contributors[name] for learner in run.learners.values())
+
+    volunteers = Volunteers(server, run.folder, credit) if server else None
+    return ProcessSampler(run.config, run.sizes, run.folder.pool, volunteers, log)
+
+
+def _callbacks(run: Run, controls: Controls, display: Display) -> list[Callback]:
+    """Those that add metrics come before those that show them."""
+    return [
+        LoggerCallback(run.config, run.folder.path.resolve().name, display.log),
+        ControlsCallback(controls, display.log),
+        CheckpointCallback(run.config.checkpoints.every_seconds),
+        StatusCallback(run.folder),
+        ConsoleCallback(str(run.folder.path), display, controls),
+    ]
+
+
+def _introduce(run: Run, server: Server | None, log: Callable[[str], None]) -> None:
+    first, sizes = next(iter(run.learners.values())), run.sizes
+    several, ranks = sizes.workers > 1, first.ppo.ranks
+    who = f"{sizes.workers} worker{'s' * several}" if sizes.workers else "This process"
+    playing = f"{who} playing {sizes.seats} seats{' each' * several}"
+    if server and not sizes.workers:
+        playing = "No local workers"
+    shared = f", in {ranks.count} processes" if ranks and ranks.count > 1 else ""
+    log(first.game.describe())
+    log(f"{playing}; learning on {first.ppo.device}{shared}.")
+    if server:
+        log(f"Taking volunteers at {server.label}")
