@@ -1,6 +1,7 @@
 """Libraries that only some commands need."""
 
 import importlib
+import sys
 from typing import Any
 
 from scrim.errors import UserError
@@ -11,7 +12,12 @@ def require(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise UserError(
-            f"This needs {error.name or module}, which is not installed. In Scrim's folder, run: "
-            f'pip install ".[{extra}]"'
-        ) from error
+        raise missing(error.name or module, extra) from error
+
+
+def missing(module: str, extra: str) -> UserError:
+    advice = f'In Scrim\'s folder, run: pip install ".[{extra}]"'
+    if extra == "rlgym" and sys.version_info >= (3, 13):
+        # RLGym asks for NumPy 1, which these Pythons lack, but it runs on NumPy 2.
+        advice = "Run: pip install --no-deps rlgym-api rlgym-rocket-league"
+    return UserError(f"This needs {module}, which is not installed. {advice}")

@@ -22,6 +22,7 @@ from scrim.models.policy import Policy
 from scrim.storage.files import UNFINISHED, write_failure
 
 CLIENT = "rlbot==2.0.0b56"  # a pre-release: plain `rlbot` is version 4
+NUMPY = "numpy>=1.26"  # either major version, since new Pythons have only NumPy 2
 PROGRAM = "scrim.export.rlbot"
 # The game's product ids of a car with each hitbox. Plank is the Paladin, and hybrid the Venom.
 CAR_IDS = {"octane": 23, "dominus": 403, "plank": 24, "breakout": 22, "hybrid": 31, "merc": 30}
@@ -38,7 +39,7 @@ README = """# {name}
 
 A Rocket League bot for RLBot v5, trained with Scrim. It is for offline play only.
 
-1. With Python 3.11 or 3.12, run `python -m pip install -r requirements.txt` in this folder.
+1. With Python {pythons}, run `python -m pip install -r requirements.txt` in this folder.
 2. Add this folder in RLBot, and start a match.
 
 RLBot starts the bot with the `run_command` in `bot.toml`. If you install into a virtual
@@ -83,7 +84,7 @@ def to_rlbot(
         "bot.toml": _bot_toml(name, agent_id, policy.steps),
         "loadout.toml": tomlkit.dumps({"blue_loadout": loadout, "orange_loadout": loadout}),
         "requirements.txt": _requirements(sources),
-        "README.md": README.format(name=name),
+        "README.md": README.format(name=name, pythons=_pythons(sources)),
     }
     copies = sources.scrim | {OWN_CODE / place: path for place, path in own.items()}
     files = {MODEL: model.data} | {place: text.encode() for place, text in texts.items()}
@@ -112,10 +113,16 @@ def _bot_toml(name: str, agent_id: str, steps: int) -> str:
     return tomlkit.dumps({"settings": settings, "details": details})
 
 
+def _pythons(sources: Sources) -> str:
+    """A bot with an RLGym part needs RLGym, which needs NumPy 1."""
+    needs_rlgym = any(package.lower().startswith("rlgym") for package in sources.packages)
+    return "3.11 or 3.12" if needs_rlgym else "3.11 or later"
+
+
 def _requirements(sources: Sources) -> str:
     """The releases in use here, or later ones of the same major version."""
-    lines = [CLIENT]
-    for package in sorted(sources.packages - {"rlbot"}, key=str.lower):
+    lines = [CLIENT, NUMPY]
+    for package in sorted(sources.packages - {"rlbot", "numpy"}, key=str.lower):
         release = re.match(r"\d+\.\d+", metadata.version(package))
         lines.append(f"{package}~={release[0]}" if release else package)
     return "\n".join(lines) + "\n"

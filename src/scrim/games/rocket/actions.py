@@ -7,7 +7,6 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from rlgym.rocket_league.action_parsers import LookupTableAction
 
 from scrim.arrays import Array, Flags, Floats
 from scrim.games.rocket.state import State
@@ -46,7 +45,7 @@ class Controller:
 @cache
 def table_90() -> Floats:
     """RLGym's lookup table, in its order."""
-    return np.array(LookupTableAction.make_lookup_table(), np.float32)
+    return table_on_levels(THREE, THREE, THREE)
 
 
 def table_373() -> Floats:

@@ -1,12 +1,12 @@
 """Stock RLGym parts, called match by match. Each match has its own copy, with its own memory."""
 
 import copy
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-from rlgym import api
 
 from scrim.arrays import Array, Flags
 from scrim.games.rocket.adapters.states import agents_of, from_rlgym, to_rlgym
@@ -67,23 +67,30 @@ class StockStart:
             from_rlgym(theirs, state, match)
 
 
-ADAPTERS: dict[Any, Any] = {
-    api.RewardFunction: StockReward,
-    api.ObsBuilder: StockObservation,
-    api.DoneCondition: StockEnding,
-    api.StateMutator: StockStart,
+ADAPTERS = {
+    "RewardFunction": StockReward,
+    "ObsBuilder": StockObservation,
+    "DoneCondition": StockEnding,
+    "StateMutator": StockStart,
 }
 
 
+def _adapter_for(found: Any) -> Any:
+    kind = found if isinstance(found, type) else type(found)
+    if api := sys.modules.get("rlgym.api"):  # RLGym is optional, and its parts have imported it
+        for name, adapter in ADAPTERS.items():
+            if issubclass(kind, getattr(api, name)):
+                return adapter
+    return None
+
+
 def is_stock(found: Any) -> bool:
-    return issubclass(found if isinstance(found, type) else type(found), tuple(ADAPTERS))
+    return _adapter_for(found) is not None
 
 
 def adapted(found: Any, options: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
     """A part and its options. An RLGym class or instance becomes a batched part's class."""
-    kind = found if isinstance(found, type) else type(found)
-    for stock, adapter in ADAPTERS.items():
-        if issubclass(kind, stock):
-            make = partial(found, **options) if kind is found else partial(copy.deepcopy, found)
-            return adapter, {"make": make}
-    return found, options
+    if not (adapter := _adapter_for(found)):
+        return found, options
+    make = partial(found, **options) if isinstance(found, type) else partial(copy.deepcopy, found)
+    return adapter, {"make": make}

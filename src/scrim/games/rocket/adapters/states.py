@@ -1,12 +1,13 @@
 """One match's state, to and from RLGym's `GameState`."""
 
 import contextlib
+from functools import cache
 from typing import Any
 
 import numpy as np
-from rlgym.rocket_league.api import Car, GameConfig, GameState, PhysicsObject
 
 from scrim.arrays import Ints
+from scrim.extras import require
 from scrim.games.rocket.state import Cars, State
 
 MOTION = {"position": "position", "velocity": "linear_velocity", "spin": "angular_velocity"}
@@ -26,18 +27,23 @@ FLAGS = {"holding_jump": "is_holding_jump"} | {
 }
 
 
+@cache
+def _api() -> Any:
+    return require("rlgym.rocket_league.api", "rlgym")
+
+
 def agents_of(teams: Ints) -> list[str]:
     blue = np.count_nonzero(teams == 0)
     return [f"orange-{n - blue}" if team else f"blue-{n}" for n, team in enumerate(teams)]
 
 
 def to_rlgym(state: State, match: int) -> Any:
-    """A bump is known only where it demolished, and `supersonic_time` is 0 or 1."""
+    """Demolitions are reported; ordinary bumps are not. `supersonic_time` is 0 or 1."""
     row, agents = state.data[match].copy(), agents_of(state.teams)
     own, before = State(row[None], state.teams), Cars(state.previous.cars.data[match])
-    result = GameState()
+    result = _api().GameState()
     result.tick_count, result.goal_scored = int(own.tick[0]), bool(own.goal[0])
-    result.config = config = GameConfig()
+    result.config = config = _api().GameConfig()
     config.gravity, config.boost_consumption, config.dodge_deadzone = 1.0, 1.0, 0.5
     result.boost_pad_timers = own.pads[0]
     result.ball = _physics(row[:9].reshape(3, 3), np.eye(3, dtype=np.float32))
@@ -45,7 +51,7 @@ def to_rlgym(state: State, match: int) -> Any:
     victims = np.flatnonzero(own.cars.demolished[0] & ~before.demolished)
     for seat, agent in enumerate(agents):
         ours = Cars(own.cars.data[0, seat])
-        result.cars[agent] = car = Car()
+        result.cars[agent] = car = _api().Car()
         car.team_num, car.hitbox_type = int(state.teams[seat]), 0
         car.physics = _physics(ours.vectors, ours.axes.T)
         for names, kind in ((NUMBERS, float), (FLAGS, bool)):
@@ -78,7 +84,7 @@ def from_rlgym(source: Any, state: State, match: int) -> None:
 
 
 def _physics(motion: Any, rotation: Any) -> Any:
-    body = PhysicsObject()
+    body = _api().PhysicsObject()
     body.position, body.linear_velocity, body.angular_velocity = motion[:3]
     body.rotation_mtx = rotation
     return body

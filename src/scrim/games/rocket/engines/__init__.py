@@ -4,12 +4,10 @@ import importlib.util
 from pathlib import Path
 from typing import Protocol
 
-import rlgym.rocket_league
-
 from scrim.arrays import Flags, Ints
-from scrim.errors import UserError
+from scrim.errors import ScrimError, UserError
+from scrim.games.rocket.engines import meshes
 
-MESHES = Path(rlgym.rocket_league.__file__).parent / "sim" / "collision_meshes"
 HOW_TO_GET_NATIVE = (
     "For the faster native engine, install Rust 1.95 or later from https://rustup.rs "
     "and install Scrim again."
@@ -40,3 +38,12 @@ def choose_engine(name: str) -> str:
     if name == "auto":
         return "native" if built else "python"
     return name
+
+
+def mesh_folder() -> Path:
+    if folder := meshes.find():
+        return folder
+    raise ScrimError(
+        "The arena's meshes are missing, because the install could not fetch them. "
+        f"Run: pip install --no-deps {meshes.SOURCE}"
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from scrim.arrays import Flags, Ints
 from scrim.games.rocket import field
-from scrim.games.rocket.engines import MESHES
+from scrim.games.rocket.engines import mesh_folder
 from scrim.games.rocket.state import State
 
 
@@ -14,7 +14,7 @@ class NativeEngine:
 
         seeds = np.random.default_rng(seed).integers(2**63, size=len(state)).tolist()
         pads = field.PAD_POSITIONS[:, :2].tolist()
-        self._arenas = Arenas(MESHES, seeds, state.teams.tolist(), hitbox, pads)
+        self._arenas = Arenas(mesh_folder(), seeds, state.teams.tolist(), hitbox, pads)
         self._data = state.data
 
     def load(self, which: Flags) -> None:

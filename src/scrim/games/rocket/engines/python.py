@@ -9,7 +9,7 @@ import RocketSim
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.rocket import field
-from scrim.games.rocket.engines import MESHES
+from scrim.games.rocket.engines import mesh_folder
 from scrim.games.rocket.state import PADS_AT, Cars, State
 
 HITBOXES = ["octane", "dominus", "plank", "breakout", "hybrid", "merc"]  # in RocketSim's order
@@ -128,7 +128,7 @@ class _Pitch:
         self._seat_of.clear()
         for seat, car in enumerate(self.cars):
             self._seat_of[car.id] = seat
-            car.set_state(_car_state(Cars(state.cars.data[0, seat])))
+            car.set_state(car_state(Cars(state.cars.data[0, seat])))
             car.set_controls(_controls(*state.cars.controls[0, seat].tolist()))
         for pad, cooldown in zip(self.pads, state.pads[0].tolist(), strict=True):
             pad.set_state(RocketSim.BoostPadState(is_active=cooldown == 0, cooldown=cooldown))
@@ -147,8 +147,13 @@ class _Pitch:
 
 @cache
 def _load_meshes() -> None:
+    folder = str(mesh_folder())
     with contextlib.suppress(RuntimeError):  # RLGym may have loaded them in this process
-        RocketSim.init(str(MESHES))
+        if folder.isascii():
+            RocketSim.init(folder)
+        else:  # on Windows, RocketSim would read the path's UTF-8 as the local code page
+            with contextlib.chdir(folder):
+                RocketSim.init(".")
 
 
 @lru_cache(maxsize=1024)
@@ -163,7 +168,7 @@ def _vector(values: Floats) -> Any:
     return RocketSim.Vec(*values.tolist())
 
 
-def _car_state(car: Cars) -> Any:
+def car_state(car: Cars) -> Any:
     state = RocketSim.CarState()
     state.pos, state.vel, state.ang_vel = map(_vector, car.vectors[:3])
     state.rot_mat = RocketSim.RotMat(*car.axes.ravel().tolist())
