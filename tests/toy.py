@@ -97,12 +97,14 @@ class Rota:
 
 def toy_learner(gamma=0.9, normalise=False, **ppo):
     settings = PolicySettings(actor=[16], critic=[16], normalise_observations=normalise)
-    ppo = PPOSettings(**{"device": "cpu", "threads": 1} | ppo)
-    return PPO(ModelSpec.of(settings, Toy(None)), ppo, gamma, seed=0)
+    ppo = PPOSettings(
+        **{"device": "cpu", "threads": 1, "precision": "float32", "gamma": gamma} | ppo
+    )
+    return PPO(ModelSpec.of(settings, Toy(None)), ppo, 1, seed=0)
 
 
 def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16, matches=None):
-    behaviours = {"bot": BehaviourPolicy(game, actor or toy_learner().actor, gamma=0.9)}
+    behaviours = {"bot": BehaviourPolicy(game, actor or toy_learner().actor, lambda steps: 0.9)}
     lineups = lineups or Rota(("bot", "bot"))
     matches = matches or ToyMatches(count, ending)
     return Collector(matches, behaviours, lineups, length, np.random.default_rng(0))

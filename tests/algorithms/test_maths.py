@@ -5,7 +5,7 @@ import torch
 from pytest import approx
 
 from scrim.algorithms import losses
-from scrim.algorithms.gae import segment_advantages
+from scrim.algorithms.gae import Trajectories, advantages
 from scrim.algorithms.settings import PPOSettings
 from scrim.models.normalisation import RunningMeanStd
 from tests.toy import Rota, Toy, mixed_endings, toy_collector
@@ -34,14 +34,15 @@ def test_advantages_equal_a_step_by_step_sum_across_every_boundary():
                 total += (gamma * lam) ** (age - start) * delta
                 age += 1
             expected.append(total)
-        values, last = value(segment.observations), value(segment.last_observations)
-        found = segment_advantages(segment, segment.rewards, values, last, gamma, lam)
+        values = value(np.concatenate([segment.observations, segment.last_observations]))
+        arrays = segment.rewards, values.astype(np.float32), *Trajectories.of([segment])
+        found = advantages(*map(torch.from_numpy, arrays), gamma=gamma, lam=lam).numpy()
         assert found == approx(expected, abs=1e-3)
 
 
 def test_the_surrogate_stops_rewarding_a_ratio_past_the_clip():
-    ratio, advantages = torch.tensor([1.5, 1.5, 0.5, 0.5]), torch.tensor([2.0, -2, 2, -2])
-    assert losses.clipped_surrogate(ratio, advantages, 0.2).tolist() == approx([-2.4, 3, -1, 1.6])
+    ratio, gains = torch.tensor([1.5, 1.5, 0.5, 0.5]), torch.tensor([2.0, -2, 2, -2])
+    assert losses.clipped_surrogate(ratio, gains, 0.2).tolist() == approx([-2.4, 3, -1, 1.6])
 
 
 def test_the_kl_estimate_is_never_negative_and_averages_to_the_kl():
@@ -52,7 +53,7 @@ def test_the_kl_estimate_is_never_negative_and_averages_to_the_kl():
 
 def test_explained_variance():
     targets = torch.tensor([0.0, 2, 4])
-    assert losses.explained_variance(targets / 2, targets) == approx(0.75)
+    assert float(losses.explained_variance(targets / 2, targets)) == approx(0.75)
 
 
 def test_moments_taken_in_parts_equal_those_of_the_whole():
@@ -66,3 +67,21 @@ def test_moments_taken_in_parts_equal_those_of_the_whole():
 
 def test_a_half_life_gives_gamma():
     assert PPOSettings(half_life_seconds=2).discount(steps_per_second=30) ** 60 == approx(0.5)
+
+
+def test_gamma_follows_its_schedule():
+    assert PPOSettings(gamma=[[0, 0.9], [100, 0.98]]).discount(15, steps=25) == approx(0.92)
+
+
+def test_segments_of_unlike_shapes_have_the_advantages_that_each_has_alone():
+    game = Toy(lambda matches: np.cos(matches.serial + matches.age)[:, None])
+    shapes = [{"count": 3, "length": 30}, {"count": 8, "length": 7}]
+    segments = [toy_collector(game, mixed_endings, **shape).collect(0)["bot"] for shape in shapes]
+
+    def found(segments):
+        seen = [s.observations for s in segments] + [s.last_observations for s in segments]
+        rewards = np.concatenate([segment.rewards for segment in segments])
+        arrays = rewards, value(np.concatenate(seen)).astype(np.float32), *Trajectories.of(segments)
+        return advantages(*map(torch.from_numpy, arrays), gamma=0.9, lam=0.8).tolist()
+
+    assert found(segments) == found(segments[:1]) + found(segments[1:])

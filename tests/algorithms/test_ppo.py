@@ -7,9 +7,8 @@ import torch
 from pytest import approx
 from torch.nn.utils import parameters_to_vector
 
-from scrim.algorithms import ppo as learner_module
 from scrim.algorithms.batch import decouple, make_batch
-from scrim.algorithms.gradient import Objective, Terms, slopes
+from scrim.algorithms.ppo import Gradients
 from scrim.errors import UserError
 from scrim.models.weights import load_weights, weights_of
 from scrim.storage.bundle import Bundle, prefixed
@@ -61,13 +60,17 @@ def test_the_value_of_a_reward_of_one_a_step(kind, value):
     assert learner.critic(torch.zeros(1, 4)).item() == approx(value, rel=0.03)
 
 
+def batch_of(segment, learner):
+    return make_batch([segment], segment.rewards, learner.critic, learner.device, 0.9, 0.9)
+
+
 def gradient_with(**settings):
     learner = toy_learner(**settings)
-    device = learner.device
-    data = make_batch([some_segment()], learner.critic, device, reward_scale=1, gamma=0.9, lam=0.9)
-    terms = Terms.of(data.advantages, clip=0.2, entropy=0.01, teacher=0, frozen=False)
+    device, data = learner.device, batch_of(some_segment(), learner)
+    deviation, mean = torch.std_mean(data.advantages)
+    coefficients = torch.tensor([len(data), mean, deviation, 0.2, 0.01, 0], device=device.torch)
     rows = torch.arange(len(data), device=device.torch)
-    found = slopes(Objective(learner.actor, learner.critic), terms, data, rows, device)
+    found = Gradients(learner.model, device)(data, rows, coefficients, frozen=False)
     return parameters_to_vector(found).cpu()
 
 
@@ -89,13 +92,13 @@ def test_the_gradient_does_not_depend_on_the_slicing(settings):
 @pytest.fixture
 def batches(monkeypatch):
     """The rows of each gradient step."""
-    seen = []
+    seen, gradients = [], Gradients.__call__
 
-    def watched(objective, terms, data, rows, device):
+    def watched(self, batch, rows, *rest):
         seen.append(rows.tolist())
-        return slopes(objective, terms, data, rows, device)
+        return gradients(self, batch, rows, *rest)
 
-    monkeypatch.setattr(learner_module, "slopes", watched)
+    monkeypatch.setattr(Gradients, "__call__", watched)
     return seen
 
 
@@ -120,7 +123,7 @@ def test_stale_steps_are_clipped_from_the_policy_as_it_is_now(lag, epochs, clipp
 
 def test_stale_steps_are_weighed_by_a_bounded_ratio():
     learner, segment = toy_learner(), some_segment()
-    data = make_batch([segment], learner.critic, learner.device, reward_scale=1, gamma=0, lam=0)
+    data = batch_of(segment, learner)
     data.log_probs[:3] -= torch.tensor([0.5, 1.5, 9]).log()
     decouple(data, learner.actor, learner.device)
     assert data.importance[:4].tolist() == approx([0.5, 1.5, 2, 1])
@@ -191,3 +194,68 @@ def test_in_bf16_the_outputs_are_not_rounded():
     torch.testing.assert_close(
         learner.device.run(learner.actor, seen), learner.actor(seen), atol=0.005, rtol=0
     )
+
+
+def test_training_the_critic_alone_does_not_use_up_a_freeze():
+    learner = toy_learner(freeze_policy=1)
+    learner.update([some_segment()], 0, critic_only=True)  # as distilling does
+    moved = [learner.update([some_segment()], 0)["actor_update_size"] > 0 for _ in range(2)]
+    assert moved == [False, True]
+
+
+@pytest.mark.parametrize("asked_at_first", [True, False])
+def test_teachers_count_beside_reused_steps_from_a_freeze(asked_at_first):
+    learner, plain = toy_learner(freeze_policy=1, reuse=1, teachers={"t": 5}), some_segment()
+    probs = np.tile(np.float32([0, 1]), (plain.steps, 1))
+    taught = replace(plain, has_teacher=np.ones(plain.steps, bool), teacher_probs=probs)
+    learner.update([taught if asked_at_first else plain], 0)
+    assert learner.update([taught], 0)["teacher_kl"] == approx(np.log(2), abs=0.01)
+
+
+def test_running_out_of_memory_halves_the_slice_and_changes_nothing_else(monkeypatch):
+    roomy, cramped, said = toy_learner(), toy_learner(), []
+    cramped.device.warn, run = said.append, cramped.device.run
+
+    def run_in_little_memory(network, observations, *more):
+        if len(observations) > 50:
+            raise torch.OutOfMemoryError
+        return run(network, observations, *more)
+
+    monkeypatch.setattr(cramped.device, "run", run_in_little_memory)
+    segment = some_segment()
+    losses = [learner.update([segment], 0)["value_loss"] for learner in (roomy, cramped)]
+    assert losses[0] == approx(losses[1], rel=1e-5)
+    assert 25 <= cramped.device.slice_steps <= 50
+    assert said[-1].endswith(f"Slices are now {cramped.device.slice_steps} steps.")
+
+
+def test_the_memory_of_a_step_grows_with_the_network():
+    # Inputs for each of two networks, and each one's 16 activations at least.
+    assert 2 * (4 + 16) * 4 <= toy_learner().model.activation_bytes() <= 6 * (4 + 16) * 4
+
+
+@CUDA
+@pytest.mark.parametrize("optimiser", ["adam", "muon"])
+def test_cuda_graphs_make_the_updates_that_the_cpu_makes(optimiser):
+    settings = {"optimiser": optimiser, "batch_steps": 50, "slice_steps": 30, "epochs": 2}
+    cpu, cuda = toy_learner(**settings), toy_learner(device="cuda", **settings)
+    segment = some_segment()
+    poisoned = replace(segment, rewards=segment.rewards * np.nan)
+    for given in (segment, segment, poisoned, segment):
+        ours, theirs = (learner.update([given], 0) for learner in (cpu, cuda))
+        assert ours["skipped_batches"] == theirs["skipped_batches"]
+    assert theirs["value_loss"] == approx(ours["value_loss"], rel=1e-3)
+    torch.testing.assert_close(flat(cuda.actor), flat(cpu.actor), atol=2e-4, rtol=0)
+
+
+@CUDA
+def test_an_update_reads_back_from_the_gpu_only_once():
+    learner = toy_learner(device="cuda", batch_steps=64)
+    segment, _ = train(learner, FOLLOW_THE_CUE, mixed_endings, updates=3)
+    torch.cuda.set_sync_debug_mode("warn")
+    try:
+        with pytest.warns(UserWarning, match="synchronizing") as waits:
+            learner.update([segment], 0)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert len(waits) == 1

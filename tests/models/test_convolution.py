@@ -44,8 +44,10 @@ class Spot(Toy):
 
 def test_it_learns_which_half_a_spot_is_in():
     game = Spot(lambda matches: matches.actions == matches.answered)
-    ppo = PPOSettings(device="cpu", threads=1, batch_steps=128, actor_lr=3e-3, entropy=0.05)
-    learner = PPO(model_spec(game.observation_space.shapes), ppo, 0.0, seed=0)
+    ppo = PPOSettings(
+        device="cpu", threads=1, batch_steps=128, actor_lr=3e-3, entropy=0.05, gamma=0
+    )
+    learner = PPO(model_spec(game.observation_space.shapes), ppo, 1, seed=0)
     collector = toy_collector(game, lambda serial, age: "", learner.actor, count=32, length=8)
     for _ in range(25):
         segment = collector.collect(0)["bot"]

@@ -7,7 +7,7 @@ from pytest import approx
 from torch import distributions
 
 from scrim.games.spaces import ActionSpace
-from scrim.models.distributions import Discrete, choose, head_for
+from scrim.models.distributions import choose, head_for
 
 SPACES = [90, [3, 5, 2], {"floats": 3}]
 
@@ -19,7 +19,7 @@ def outputs_for(actions, rows):
 @pytest.mark.parametrize(("temperature", "shares"), [(0, [0, 0, 1]), (0.5, [0.1, 0, 0.9])])
 def test_temperature_sharpens_the_choice(temperature, shares):
     logits = torch.tensor([0.25, 0, 0.75]).log().expand(20_000, 3)
-    actions = choose(Discrete(), logits, temperature, np.random.default_rng(0))
+    actions = choose(ActionSpace.of(3), logits, temperature, np.random.default_rng(0))
     assert np.bincount(actions) / 20_000 == approx(shares, abs=0.01)
 
 
@@ -27,7 +27,8 @@ def test_temperature_sharpens_the_choice(temperature, shares):
 def test_samples_follow_the_log_probabilities_and_entropy_that_the_learner_works_out(space):
     actions = ActionSpace.of(space)
     head, outputs = head_for(actions), outputs_for(actions, 1).expand(20_000, -1)
-    drawn, log_probs = head.sample(outputs, np.random.default_rng(0))
+    noise = torch.from_numpy(actions.noise(20_000, np.random.default_rng(0)))
+    drawn, log_probs = map(np.asarray, head.sample(outputs, noise))
     judged, entropy = head.log_prob_and_entropy(outputs, torch.from_numpy(drawn))
     assert drawn.shape == (20_000, *actions.shape)
     assert actions.allows(drawn)

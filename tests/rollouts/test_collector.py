@@ -60,7 +60,7 @@ def test_a_broken_match_is_reset_counted_and_kept_out_of_training():
 
 def test_learners_with_different_tick_skips_each_keep_their_own_clock():
     behaviours = {
-        name: BehaviourPolicy(Toy(by_age, tick_skip=skip), toy_learner().actor, 0.9)
+        name: BehaviourPolicy(Toy(by_age, tick_skip=skip), toy_learner().actor, lambda steps: 0.9)
         for name, skip in {"quick": 2, "slow": 3}.items()
     }
     matches, rng = ToyMatches(1, lambda serial, age: ""), np.random.default_rng(0)

@@ -1,14 +1,15 @@
 """Experience made ready to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from scrim.algorithms.device import Device
-from scrim.algorithms.gae import segment_advantages
+from scrim.algorithms.gae import Trajectories, advantages
+from scrim.arrays import Floats
 from scrim.models.actor_critic import Actor, Network
 from scrim.rollouts.segment import Segment
 
@@ -25,7 +26,7 @@ class Batch:
     advantages: Tensor
     targets: Tensor  # for the critic
     importance: Tensor  # of the step in the policy's loss; 1 unless it is stale
-    # With teachers: their advice, and its weight. That is 0 where there is none, and 1 on average.
+    # With teachers. A step's weight is 0 where they were not asked, and 1 on average.
     teacher_probs: Tensor | None = None
     teacher_weights: Tensor | None = None
 
@@ -43,55 +44,63 @@ class Batch:
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
+        """With teachers if the newest, which is the last, has them."""
         if len(batches) == 1:
             return batches[0]
-        names = [name for name in batches[0].columns if all(name in b.columns for b in batches)]
-        return cls(**{name: torch.cat([b.columns[name] for b in batches]) for name in names})
+
+        def column(batch: Batch, name: str, like: Tensor) -> Tensor:
+            own: Tensor | None = getattr(batch, name)
+            return like.new_zeros((len(batch), *like.shape[1:])) if own is None else own
+
+        newest = batches[-1].columns.items()
+        joined = cls(**{n: torch.cat([column(b, n, like) for b in batches]) for n, like in newest})
+        weights = joined.teacher_weights
+        return replace(
+            joined, teacher_weights=None if weights is None else weights / weights.mean()
+        )
 
 
 def make_batch(
     segments: Sequence[Segment],
+    rewards: Floats,
     critic: Network,
     device: Device,
-    *,
-    reward_scale: float,
     gamma: float,
     lam: float,
 ) -> Batch:
+    """`rewards` are the segments' own, end to end and scaled."""
+
     @torch.no_grad()
     def value(observations: Tensor) -> Tensor:
         return device.run(critic, observations)[:, 0]
 
     parts = [s.observations for s in segments] + [s.last_observations for s in segments]
-    observations = device.join(parts)
-    all_values = torch.cat(list(device.in_slices(value, observations)))
-    values = np.split(all_values.cpu().numpy(), np.cumsum([len(part) for part in parts])[:-1])
-    advantages = device.join(
-        [
-            segment_advantages(segment, segment.rewards * reward_scale, own, last, gamma, lam)
-            for segment, own, last in zip(segments, values, values[len(segments) :], strict=False)
-        ]
-    )
-    steps = len(advantages)
-    return Batch(
+    observations, steps = device.join(parts), len(rewards)
+    values = device.concatenated(value, observations)
+    trajectories = map(device.upload, Trajectories.of(segments))
+    found = advantages(device.upload(rewards), values, *trajectories, gamma=gamma, lam=lam)
+    batch = Batch(
         observations=observations[:steps],
         actions=device.join([segment.actions for segment in segments]),
         log_probs=device.join([segment.log_probs for segment in segments]),
-        advantages=advantages,
-        targets=advantages + all_values[:steps],
-        importance=torch.ones_like(advantages),
+        advantages=found,
+        targets=found + values[:steps],
+        importance=torch.ones_like(found),
     )
+    _add_teachers(batch, segments, device)
+    return batch
 
 
-def add_advice(batch: Batch, segments: Sequence[Segment], device: Device) -> None:
+def _add_teachers(batch: Batch, segments: Sequence[Segment], device: Device) -> None:
     given = [segment.teacher_probs for segment in segments if segment.teacher_probs is not None]
     if not sum(map(len, given)):
         return
-    flags = [np.zeros(s.steps, bool) if s.has_teacher is None else s.has_teacher for s in segments]
-    has_teacher = torch.from_numpy(np.concatenate(flags)).to(device.torch)
+    asked = np.concatenate(
+        [np.zeros(s.steps, bool) if s.has_teacher is None else s.has_teacher for s in segments]
+    )
     batch.teacher_probs = batch.advantages.new_zeros((len(batch), given[0].shape[1]))
-    batch.teacher_probs[has_teacher] = device.join(given)
-    batch.teacher_weights = has_teacher / has_teacher.float().mean()
+    batch.teacher_probs[device.upload(np.flatnonzero(asked))] = device.join(given)
+    batch.teacher_weights = device.upload(asked / asked.mean())
 
 
 def decouple(batch: Batch, actor: Actor, device: Device) -> None:
@@ -102,11 +111,9 @@ def decouple(batch: Batch, actor: Actor, device: Device) -> None:
     """
 
     @torch.no_grad()
-    def now(rows: Tensor) -> Tensor:
-        return actor.head.log_prob_and_entropy(
-            device.run(actor, batch.observations[rows]), batch.actions[rows]
-        )[0]
+    def now(observations: Tensor, actions: Tensor) -> Tensor:
+        return actor.head.log_prob(device.run(actor, observations), actions)
 
-    log_probs = torch.cat(list(device.in_slices(now, torch.arange(len(batch)).to(device.torch))))
+    log_probs = device.concatenated(now, batch.observations, batch.actions)
     batch.importance = (log_probs - batch.log_probs).exp().clamp(max=MAX_IMPORTANCE)
     batch.log_probs = log_probs

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from itertools import groupby
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,44 +12,74 @@ from torch import Tensor
 
 from scrim.algorithms.settings import PPOSettings
 from scrim.arrays import Array
-from scrim.hardware.cuda import require_cuda
+from scrim.hardware.cuda import cuda_support, require_cuda
+from scrim.hardware.cuda_graphs import Graphed, bucket
 from scrim.hardware.dense import RECENT_AMD, whole_blocks
 from scrim.hardware.machine import cores
+from scrim.models.actor_critic import ActorCritic
 
-Result = TypeVar("Result")
+Part = TypeVar("Part")
+Whole = TypeVar("Whole")
+
 CPU_SLICE = 1024  # its activations stay in the cache
 CUDA_SLICE = 65_536
+SLICE_MEMORY = 0.1  # of the card's free memory; gradients, graphs and rollouts need the rest
 SMALLEST_SLICE = 256  # below this a thread costs more than it saves
 MAX_THREADS = 8
+DTYPES = {"f": torch.float32, "u": torch.uint8, "i": torch.int64, "b": torch.bool}
 
 
 class Device:
     def __init__(self, settings: PPOSettings) -> None:
         if settings.device == "cuda":
             require_cuda("ppo.device", "auto")
-        self.cuda = settings.device != "cpu" and torch.cuda.is_available()
+        self.cuda, self.problem = (False, None) if settings.device == "cpu" else cuda_support()
         self.torch = torch.device("cuda" if self.cuda else "cpu")
+        self.warn: Callable[[str], None] = lambda message: None
         amd = RECENT_AMD and not self.cuda
-        self._bf16 = amd if settings.precision == "auto" else settings.precision == "bf16"
-        self._in_blocks = amd or (self._bf16 and not self.cuda)  # bf16 is oneDNN's on any CPU
-        self.muon_dtype = torch.bfloat16 if amd and self._bf16 else torch.float32
-        threads = min(cores(), MAX_THREADS) if settings.threads == "auto" else settings.threads
-        self._threads = 1 if self.cuda else threads
-        auto_slice = CUDA_SLICE if self.cuda else CPU_SLICE
-        self._slice = auto_slice if settings.slice_steps == "auto" else settings.slice_steps
-        self._pool = ThreadPoolExecutor(
-            self._threads, initializer=torch.set_num_threads, initargs=(1,)
+        quick_bf16 = torch.cuda.is_bf16_supported(including_emulation=False) if self.cuda else amd
+        self.bf16 = quick_bf16 if settings.precision == "auto" else settings.precision == "bf16"
+        self.muon_dtype = torch.bfloat16 if quick_bf16 and self.bf16 else torch.float32
+        self.uses_graphs = self.cuda and settings.cuda_graphs
+        self._in_blocks = amd or (self.bf16 and not self.cuda)  # bf16 is oneDNN's on any CPU
+        self._auto_slice = settings.slice_steps == "auto"
+        self.slice_steps = CPU_SLICE if settings.slice_steps == "auto" else settings.slice_steps
+        self._graphs: list[Graphed] = []
+        self.use_threads(
+            min(cores(), MAX_THREADS) if settings.threads == "auto" else settings.threads
         )
 
     def __str__(self) -> str:
         name = torch.cuda.get_device_name() if self.cuda else "the CPU"
-        return f"{name} in bf16" if self._bf16 else name
+        return f"{name} in bf16" if self.bf16 else name
 
-    def join(self, parts: Sequence[Array]) -> Tensor:
-        """The arrays end to end on the device. For CUDA they pass through pinned memory."""
+    def use_threads(self, count: int) -> None:
+        self._threads = 1 if self.cuda else count
+        self._pool = ThreadPoolExecutor(
+            self._threads, initializer=torch.set_num_threads, initargs=(1,)
+        )
+
+    def fit_slices_to(self, model: ActorCritic) -> None:
+        if self.cuda and self._auto_slice:
+            rows = SLICE_MEMORY * torch.cuda.mem_get_info()[0] / model.activation_bytes()
+            self.slice_steps = int(np.clip(rows, SMALLEST_SLICE, CUDA_SLICE))
+
+    def upload(self, array: Array) -> Tensor:
+        return self.join([array])
+
+    def join(self, parts: Sequence[Any]) -> Tensor:
+        """Arrays, or tensors that are there already, end to end on the device."""
+        tensors: list[Tensor] = []
+        for there, group in groupby(parts, lambda part: isinstance(part, Tensor)):
+            alike = list(group)
+            tensors += (
+                [part.to(self.torch) for part in alike] if there else [self._upload_joined(alike)]
+            )
+        return tensors[0] if len(tensors) == 1 else torch.cat(tensors)
+
+    def _upload_joined(self, parts: list[Array]) -> Tensor:
         shape = (sum(map(len, parts)), *parts[0].shape[1:])
-        dtype = {"f": torch.float32, "u": torch.uint8, "i": torch.int64}[parts[0].dtype.kind]
-        staged = torch.empty(shape, dtype=dtype, pin_memory=self.cuda)
+        staged = torch.empty(shape, dtype=DTYPES[parts[0].dtype.kind], pin_memory=self.cuda)
         np.concatenate(parts, out=staged.numpy())
         return staged.to(self.torch, non_blocking=True)
 
@@ -57,24 +88,67 @@ class Device:
         inputs = [observations, *more]
         if self._in_blocks:
             inputs = [None if x is None else whole_blocks(x) for x in inputs]
-        with torch.autocast(self.torch.type, torch.bfloat16, enabled=self._bf16):
+        with torch.autocast(self.torch.type, torch.bfloat16, self.bf16, cache_enabled=False):
             output: Tensor = network(*inputs)
         return (output if len(output) == len(observations) else output[: len(observations)]).float()
 
-    def in_slices(self, work: Callable[[Tensor], Result], rows: Tensor) -> Iterator[Result]:
-        """`work` on each slice of `rows`, in order.
+    def graphed(
+        self, function: Callable[..., list[Tensor]], fixed_shapes: bool = True
+    ) -> Callable[..., list[Tensor]]:
+        """The function as a CUDA graph, where it can be one."""
+        if not (self.uses_graphs and fixed_shapes):
+            return function
+        self._graphs.append(Graphed(function))
+        return self._graphs[-1]
 
-        On a CPU each thread takes whole slices. Splitting every product instead would stall all
-        threads whenever a worker had the core of one.
-        """
-        to_share = min(self._threads, len(rows) // SMALLEST_SLICE)
-        slices = rows.tensor_split(max(math.ceil(len(rows) / self._slice), to_share, 1))
-        return self._pool.map(work, slices) if self._threads > 1 else map(work, slices)
+    def padded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Enough rows for a graph's fixed shape, and for each a 1, or a 0 if it is padding."""
+        if not (self.uses_graphs and len(rows)):
+            return rows, torch.ones(len(rows), device=self.torch)
+        places = torch.arange(bucket(len(rows)), device=self.torch)
+        return rows[places % len(rows)], (places < len(rows)).float()
+
+    def concatenated(self, work: Callable[..., Tensor], *columns: Tensor) -> Tensor:
+        """`work` on each slice of the columns, end to end."""
+        return self._sliced(work, columns, lambda parts: torch.cat(list(parts)))
 
     def summed(self, work: Callable[[Tensor], list[Tensor]], rows: Tensor) -> list[Tensor]:
         """The sums, tensor by tensor, of `work` on each slice."""
-        slices = self.in_slices(work, rows)
-        totals = next(slices)
-        for tensors in slices:
-            torch._foreach_add_(totals, tensors)
-        return totals
+
+        def add_up(parts: Iterator[list[Tensor]]) -> list[Tensor]:
+            # Autograd may give one tensor for two weights, or one number spread over a shape.
+            totals = next(parts)
+            for tensors in parts:
+                totals = list(torch._foreach_add(totals, tensors))
+            return totals
+
+        return self._sliced(work, [rows], add_up)
+
+    def free_memory(self) -> None:
+        """After the device ran out of it: halves the slice, and lets go of what can be remade."""
+        self.slice_steps = max(self.slice_steps // 2, 1)
+        for graph in self._graphs:
+            graph.clear()
+        torch.cuda.empty_cache()
+        self.warn(f"The GPU ran out of memory. Slices are now {self.slice_steps:,} steps.")
+
+    def _sliced(
+        self,
+        work: Callable[..., Part],
+        columns: Sequence[Tensor],
+        combine: Callable[[Iterator[Part]], Whole],
+    ) -> Whole:
+        """On a CPU each thread takes whole slices. Splitting every product instead would stall all
+        threads whenever a worker had the core of one.
+        """
+        rows, each = len(columns[0]), self._pool.map if self._threads > 1 else map
+        while True:
+            to_share = min(self._threads, rows // SMALLEST_SLICE)
+            count = max(math.ceil(rows / self.slice_steps), to_share, 1)
+            try:
+                return combine(each(work, *(column.tensor_split(count) for column in columns)))
+            except torch.OutOfMemoryError:
+                if self.slice_steps == 1:
+                    raise
+            self.slice_steps = min(self.slice_steps, math.ceil(rows / count))
+            self.free_memory()

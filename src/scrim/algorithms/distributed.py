@@ -18,10 +18,10 @@ from torch import Tensor, nn
 
 from scrim.algorithms.batch import Batch
 from scrim.algorithms.device import Device
-from scrim.algorithms.gradient import Objective, Terms, slopes
+from scrim.algorithms.ppo import Coefficients, Gradients
 from scrim.algorithms.settings import PPOSettings
 from scrim.errors import UserError
-from scrim.models.actor_critic import ModelSpec
+from scrim.models.actor_critic import ActorCritic, ModelSpec
 
 PATIENCE = timedelta(days=30)  # a run may be paused, or waiting for volunteers
 
@@ -31,32 +31,34 @@ class Ranks:
         self.rank, self.count = dist.get_rank(), dist.get_world_size()
         self._nccl: Any = None
 
-    def slopes(
-        self, identity: str, objective: Objective, terms: Terms, part: Batch, device: Device
+    def gradients(
+        self, identity: str, local: Gradients, batch: Batch, coefficients: Tensor, frozen: bool
     ) -> list[Tensor]:
-        """On rank 0: what `gradient.slopes` gives for `part`, with the work shared out.
+        """On rank 0: what `local` gives for the whole batch, with the work shared out.
 
-        `identity` is the JSON of a learner's blueprint and settings.
+        `identity` is the JSON of a learner's model spec and settings.
         """
-        columns = part.columns
+        columns = batch.columns
         kinds = {name: [str(c.dtype)[6:], c.shape[1:]] for name, c in columns.items()}
-        job = {"identity": identity, "terms": vars(terms), "kinds": kinds}
+        job: dict[str, Any] = {"identity": identity, "kinds": kinds, "frozen": frozen}
+        job["coefficients"] = coefficients.tolist()
         self._tell(job)
-        return self._work(job, objective, device, columns)
+        return self._work(job, local, columns)
 
     def follow(self) -> None:
         """On the other ranks: works until rank 0 has finished."""
         for name in ("SIGINT", "SIGTERM"):  # rank 0 decides when to stop, and saves first
             signal.signal(getattr(signal, name), signal.SIG_IGN)
-        learners: dict[str, tuple[Objective, Device]] = {}
+        learners: dict[str, Gradients] = {}
         while job := self._tell(None):
             if job["identity"] not in learners:
                 model_spec, settings = json.loads(job["identity"])
                 device = Device(PPOSettings(**settings))
                 actor, critic = ModelSpec(**model_spec).networks(seed=0)
-                objective = Objective(actor.to(device.torch), critic.to(device.torch))
-                learners[job["identity"]] = objective, device
-            self._work(job, *learners[job["identity"]], {})
+                model = ActorCritic(actor.to(device.torch), critic.to(device.torch))
+                device.fit_slices_to(model)
+                learners[job["identity"]] = Gradients(model, device)
+            self._work(job, learners[job["identity"]], {})
 
     def dismiss(self) -> None:
         self._tell({})
@@ -71,23 +73,26 @@ class Ranks:
         return told
 
     def _work(
-        self, job: dict[str, Any], objective: Objective, device: Device, whole: dict[str, Tensor]
+        self, job: dict[str, Any], local: Gradients, whole: dict[str, Tensor]
     ) -> list[Tensor]:
-        group, terms = self._group(device), Terms(**job["terms"])
-        for network in (objective.actor, objective.critic):
+        device = local.device
+        group, steps = self._group(device), int(Coefficients(*job["coefficients"]).steps)
+        for network in (local.model.actor, local.model.critic):
             self._share_weights(network, group)
-        each = -(-terms.steps // self.count)
-        own = min(max(terms.steps - self.rank * each, 0), each)
+        each = -(-steps // self.count)
+        own = min(max(steps - self.rank * each, 0), each)
         shard = {}
         for name, (kind, shape) in job["kinds"].items():
             mine = torch.empty((each, *shape), dtype=getattr(torch, kind), device=device.torch)
             pieces = None
             if self.rank == 0:
-                padding = mine.new_zeros((each * self.count - terms.steps, *shape))
+                padding = mine.new_zeros((each * self.count - steps, *shape))
                 pieces = list(torch.cat([whole[name], padding]).chunk(self.count))
             dist.scatter(mine, pieces, 0, group)
             shard[name] = mine[:own]
-        found = slopes(objective, terms, Batch(**shard), torch.arange(own).to(device.torch), device)
+        rows = torch.arange(own, device=device.torch)
+        coefficients = torch.tensor(job["coefficients"], device=device.torch)
+        found = local(Batch(**shard), rows, coefficients, job["frozen"])
         flat = torch.cat([tensor.ravel() for tensor in found])
         dist.reduce(flat, 0, group=group)
         return _shaped_like(flat, found)

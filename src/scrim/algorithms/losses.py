@@ -4,8 +4,9 @@ import torch
 from torch import Tensor
 
 
-def clipped_surrogate(ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:
+def clipped_surrogate(ratio: Tensor, advantages: Tensor, clip: Tensor | float) -> Tensor:
     """−min(r × A, clamp(r, 1 − clip, 1 + clip) × A), all (steps,)."""
+    clip = torch.as_tensor(clip)
     return -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
 
 
@@ -14,6 +15,6 @@ def kl_estimate(log_ratio: Tensor) -> Tensor:
     return (log_ratio.expm1() - log_ratio).clamp(min=0)  # the clamp is for rounding alone
 
 
-def explained_variance(values: Tensor, targets: Tensor) -> float:
+def explained_variance(values: Tensor, targets: Tensor) -> Tensor:
     """1 − Var(target − value) / Var(target): 1 for a perfect critic, 0 for a constant one."""
-    return float(1 - (targets - values).var() / targets.var().clamp(min=1e-12))
+    return 1 - (targets - values).var() / targets.var().clamp(min=1e-12)

@@ -1,13 +1,14 @@
 """Adam, or Muon for the hidden matrices and Adam for the rest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from scrim.arrays import Array
 
-MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+MOMENTS = ("step", "exp_avg", "exp_avg_sq")  # what Adam keeps for each weight
 MOMENTUM = 0.9
 ADAM_SIZE = 0.2  # the usual root mean square of Adam's step, so that one rate suits both
 QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan and others, 2024
@@ -15,45 +16,81 @@ ROUNDS = 5
 
 
 class Optimiser:
-    """The last two of `weights` are the output layer's. Muon computes in `dtype`."""
+    """The last two of `weights` are the output layer's. Muon computes in `dtype`.
+
+    Gradients and moments never move in memory, so that a step can be a CUDA graph.
+    """
 
     def __init__(self, weights: Sequence[Tensor], kind: str, dtype: torch.dtype) -> None:
         self._weights = weights
         self._dtype = dtype
         hidden = weights[:-2] if kind == "muon" else ()
-        self._momenta = {w: torch.zeros_like(w) for w in hidden if w.ndim == 2}
-        self._adam = torch.optim.Adam([w for w in weights if w not in self._momenta], fused=True)
+        self._muon = {w: {"exp_avg": torch.zeros_like(w)} for w in hidden if w.ndim == 2}
+        self._adam = {
+            weight: {
+                "step": torch.zeros((), device=weight.device),
+                "exp_avg": torch.zeros_like(weight),
+                "exp_avg_sq": torch.zeros_like(weight),
+            }
+            for weight in weights
+            if weight not in self._muon
+        }
+        for weight in weights:
+            weight.grad = torch.zeros_like(weight)
+
+    @staticmethod
+    def set_gradients(weights: Sequence[Tensor], gradients: Sequence[Tensor]) -> None:
+        """By copying. Fused Adam pairs numbers by their place in memory, and autograd may lay a
+        gradient out differently from its weight, as it does for convolutions."""
+        torch._foreach_copy_(_gradients(weights), list(gradients))
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
-        self._adam.param_groups[0]["lr"] = rate
-        self._adam.step()
-        for weight, momentum in self._momenta.items():
-            assert weight.grad is not None
-            ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
-            direction = orthogonalised(ahead, self._dtype)
-            weight.add_(direction, alpha=-rate * ADAM_SIZE * max(weight.shape) ** 0.5)
+    def step(self, rate: Tensor, finite: Tensor) -> None:
+        """It changes nothing unless `finite`."""
+        weights, states = list(self._adam), self._adam.values()
+        adam(
+            weights,
+            _gradients(weights),
+            exp_avgs=[state["exp_avg"] for state in states],
+            exp_avg_sqs=[state["exp_avg_sq"] for state in states],
+            max_exp_avg_sqs=[],
+            state_steps=[state["step"] for state in states],
+            fused=True,
+            found_inf=(~finite).float(),
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=rate if rate.is_cuda else float(rate),
+            weight_decay=0.0,
+            eps=1e-8,
+            maximize=False,
+        )
+        forgetting, rate = finite * (1 - MOMENTUM), finite * rate
+        for weight, gradient in zip(self._muon, _gradients(self._muon), strict=True):
+            gradient.nan_to_num_(0.0, 0.0, 0.0)
+            momentum = self._muon[weight]["exp_avg"].lerp_(gradient, forgetting)
+            direction = orthogonalised(gradient.lerp(momentum, MOMENTUM), self._dtype)
+            weight.addcmul_(direction, rate, value=-ADAM_SIZE * max(weight.shape) ** 0.5)
 
     def arrays(self) -> dict[str, Array]:
-        states = self._adam.state | {w: {"exp_avg": m} for w, m in self._momenta.items()}
+        states = self._adam | self._muon
         return {
-            f"{index}/{key}": value.cpu().numpy()
+            f"{index}/{key}": value.to("cpu", copy=True).numpy()
             for index, weight in enumerate(self._weights)
-            for key, value in states.get(weight, {}).items()
+            for key, value in states[weight].items()
         }
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         """They may be of the other kind, or missing."""
+        states = self._adam | self._muon
         for index, weight in enumerate(self._weights):
-            state = {
-                key: torch.tensor(arrays[f"{index}/{key}"], device=weight.device)
-                for key in MOMENTS
-                if f"{index}/{key}" in arrays
-            }
-            if weight in self._momenta and state:
-                self._momenta[weight].copy_(state["exp_avg"])
-            elif len(state) == len(MOMENTS):
-                self._adam.state[weight] = state
+            if all(f"{index}/{key}" in arrays for key in states[weight]):
+                for key, value in states[weight].items():
+                    value.copy_(torch.tensor(arrays[f"{index}/{key}"]))
+
+
+def _gradients(weights: Iterable[Tensor]) -> list[Tensor]:
+    return [weight.grad for weight in weights if weight.grad is not None]
 
 
 def orthogonalised(matrix: Tensor, dtype: torch.dtype) -> Tensor:

@@ -1,24 +1,30 @@
-"""The PPO update, and all that it remembers from one update to the next."""
+"""Proximal policy optimisation (Schulman and others, 2017).
+
+`PPO.update` is the whole algorithm, and `ppo_loss` what it minimises. Nothing is read back from
+the device until an update ends, so a GPU never waits for Python.
+"""
 
 import json
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils import clip_grad_norm_, parameters_to_vector
+from torch.nn.utils import clip_grad_norm_
 
-from scrim.algorithms.batch import Batch, add_advice, decouple, make_batch
+from scrim.algorithms import losses
+from scrim.algorithms.batch import Batch, decouple, make_batch
 from scrim.algorithms.device import Device
-from scrim.algorithms.distributed import Ranks
-from scrim.algorithms.gradient import METRICS, Objective, Terms, slopes
-from scrim.algorithms.losses import explained_variance
 from scrim.algorithms.optimisers import Optimiser
+from scrim.algorithms.reward_scale import RewardScale
 from scrim.algorithms.settings import PPOSettings
-from scrim.models.actor_critic import ModelSpec
+from scrim.models.actor_critic import ActorCritic, ModelSpec
 from scrim.models.normalisation import RunningMeanStd
+from scrim.models.probabilities import teacher_kl
 from scrim.models.weights import load_weights, weights_of
 from scrim.rollouts.segment import Segment
 from scrim.settings import value_at
@@ -28,42 +34,222 @@ WARM_UP_STEPS = 100
 MOST_NUMBERS = 1 << 20  # of a segment, for the normaliser; all of an image would be slow
 
 
-def reward_unit(returns: RunningMeanStd, settings: PPOSettings) -> float:
-    """The reward that a critic's output of 1 stands for."""
-    return float(returns.deviation(1e-4)) if settings.scale_rewards else 1.0
+class Coefficients(NamedTuple):
+    """What the slices of a minibatch have in common. As tensors, they can feed a CUDA graph."""
+
+    steps: Tensor
+    advantage_mean: Tensor
+    advantage_deviation: Tensor
+    clip: Tensor
+    entropy: Tensor
+    teacher: Tensor
+
+
+def ppo_loss(
+    model: ActorCritic, batch: Batch, c: Coefficients, device: Device
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """policy loss − entropy bonus + teacher KL + value loss, and its metrics. All are (steps,)."""
+    actor, observations = model.actor, batch.observations
+    features = device.run(actor.trunk, observations) if model.shared else None
+    outputs = device.run(actor, observations, features)
+    log_probs, entropy = actor.head.log_prob_and_entropy(outputs, batch.actions)
+    log_ratio = log_probs - batch.log_probs
+    ratio = log_ratio.exp()
+    advantages = batch.importance * (batch.advantages - c.advantage_mean) / c.advantage_deviation
+    policy_loss = losses.clipped_surrogate(ratio, advantages, c.clip)
+    value_loss = (device.run(model.critic, observations, features)[:, 0] - batch.targets).square()
+    loss = policy_loss - c.entropy * entropy + value_loss
+    metrics = {
+        "policy_loss": policy_loss,
+        "value_loss": value_loss,
+        "entropy": entropy,
+        "kl": losses.kl_estimate(log_ratio.detach()),
+        "clip_share": ((ratio - 1).abs() > c.clip).float(),
+    }
+    if batch.teacher_probs is not None and batch.teacher_weights is not None:
+        kl = teacher_kl(actor.model_spec.actions, outputs, batch.teacher_probs)
+        metrics["teacher_kl"] = batch.teacher_weights * kl
+        loss = loss + c.teacher * metrics["teacher_kl"]
+    return loss, metrics
+
+
+class Gradients:
+    """The gradient of a minibatch's mean loss.
+
+    Each slice adds its sum over the minibatch's count, so the slicing cannot change the result.
+    """
+
+    def __init__(self, model: ActorCritic, device: Device) -> None:
+        self.model = model
+        self.device = device
+        self.metric_names: list[str] = []
+        self._of_slice = device.graphed(self._slice_gradients, model.fixed_shapes)
+
+    def __call__(
+        self, batch: Batch, rows: Tensor, coefficients: Tensor, frozen: bool
+    ) -> list[Tensor]:
+        """What `rows` add to each weight's gradient, and last, to the metrics."""
+
+        def of_slice(rows: Tensor) -> list[Tensor]:
+            rows, counted = self.device.padded(rows)
+            return self._of_slice(frozen, coefficients, counted, **batch.take(rows).columns)
+
+        return self.device.summed(of_slice, rows)
+
+    def _slice_gradients(
+        self, frozen: bool, coefficients: Tensor, counted: Tensor, **columns: Tensor
+    ) -> list[Tensor]:
+        c = Coefficients(*coefficients)
+        loss, metrics = ppo_loss(self.model, Batch(**columns), c, self.device)
+        self.metric_names = list(metrics)
+        shares, weights = counted / c.steps, self.model.weights(frozen)
+        gradients = torch.autograd.grad((loss * shares).sum(), weights, materialize_grads=True)
+        return [*gradients, (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)]
+
+
+class Ranks(Protocol):
+    """Other processes that share the work of each gradient."""
+
+    count: int
+
+    def gradients(
+        self, identity: str, local: Gradients, batch: Batch, coefficients: Tensor, frozen: bool
+    ) -> list[Tensor]: ...
 
 
 class PPO:
-    def __init__(self, model_spec: ModelSpec, settings: PPOSettings, gamma: float, seed: int):
+    def __init__(
+        self, model_spec: ModelSpec, settings: PPOSettings, steps_per_second: float, seed: int
+    ) -> None:
+        """`steps_per_second` is in game time, for a discount that is given as a half-life."""
         self.device = Device(settings)
         self.ranks: Ranks | None = None
         actor, critic = model_spec.networks(seed)
-        self.actor = actor.to(self.device.torch)
-        self.critic = critic.to(self.device.torch)
-        self._identity = json.dumps([model_spec.model_dump(), settings.model_dump()])
+        self.actor, self.critic = actor.to(self.device.torch), critic.to(self.device.torch)
+        self.model = ActorCritic(self.actor, self.critic)
+        self.reward_scale = RewardScale(settings.scale_rewards)
         self.updates = 0
         self.frozen_updates = 0
-        self._warm_up_left = 0  # gradient steps until the actor's rate is whole
         self.taught = Counter[str]()  # steps trained on with each teacher
         self._settings = settings
-        self._gamma = gamma
+        self._discount = partial(settings.discount, steps_per_second)
         self._seed = seed
-        self._networks = {"actor": self.actor, "critic": self.critic}
-        self._objective = Objective(self.actor, self.critic)
-        self._weights = self._objective.trained
+        self._identity = json.dumps([model_spec.model_dump(), settings.model_dump()])
+        self._warm_up_left = 0  # gradient steps until the actor's learning rate is whole
+        self._gradients = Gradients(self.model, self.device)
         self._optimisers = {
             name: Optimiser(weights, settings.optimiser, self.device.muon_dtype)
-            for name, weights in self._weights.items()
+            for name, weights in self.model.trained.items()
         }
-        self._returns = RunningMeanStd()
-        self._inputs = RunningMeanStd(
-            (model_spec.observation_space.inputs.size,) if actor.trunk.normaliser else ()
-        )
+        self._apply = self.device.graphed(self._apply_gradients)
+        normalised = self.actor.trunk.normaliser is not None
+        self._inputs = RunningMeanStd((model_spec.observation_space.inputs.size,) * normalised)
         self._recent: deque[Batch] = deque(maxlen=settings.reuse)
+        self.device.fit_slices_to(self.model)
+
+    def update(
+        self, segments: Sequence[Segment], steps: int, critic_only: bool = False
+    ) -> dict[str, float]:
+        """Trains on a rollout batch, and gives its metrics. `steps` says where schedules stand."""
+        settings, started = self._settings, time.perf_counter()
+        frozen = critic_only or self.frozen_updates < settings.freeze_policy
+
+        rewards = self.reward_scale.scaled(segments)
+        gamma, lam = self._discount(steps), settings.gae_lambda
+        fresh = make_batch(segments, rewards, self.critic, self.device, gamma, lam)
+        # After an update of one gradient step, the policy is still well inside the clip.
+        one_step = settings.epochs * self._minibatches(len(fresh) * (settings.reuse + 1)) == 1
+        if any(self.updates - segment.version > one_step for segment in segments):
+            decouple(fresh, self.actor, self.device)
+        prepared = time.perf_counter()
+
+        rates = {"critic": value_at(settings.critic_lr, steps)}
+        rates |= {} if frozen else {"actor": value_at(settings.actor_lr, steps)}
+        before = self._flat_weights()
+        found = self._train(Batch.join([*self._recent, fresh]), rates, steps, frozen)
+        for name, now in self._flat_weights().items():
+            found[f"{name}_update_size"] = (now - before[name]).norm()
+        values = fresh.targets - fresh.advantages
+        found["explained_variance"] = losses.explained_variance(values, fresh.targets)
+
+        metrics = dict(zip(found, torch.stack(list(found.values())).tolist(), strict=True))
+        metrics |= {f"{name}_lr": rate for name, rate in rates.items()}
+        metrics["skipped_batches"] = int(metrics["skipped_batches"])
+        if not metrics["skipped_batches"]:
+            self._recent.append(fresh)
+        if not frozen:
+            if settings.teachers:
+                metrics["teacher_weight"] = sum(self.teacher_weights.values())
+            self.renormalise(segments)
+            self.taught.update(dict.fromkeys(self.teacher_weights, len(fresh)))
+        self.updates += 1
+        self.frozen_updates += frozen and not critic_only
+        return metrics | {
+            "reward_scale": 1 / self.reward_scale.unit,
+            "seconds/values": prepared - started,
+            "seconds/learning": time.perf_counter() - prepared,
+        }
+
+    def _train(
+        self, batch: Batch, rates: dict[str, float], steps: int, frozen: bool
+    ) -> dict[str, Tensor]:
+        """The epochs: a gradient step on each minibatch. Gives the means of their metrics."""
+        settings, device = self._settings, self.device
+        rng = np.random.default_rng([self._seed, self.updates])
+        teacher = sum(self.teacher_weights.values())
+        fixed = device.upload(
+            np.array([value_at(settings.clip, steps), value_at(settings.entropy, steps), teacher])
+        )
+        results = []
+        for _ in range(settings.epochs):
+            order = device.upload(rng.permutation(len(batch)))
+            for rows in order.tensor_split(self._minibatches(len(batch))):
+                deviation, mean = torch.std_mean(batch.advantages[rows], correction=0)
+                count = mean.new_full((), len(rows))
+                coefficients = torch.stack([count, mean, deviation + 1e-8, *fixed])
+                *gradients, metrics = (
+                    self.ranks.gradients(
+                        self._identity, self._gradients, batch.take(rows), coefficients, frozen
+                    )
+                    if self.ranks
+                    else self._gradients(batch, rows, coefficients, frozen)
+                )
+                Optimiser.set_gradients(self.model.weights(frozen), gradients)
+                results += self._apply(self._learning_rates(rates), metrics)
+        table = torch.stack(results)
+        taken = table[:, -1].sum()
+        means = dict(zip(self._gradients.metric_names, table.sum(dim=0) / taken, strict=False))
+        return means | {"skipped_batches": len(results) - taken}
+
+    def _apply_gradients(self, rates: Tensor, metrics: Tensor) -> list[Tensor]:
+        """A step for the critic and, if it has a rate, the actor, unless something is not finite.
+
+        Gives the metrics followed by a 1, or zeros for a step that was skipped.
+        """
+        limit = self._settings.max_gradient_norm or torch.inf
+        names = ("critic", "actor")[: len(rates)]
+        norms = [clip_grad_norm_(self.model.trained[name], limit, foreach=True) for name in names]
+        finite = torch.cat([torch.stack(norms), metrics]).isfinite().all()
+        for name, rate in zip(names, rates, strict=True):
+            self._optimisers[name].step(rate, finite)
+        return [torch.cat([metrics, finite[None]]).where(finite, 0)]
+
+    def _learning_rates(self, rates: dict[str, float]) -> Tensor:
+        factors = {"critic": 1.0, "actor": 1 - self._warm_up_left / (WARM_UP_STEPS + 1)}
+        self._warm_up_left = max(self._warm_up_left - ("actor" in rates), 0)
+        return self.device.upload(np.array([rate * factors[name] for name, rate in rates.items()]))
+
+    def _minibatches(self, steps: int) -> int:
+        return max(round(steps / self._settings.batch_steps), 1)
+
+    def _flat_weights(self) -> dict[str, Tensor]:
+        with torch.no_grad():
+            trained = self.model.trained.items()
+            return {name: torch.cat([w.ravel() for w in own]) for name, own in trained}
 
     @property
     def teacher_weights(self) -> dict[str, float]:
-        """Of those that have not faded out."""
+        """Of the teachers that have not faded out."""
         teachers = self._settings.teachers.items()
         weights = {spec: own.weight_after(self.taught[spec]) for spec, own in teachers}
         return {spec: weight for spec, weight in weights.items() if weight}
@@ -72,116 +258,16 @@ class PPO:
         """For a trained actor with a new optimiser, whose first steps would undo much."""
         self._warm_up_left = WARM_UP_STEPS
 
-    def update(
-        self, segments: Sequence[Segment], steps: int, critic_only: bool = False
-    ) -> dict[str, float]:
-        """Trains on an iteration, and gives its figures. `steps` says where schedules stand."""
-        settings, started = self._settings, time.perf_counter()
-        frozen = critic_only or self.frozen_updates < settings.freeze_policy
-        self._returns.update(np.concatenate([segment.returns for segment in segments]))
-        scale = 1 / reward_unit(self._returns, settings)
-        fresh = make_batch(
-            segments,
-            self.critic,
-            self.device,
-            reward_scale=scale,
-            gamma=self._gamma,
-            lam=settings.gae_lambda,
-        )
-        if not frozen:
-            add_advice(fresh, segments, self.device)
-        # After an update of one gradient step, the policy is still well inside the clip.
-        harmless_lag = settings.epochs * self._batches(len(fresh) * (settings.reuse + 1)) == 1
-        if any(self.updates - segment.version > harmless_lag for segment in segments):
-            decouple(fresh, self.actor, self.device)
-        metrics = {
-            "explained_variance": explained_variance(
-                fresh.targets - fresh.advantages, fresh.targets
-            ),
-            "reward_scale": scale,
-            "seconds/values": time.perf_counter() - started,
-        }
-        before = {name: self._flat(name) for name in self._networks}
-        metrics |= self._train(Batch.join([*self._recent, fresh]), steps, frozen)
-        for name, old in before.items():
-            metrics[f"{name}_update_size"] = float((self._flat(name) - old).norm())
-        if not metrics["skipped_batches"]:
-            self._recent.append(fresh)
-        if not frozen:
-            self.renormalise(segments)
-            self.taught.update(dict.fromkeys(self.teacher_weights, len(fresh)))
-        self.updates += 1
-        self.frozen_updates += frozen
-        metrics["seconds/learning"] = time.perf_counter() - started - metrics["seconds/values"]
-        return metrics
-
-    def _train(self, data: Batch, steps: int, frozen: bool) -> dict[str, float]:
-        settings = self._settings
-        rates = {"critic": value_at(settings.critic_lr, steps)}
-        if not frozen:
-            rates["actor"] = value_at(settings.actor_lr, steps)
-        objective = self._objective
-        clip, entropy = value_at(settings.clip, steps), value_at(settings.entropy, steps)
-        teacher = sum(self.teacher_weights.values())
-        rng = np.random.default_rng([self._seed, self.updates])
-        batches = self._batches(len(data))
-        taken = []
-        for _ in range(settings.epochs):
-            order = torch.from_numpy(rng.permutation(len(data))).to(self.device.torch)
-            for rows in order.tensor_split(batches):
-                terms = Terms.of(data.advantages[rows], clip, entropy, teacher, frozen)
-                *gradients, metrics = (
-                    self.ranks.slopes(
-                        self._identity, objective, terms, data.take(rows), self.device
-                    )
-                    if self.ranks
-                    else slopes(objective, terms, data, rows, self.device)
-                )
-                for weight, slope in zip(objective.weights(frozen), gradients, strict=True):
-                    weight.grad = slope
-                if self._step(rates, metrics):
-                    taken.append(metrics)
-        means = torch.stack(taken).mean(dim=0).tolist() if taken else []
-        found = dict(zip(METRICS, means, strict=False))
-        if data.teacher_probs is None:
-            found.pop("teacher_kl", None)
-        return {
-            **found,
-            **({"teacher_weight": teacher} if settings.teachers and not frozen else {}),
-            **{f"{name}_lr": rate for name, rate in rates.items()},
-            "skipped_batches": settings.epochs * batches - len(taken),
-        }
-
-    def _batches(self, steps: int) -> int:
-        return max(round(steps / self._settings.batch_steps), 1)
-
-    def _step(self, rates: dict[str, float], metrics: Tensor) -> bool:
-        """Follows the gradient, unless it or the loss is not finite."""
-        limit = self._settings.max_gradient_norm or torch.inf
-        norms = [clip_grad_norm_(self._weights[name], limit, foreach=True) for name in rates]
-        if not torch.cat([torch.stack(norms), metrics]).isfinite().all():
-            return False
-        self._optimisers["critic"].step(rates["critic"])
-        if "actor" in rates:
-            self._optimisers["actor"].step(
-                rates["actor"] * (1 - self._warm_up_left / (WARM_UP_STEPS + 1))
-            )
-            self._warm_up_left = max(self._warm_up_left - 1, 0)
-        return True
-
-    def _flat(self, name: str) -> Tensor:
-        return parameters_to_vector(self._weights[name]).detach()
-
     def renormalise(self, segments: Sequence[Segment]) -> None:
         """After training, so that the ratios compare policies that saw the same inputs."""
         if not self.actor.trunk.normaliser:
             return
         for segment in segments:
             # Odd, so that the sample does not always fall on the same seat of a match.
-            stride = segment.observations.size // MOST_NUMBERS | 1
-            sample = torch.tensor(segment.observations[::stride])
-            self._inputs.update(self.actor.trunk.inputs(sample).numpy())
-        for network in self._networks.values():
+            stride = segment.steps * segment.observations.shape[1] // MOST_NUMBERS | 1
+            sample = self.device.join([segment.observations[::stride]])
+            self._inputs.update(self.actor.trunk.inputs(sample).cpu().numpy())
+        for network in (self.actor, self.critic):
             normaliser = network.trunk.normaliser
             assert normaliser is not None
             normaliser.mean.copy_(torch.from_numpy(self._inputs.mean))
@@ -190,7 +276,7 @@ class PPO:
     def bundle(self) -> Bundle:
         """All but the actor's weights, which a policy carries. Learning rates are settings."""
         arrays = prefixed("critic", weights_of(self.critic))
-        arrays |= prefixed("returns", self._returns.arrays())
+        arrays |= prefixed("returns", self.reward_scale.returns.arrays())
         arrays |= prefixed("inputs", self._inputs.arrays())
         for name, optimiser in self._optimisers.items():
             arrays |= prefixed(f"adam/{name}", optimiser.arrays())
@@ -199,11 +285,11 @@ class PPO:
         return Bundle(metadata | {"freeze": freeze}, arrays)
 
     def restore(self, saved: Bundle) -> None:
-        """Takes up a checkpoint."""
-        for name, optimiser in self._optimisers.items():
-            load_weights(self._networks[name], saved.under(name))
-            optimiser.restore(saved.under(f"adam/{name}"))
-        self._returns.restore(saved.under("returns"))
+        """Loads a checkpoint."""
+        for name, network in (("critic", self.critic), ("actor", self.actor)):
+            load_weights(network, saved.under(name))
+            self._optimisers[name].restore(saved.under(f"adam/{name}"))
+        self.reward_scale.returns.restore(saved.under("returns"))
         self._inputs.restore(saved.under("inputs"))
         self.updates, self.taught = saved.metadata["updates"], Counter(saved.metadata.get("taught"))
         self._warm_up_left = saved.metadata.get("easing", 0)
@@ -211,7 +297,7 @@ class PPO:
             self.frozen_updates = saved.metadata["freeze"]["done"]
 
     def adopt(self, policy: Bundle) -> None:
-        """Takes up an actor that came without a critic."""
+        """Loads an actor that came without a critic."""
         load_weights(self.actor, policy.under("actor"))
         self.warm_up()
         if self.actor.trunk.normaliser and self.critic.trunk.normaliser:

@@ -2,9 +2,19 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from scrim.settings import AutoCount, Number, Schedule, Settings, Share, Whole
+from scrim.settings import (
+    AutoCount,
+    Number,
+    Points,
+    Schedule,
+    Settings,
+    Share,
+    Whole,
+    levels,
+    value_at,
+)
 
 Steps = Annotated[Whole, Field(ge=2, le=100_000_000)]
 
@@ -43,8 +53,8 @@ class PPOSettings(Settings):
     """The actor's learning rate. May be a schedule."""
     critic_lr: Schedule = 3e-4
     """The critic's learning rate. May be a schedule."""
-    gamma: Annotated[Number, Field(ge=0, lt=1)] | None = None
-    """The discount per step. Give this or half_life_seconds."""
+    gamma: Schedule | None = None
+    """The discount per step. Give this or half_life_seconds. May be a schedule."""
     half_life_seconds: Annotated[Number, Field(gt=0, le=86_400)] | None = None
     """The game time after which a reward is worth half. Give this or gamma."""
     gae_lambda: Share = 0.95
@@ -61,9 +71,11 @@ class PPOSettings(Settings):
     """Train the critic alone for this many updates, counted from when this is set or changed."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where the learner trains: "cpu", "cuda", or CUDA if there is one."""
-    precision: Literal["float32", "bf16", "auto"] = "float32"
-    """"bf16" runs the learner's networks in bfloat16, which pays on a recent GPU. "auto" does so
-    only on a CPU of AMD's from Zen 4 on."""
+    precision: Literal["float32", "bf16", "auto"] = "auto"
+    """"bf16" runs the learner's networks in bfloat16. "auto" does so where that is faster: on
+    NVIDIA's cards from the RTX 30 series on, and on AMD's CPUs from Zen 4 on."""
+    cuda_graphs: bool = True
+    """Whether a GPU replays recorded work, which spares most of Python's time."""
     threads: AutoCount = "auto"
     """Threads that the learner uses on a CPU."""
     teacher_share: Annotated[Share, Field(gt=0)] = 0.1
@@ -81,8 +93,15 @@ class PPOSettings(Settings):
             raise ValueError("give gamma or half_life_seconds, not both")
         return table if given else table | {"gamma": 0.99}
 
-    def discount(self, steps_per_second: float) -> float:
-        """γ, for a learner that decides this often."""
+    @field_validator("gamma")
+    @classmethod
+    def _below_one(cls, gamma: Points | None) -> Points | None:
+        if gamma is not None and max(levels(gamma)) >= 1:
+            raise ValueError(f"should be less than 1, not {max(levels(gamma)):g}")
+        return gamma
+
+    def discount(self, steps_per_second: float, steps: int = 0) -> float:
+        """γ, for a learner that decides this often, once the run has this many steps."""
         if self.half_life_seconds is None:
-            return self.gamma or 0.0
+            return value_at(self.gamma or 0.0, steps)
         return float(0.5 ** (1 / (steps_per_second * self.half_life_seconds)))

@@ -150,5 +150,11 @@ class ActionSpace(BaseModel, frozen=True, extra="forbid"):
         best = np.stack([axis.argmax(axis=1) for axis in self.axes(outputs)], axis=1)
         return np.reshape(best, (len(outputs), *self.shape))
 
+    def noise(self, rows: int, rng: np.random.Generator) -> Array:
+        """The random numbers that it takes to draw an action for each row."""
+        if self.floats:
+            return rng.standard_normal((rows, self.floats), np.float32)
+        return rng.random((rows, len(self.choices)), np.float32)
+
     def allows(self, actions: Array) -> bool:
         return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())

@@ -68,15 +68,15 @@ class _Learning(torch.autograd.Function):
         return y
 
     @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None]:
         x, weight, y = context.saved_tensors
         if y is not None:
-            slope = torch.ops.aten.threshold_backward(slope, y, 0)
-        x_slope = _onednn(slope, weight.T) if context.needs_input_grad[0] else None
-        x, slope = x.flatten(0, -2).contiguous(), slope.flatten(0, -2).contiguous()
+            gradient = torch.ops.aten.threshold_backward(gradient, y, 0)
+        x_gradient = _onednn(gradient, weight.T) if context.needs_input_grad[0] else None
+        x, gradient = x.flatten(0, -2).contiguous(), gradient.flatten(0, -2).contiguous()
         # The first factor is copied to transpose it, so that should be the smaller.
-        if x.shape[1] < slope.shape[1]:
-            weight_slope = _onednn(x.T, slope.T).T.contiguous()
+        if x.shape[1] < gradient.shape[1]:
+            weight_gradient = _onednn(x.T, gradient.T).T.contiguous()
         else:
-            weight_slope = _onednn(slope.T, x.T)
-        return x_slope, weight_slope, slope.sum(dim=0), None
+            weight_gradient = _onednn(gradient.T, x.T)
+        return x_gradient, weight_gradient, gradient.sum(dim=0), None

@@ -56,7 +56,7 @@ def policy_settings(found: Foreign) -> dict[str, Any]:
 def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]) -> Bundle:
     game = open_game(own.game)
     learner = PPO(
-        ModelSpec.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 0, 0
+        ModelSpec.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 1, 0
     )
     stacks = {name: stack_of(name, getattr(found, name)) for name in ("actor", "critic")}
     due = {"actor": game.actions.outputs, "critic": 1}

@@ -1,9 +1,12 @@
 """The actor and the critic: each is a trunk, which they may share, and layers of its own."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
 
+import numpy as np
 import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
@@ -16,6 +19,7 @@ from scrim.models.convolution import Convolution
 from scrim.models.distributions import NEVER, head_for
 from scrim.models.settings import PolicySettings
 from scrim.models.symmetry import MirrorSymmetry
+from scrim.models.weights import trainable
 from scrim.usercode.imports import load, user_code_errors
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
@@ -133,11 +137,55 @@ class Actor(Network):
         self._masked = bool(mask)
         self.head = head_for(model_spec.actions)
         self.model_spec = model_spec
+        # Whether its work can be recorded as a CUDA graph. A user's network may do anything.
+        self.fixed_shapes = not settings.code
 
     def _finish(self, observations: Tensor, x: Tensor) -> Tensor:
         x = self.output(x)
         x = x if self.trunk.symmetry is None else self.trunk.symmetry.outputs(observations, x)
         return x.masked_fill(observations[:, -x.shape[1] :] == 0, NEVER) if self._masked else x
+
+
+@dataclass(frozen=True)
+class ActorCritic:
+    actor: Actor
+    critic: Network
+
+    @property
+    def shared(self) -> bool:
+        return self.actor.trunk is self.critic.trunk
+
+    @property
+    def fixed_shapes(self) -> bool:
+        return self.actor.fixed_shapes
+
+    @cached_property
+    def trained(self) -> dict[str, list[Tensor]]:
+        """Each network's own weights. A shared trunk is the actor's."""
+        actor = trainable(self.actor)
+        return {
+            "critic": [w for w in trainable(self.critic) if w not in set(actor)],
+            "actor": actor,
+        }
+
+    def weights(self, frozen: bool) -> list[Tensor]:
+        """Those that learn, where the actor may be `frozen`."""
+        return self.trained["critic"] + ([] if frozen else self.trained["actor"])
+
+    def activation_bytes(self) -> float:
+        """What a backward pass keeps for each step."""
+        space, rows, kept = self.actor.model_spec.observation_space, 61, []
+
+        def count(tensor: Tensor) -> Tensor:
+            if tensor.ndim and len(tensor) % rows == 0:  # and so not a weight
+                kept.append(tensor.numel() * tensor.element_size())
+            return tensor
+
+        observations = torch.from_numpy(np.ones((rows, space.size), space.dtype))
+        with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
+            for network in (self.actor, self.critic):
+                network(observations.to(network.output.weight.device))
+        return sum(kept) / rows
 
 
 class Spaces(Protocol):

@@ -25,7 +25,7 @@ class Attention(nn.Module):
             )
         own, width = sum(torch.Size(shapes[name]).numel() for name in self._others), settings.width
         self.size = own + width
-        self.trims = True  # an exported graph may not, as its shapes are fixed
+        self.trims = True  # an exported graph or a GPU may not, as their shapes are fixed
         self.query = nn.Sequential(nn.Linear(own, width), nn.ReLU())
         self.entities = nn.Sequential(
             nn.Linear(entities[1], width), nn.ReLU(), nn.Linear(width, width), nn.LayerNorm(width)
@@ -35,7 +35,7 @@ class Attention(nn.Module):
     def forward(self, parts: Mapping[str, Tensor]) -> Tensor:
         own = torch.cat([parts[name].flatten(1) for name in self._others], dim=1)
         present, rows = parts["present"] > 0, parts["entities"]
-        if self.trims:
+        if self.trims and rows.is_cpu:
             used = present.any(dim=0)  # so that a small mode does not pay for the padding
             present, rows = present[:, used], rows[:, used]
         x, entities = self.query(own), self.entities(rows)

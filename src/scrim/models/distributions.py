@@ -1,41 +1,55 @@
-"""Action heads: what an actor's outputs mean. A head has no weights."""
+"""Action distributions, or heads: what an actor's outputs mean. A head has no weights.
+
+The randomness of a sample comes in as `ActionSpace.noise`, so a sample is the same on any device.
+"""
 
 import math
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from scrim.arrays import Array, Floats
+from scrim.arrays import Array
 from scrim.games.spaces import ActionSpace
+from scrim.models.weights import Constant
 
 NEVER = -1e4  # a logit; finite, so that 0 × log 0 stays 0
 
 
-class Head(Protocol):
+class Head(ABC):
+    @abstractmethod
     def sample(
-        self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1.0
-    ) -> tuple[Array, Floats]:
-        """An action a row, and its log-probability."""
+        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
+    ) -> tuple[Tensor, Tensor]:
+        """An action for each row, and its log-probability."""
 
-    def mode(self, outputs: Tensor) -> Array: ...
+    @abstractmethod
+    def mode(self, outputs: Tensor) -> Array:
+        """The likeliest action of each row."""
 
-    def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """For each row: the action's log-probability, and the entropy."""
+    @abstractmethod
+    def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]: ...
+
+    def log_prob(self, outputs: Tensor, actions: Tensor) -> Tensor:
+        return self.log_prob_and_entropy(outputs, actions)[0]
 
 
-class Discrete:
+class Discrete(Head):
     def sample(
-        self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1.0
-    ) -> tuple[Array, Floats]:
+        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
+    ) -> tuple[Tensor, Tensor]:
         # By the inverse of the cumulative sum: one random number a row, where multinomial takes
         # one an action.
         probabilities = (outputs if temperature == 1 else outputs / temperature).softmax(dim=1)
         edges = probabilities.cumsum(dim=1)
-        draws = torch.from_numpy(rng.random((len(outputs), 1), np.float32)) * edges[:, -1:]
-        actions = torch.searchsorted(edges, draws, right=True).clamp_(max=outputs.shape[1] - 1)
-        return actions.numpy()[:, 0], probabilities.gather(1, actions).log_().numpy()[:, 0]
+        actions = torch.searchsorted(edges, noise * edges[:, -1:], right=True)
+        actions.clamp_(max=outputs.shape[1] - 1)
+        # A GPU adds up in no fixed order, so rounding can leave a sliver for a masked action.
+        if outputs.is_cuda:
+            allowed = probabilities.gather(1, actions) > 0
+            actions = actions.where(allowed, probabilities.argmax(dim=1, keepdim=True))
+        return actions[:, 0], probabilities.gather(1, actions).log_()[:, 0]
 
     def mode(self, outputs: Tensor) -> Array:
         return np.asarray(outputs.numpy().argmax(axis=-1))
@@ -45,20 +59,25 @@ class Discrete:
         entropy = -(log_probs.exp() * log_probs).sum(dim=-1)
         return log_probs.gather(-1, actions[..., None])[..., 0], entropy
 
+    def log_prob(self, outputs: Tensor, actions: Tensor) -> Tensor:
+        return outputs.log_softmax(dim=-1).gather(-1, actions[..., None])[..., 0]
 
-class MultiDiscrete:
+
+class MultiDiscrete(Head):
     """Independent axes of any sizes, padded to the largest so that they are one computation."""
 
     def __init__(self, choices: tuple[int, ...]) -> None:
         column = np.arange(max(choices))
-        self._absent = column >= np.array(choices)[:, None]
-        self._columns = np.where(self._absent, 0, np.cumsum([0, *choices[:-1]])[:, None] + column)
+        absent = column >= np.array(choices)[:, None]
+        columns = np.where(absent, 0, np.cumsum([0, *choices[:-1]])[:, None] + column)
+        self._absent, self._columns = (Constant(torch.from_numpy(a)) for a in (absent, columns))
 
     def sample(
-        self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1.0
-    ) -> tuple[Array, Floats]:
-        actions, log_probs = Discrete().sample(self._axes(outputs / temperature).flatten(0, 1), rng)
-        return actions.reshape(len(outputs), -1), log_probs.reshape(len(outputs), -1).sum(axis=1)
+        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
+    ) -> tuple[Tensor, Tensor]:
+        axes = self._axes(outputs / temperature).flatten(0, 1)
+        actions, log_probs = Discrete().sample(axes, noise.reshape(-1, 1))
+        return actions.reshape(len(outputs), -1), log_probs.reshape(len(outputs), -1).sum(dim=1)
 
     def mode(self, outputs: Tensor) -> Array:
         return Discrete().mode(self._axes(outputs))
@@ -68,20 +87,19 @@ class MultiDiscrete:
         return log_probs.sum(dim=-1), entropy.sum(dim=-1)
 
     def _axes(self, outputs: Tensor) -> Tensor:
-        absent = torch.from_numpy(self._absent).to(outputs.device)
-        return outputs[..., torch.from_numpy(self._columns)].masked_fill(absent, 2 * NEVER)
+        padded = outputs[..., self._columns.like(outputs)]
+        return padded.masked_fill(self._absent.like(outputs), 2 * NEVER)
 
 
-class Gaussian:
+class Gaussian(Head):
     """Means, then deviations. A sample may lie outside −1 to 1, and the game clips it."""
 
     def sample(
-        self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1.0
-    ) -> tuple[Array, Floats]:
+        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
+    ) -> tuple[Tensor, Tensor]:
         mean, log_deviation = self.parameters(outputs)
-        noise = torch.from_numpy(rng.standard_normal(tuple(mean.shape), np.float32))
         actions = mean + noise * log_deviation.exp() * temperature**0.5
-        return actions.numpy(), self.log_prob_and_entropy(outputs, actions)[0].numpy()
+        return actions, self.log_prob(outputs, actions)
 
     def mode(self, outputs: Tensor) -> Array:
         return np.asarray(self.parameters(outputs)[0])
@@ -104,6 +122,11 @@ def head_for(actions: ActionSpace) -> Head:
     return MultiDiscrete(actions.choices) if actions.shape else Discrete()
 
 
-def choose(head: Head, outputs: Tensor, temperature: float, rng: np.random.Generator) -> Array:
-    """The best action of each row at temperature 0, and a drawn one above it."""
-    return head.mode(outputs) if temperature < 1e-6 else head.sample(outputs, rng, temperature)[0]
+def choose(
+    actions: ActionSpace, outputs: Tensor, temperature: float, rng: np.random.Generator
+) -> Array:
+    """The likeliest action of each row at temperature 0, and a drawn one above it."""
+    if temperature < 1e-6:
+        return head_for(actions).mode(outputs)
+    noise = torch.from_numpy(actions.noise(len(outputs), rng))
+    return np.asarray(head_for(actions).sample(outputs, noise, temperature)[0])

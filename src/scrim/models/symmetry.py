@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from scrim.games.spaces import Mirror, Reflection
+from scrim.models.weights import Constant
 
 
 class MirrorSymmetry:
@@ -15,13 +16,13 @@ class MirrorSymmetry:
         self._inputs, self._outputs = _matrix(mirror.inputs), _matrix(mirror.outputs)
 
     def inputs(self, x: Tensor) -> Tensor:
-        return torch.where(x[:, self._side, None] < 0, x @ self._inputs.to(x.device), x)
+        return torch.where(x[:, self._side, None] < 0, x @ self._inputs.like(x), x)
 
     def outputs(self, observations: Tensor, x: Tensor) -> Tensor:
         """An actor's outputs for the folded observations, as outputs for the real ones."""
-        return torch.where(observations[:, self._side, None] < 0, x @ self._outputs.to(x.device), x)
+        return torch.where(observations[:, self._side, None] < 0, x @ self._outputs.like(x), x)
 
 
-def _matrix(reflection: Reflection) -> Tensor:
+def _matrix(reflection: Reflection) -> Constant:
     columns = np.eye(len(reflection.order))[:, reflection.order] * reflection.signs
-    return torch.from_numpy(columns.astype(np.float32))
+    return Constant(torch.from_numpy(columns.astype(np.float32)))

@@ -8,6 +8,21 @@ from torch import Tensor, nn
 from scrim.arrays import Array
 
 
+class Constant:
+    """A tensor that is no weight, kept on each device that has asked for it."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+        self._copies: dict[torch.device, Tensor] = {}
+
+    def like(self, other: Tensor) -> Tensor:
+        if other.is_cpu:
+            return self._tensor
+        if other.device not in self._copies:
+            self._copies[other.device] = self._tensor.to(other.device)
+        return self._copies[other.device]
+
+
 def trainable(network: nn.Module) -> list[Tensor]:
     return [weight for weight in network.parameters() if weight.requires_grad]
 

@@ -32,5 +32,5 @@ class PolicyPlayer:
 
     def act(self, matches: Matches, seats: Ints) -> None:
         outputs = torch.from_numpy(self.outputs(matches, seats))
-        actions = choose(self._actor.head, outputs, self._temperature, self._rng)
+        actions = choose(self.actions, outputs, self._temperature, self._rng)
         self._game.control(matches, seats, actions)

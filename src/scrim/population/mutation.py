@@ -50,7 +50,7 @@ def _scale(key: str, value: Any, factor: float) -> Any:
     if factor == 1:
         return value
     if isinstance(value, list):
-        return [[step, _short(level * factor)] for step, level in value]
+        return [[step, _scale(key, float(level), factor)] for step, level in value]
     if isinstance(value, int):
         value = round(value * factor)
     elif key in NEAR_ONE:

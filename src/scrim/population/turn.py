@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scrim.algorithms.device import Device
 from scrim.games.protocol import Game
 from scrim.league import elo
 from scrim.league.plan import MatchmakingPlan, MatchResults
@@ -42,7 +41,7 @@ class Turn:
         # Any damage was named when the population was opened.
         learner = load_member(self.member, own, self.folder, self.last, lambda _: None)
         if own.ppo.threads == "auto":
-            learner.ppo.device = Device(own.ppo.model_copy(update={"threads": self.threads}))
+            learner.ppo.device.use_threads(self.threads)
         self.config.load_code()
         frozen, before = self.folder.round(self.last.number + 1), learner.seconds
         reporter = _Reporter(advance, self.last.number + 1, self.member.steps)

@@ -1,6 +1,6 @@
 """Plays one learner's seats in a batch of matches, and writes down what happens."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ class BehaviourPolicy:
 
     game: Game[Any]
     actor: Actor
-    gamma: float
+    gamma: Callable[[int], float]  # at a run's steps
     version: int = -1
     keeps_states: bool = False
     teachers: TeacherMixture | None = None
@@ -34,7 +34,9 @@ class BehaviourPolicy:
         with torch.inference_mode():
             seen = torch.from_numpy(observations).to(self.device)
             outputs = self.actor(whole_blocks(seen) if RECENT_AMD else seen)
-            return self.actor.head.sample(outputs[: len(seen)].cpu(), rng)
+            noise = torch.from_numpy(self.game.actions.noise(len(seen), rng))
+            actions, log_probs = self.actor.head.sample(outputs[: len(seen)].cpu(), noise)
+            return actions.numpy(), log_probs.numpy()
 
     def load_weights(self, version: int, weights: Mapping[str, Array]) -> None:
         if version != self.version:
@@ -108,7 +110,9 @@ class RolloutBuffer:
         self._rewards[row] = self._reward_manager.review(
             live[row], dones, steps, self.stats
         ).ravel()
-        self._running_return = self._running_return * self._behaviour.gamma + self._rewards[row]
+        self._running_return = (
+            self._running_return * self._behaviour.gamma(steps) + self._rewards[row]
+        )
         self._returns[row] = self._running_return
         if dones is not None:
             stopped = self._terminated[row] | self._truncated[row]  # a seat may, before its match

@@ -35,7 +35,7 @@ def train(
         display = Display(keys="p pause · s save · q save and quit")
         with listening() as controls, open_run(request, display.log) as run:
             for learner in run.learners.values():
-                learner.ppo.ranks = ranks
+                learner.ppo.ranks, learner.ppo.device.warn = ranks, display.log
             seconds = max(learner.seconds for learner in run.learners.values())
             trainer = Trainer(
                 run.learners,
@@ -86,5 +86,7 @@ def _introduce(run: Run, server: Server | None, log: Callable[[str], None]) -> N
     shared = f", in {ranks.count} processes" if ranks and ranks.count > 1 else ""
     log(first.game.describe())
     log(f"{playing}; learning on {first.ppo.device}{shared}.")
+    if first.ppo.device.problem:
+        log(first.ppo.device.problem)
     if server:
         log(f"Taking volunteers at {server.label}")

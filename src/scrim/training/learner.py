@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any
 
+import torch
+
 from scrim.algorithms import Algorithm
 from scrim.algorithms.distillation import Distillation
 from scrim.algorithms.ppo import PPO
@@ -37,8 +39,8 @@ class Learner:
         self._saved_steps: int | None = None
         self.game = game = open_game(own.game)
         seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
-        gamma = own.ppo.discount(game.ticks_per_second / game.tick_skip)
-        self.ppo = PPO(ModelSpec.of(own.policy, game), own.ppo, gamma, seed)
+        steps_per_second = game.ticks_per_second / game.tick_skip
+        self.ppo = PPO(ModelSpec.of(own.policy, game), own.ppo, steps_per_second, seed)
         self._algorithm: Algorithm = self.ppo
 
     def resume(self, saved: Bundle) -> None:
@@ -56,6 +58,8 @@ class Learner:
             self.ppo.adopt(source)
         self.ppo.updates = self.ppo.frozen_updates = 0
         self.ppo.taught.clear()
+        if not steps:  # the schedules begin again, so the rewards may be of another size
+            self.ppo.reward_scale.reset()
         self.steps = steps
         self.origin = origin
 
@@ -78,7 +82,12 @@ class Learner:
         return Policy(self._own.game, self._own.policy, self.ppo.actor, self.steps)
 
     def update(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
-        metrics = self._algorithm.update(rollouts.segments, run_steps)
+        try:
+            metrics = self._algorithm.update(rollouts.segments, run_steps)
+        except torch.OutOfMemoryError:  # another program may have taken the card's memory
+            self.ppo.device.free_memory()
+            self.ppo.updates += 1
+            metrics = {"skipped_batches": 1}
         self.steps += rollouts.steps
         for worker, steps in rollouts.credits.items():
             crowded = worker not in self.contributors and len(self.contributors) >= MAX_CONTRIBUTORS

@@ -63,7 +63,7 @@ def behaviour_policies(
     behaviours = {}
     for name, learner in config.each_learner().items():
         game = open_game(learner.game)
-        gamma = learner.ppo.discount(game.ticks_per_second / game.tick_skip)
+        gamma = partial(learner.ppo.discount, game.ticks_per_second / game.tick_skip)
         actor = Actor(ModelSpec.of(learner.policy, game)).to(device)
         behaviours[name] = BehaviourPolicy(
             game, actor, gamma, keeps_states=keep_states, device=device

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from scrim.algorithms.ppo import reward_unit
+from scrim.algorithms.reward_scale import RewardScale
 from scrim.arrays import Array, Floats
 from scrim.config.schema import Config
 from scrim.models.actor_critic import Actor, Network
-from scrim.models.normalisation import RunningMeanStd
 from scrim.models.probabilities import action_probabilities
 from scrim.models.weights import load_weights
 from scrim.storage.bundle import Bundle
@@ -31,9 +30,9 @@ class Critic:
         ppo = learners.get(learner, next(iter(learners.values()))).ppo
         _, network = actor.model_spec.networks(seed=0)
         load_weights(network, checkpoint.under("critic"))
-        returns = RunningMeanStd()
-        returns.restore(checkpoint.under("returns"))
-        return cls(network, reward_unit(returns, ppo))
+        scale = RewardScale(ppo.scale_rewards)
+        scale.returns.restore(checkpoint.under("returns"))
+        return cls(network, scale.unit)
 
 
 @dataclass(frozen=True)
