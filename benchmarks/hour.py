@@ -74,12 +74,7 @@ def play(name: str, folder: Path, options: argparse.Namespace) -> None:
 
 
 def goal_share(result: dict) -> tuple[float, float, float]:
-    """Of a match's first player, with Wilson's 95% interval, as if goals were independent."""
-    # Late, or this process would hold PyTorch while `train` runs, and take a share of its PSS.
-    from scrim.players.match import wilson_interval
-
-    share = result["goals"][0] / sum(result["goals"])
-    return share, *wilson_interval(share, sum(result["goals"]))
+    return result["share"], *result["share_interval"]
 
 
 def summary(result: dict) -> str:

@@ -43,15 +43,23 @@ def match(
     b: str | Path,
     *,
     mode: str | None = None,
-    games: int = 20,
+    games: int | None = None,
+    starts: str | Path | None = None,
+    points: int | None = None,
     engine: str = "auto",
     temperature: float = 0.0,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Plays full games as `scrim match` does, and gives what its `--json` prints."""
+    """Plays full games or points as `scrim match` does, and gives what its `--json` prints."""
     first, second = resolve_player(str(a)), resolve_player(str(b))
     match_config = MatchConfig.choose(
-        [first, second], mode, _count("games", games), engine, temperature
+        [first, second],
+        mode,
+        None if games is None else _count("games", games),
+        engine,
+        temperature,
+        None if starts is None else str(starts),
+        None if points is None else _count("points", points),
     )
     return play_match(first, second, match_config, seed)
 

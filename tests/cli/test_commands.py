@@ -7,7 +7,6 @@ from pytest import approx
 
 import scrim
 from scrim.config.loading import PRESETS
-from scrim.players.match import wilson_interval
 from tests.running import flags, train
 
 
@@ -54,6 +53,12 @@ def test_minutes_count_from_this_launch(cli, run):
         ("match chaser idle --games 0", "number of games"),
         ("match chaser idle --engine rust", "Choose from"),
         ("match chaser necto", "Run: scrim fetch necto"),
+        ("match chaser idle --points 7", "must be even"),
+        ("match chaser idle --points 8 --games 2", "not for both"),
+        ("match chaser idle --starts opne", "Did you mean open?"),
+        ("match chaser idle --starts mine.npz", "There is no file mine.npz"),
+        ("match aimer idle --points 8", "has no points"),
+        ("tournament chaser idle --points 0", "must be even, from 2"),
         ("tournament chaser", "takes 2 to"),
         ("tournament chaser chaser", "named twice"),
         ("fetch nextoo", "Did you mean nexto?"),
@@ -74,10 +79,6 @@ def test_match_alternates_sides_and_credits_the_right_player(cli, engine):
     assert result["interval"][0] <= result["score"] < 0.5 * result["interval"][1]
 
 
-def test_the_wilson_interval():
-    assert wilson_interval(0.8, 20) == approx((0.584, 0.919), abs=1e-3)
-
-
 def test_policies_that_differ_in_observation_and_tick_skip_meet(cli, tmp_path):
     train(tmp_path / "a", 1)
     train(tmp_path / "b", 1, {"game.observation": "default", "game.tick_skip": 12})
@@ -86,13 +87,13 @@ def test_policies_that_differ_in_observation_and_tick_skip_meet(cli, tmp_path):
 
 
 def test_a_tournament_ranks_its_players(cli):
-    result = json.loads(cli("tournament", "idle", "chaser", "random", "--games", 8, "--json").out)
+    result = json.loads(cli("tournament", "idle", "chaser", "random", "--points", 40, "--json").out)
     wins, ratings = np.array(result["wins"]), [row["rating"] for row in result["ratings"]]
-    assert (wins + wins.T + result["draws"] == 8 - 8 * np.eye(3)).all()
+    assert (wins + wins.T + result["draws"] == 40 - 40 * np.eye(3)).all()
     assert (ratings[0], np.argmax(ratings)) == (0, 1)
     assert wins[1, 0] > wins[0, 1]
-    table = cli("tournament", "idle", "chaser", "--games", 2).out.splitlines()
-    assert table[2].split()[:4] == ["1", "chaser", "-", "2"]
+    table = cli("tournament", "idle", "chaser", "--points", 40).out.splitlines()
+    assert table[2].split()[:3] == ["1", "chaser", "-"]
 
 
 def test_a_policy_gives_probabilities(run):

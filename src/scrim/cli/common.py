@@ -24,7 +24,7 @@ def count(text: str) -> int:
 
 PLAYER = (
     "A run or population folder, a policy file, RUN@NAME, idle, random, chaser, necto, nexto, "
-    "aimer or module:name."
+    "element, aimer or module:name."
 )
 
 Assignments = Annotated[
@@ -36,7 +36,22 @@ Steps = Annotated[
     typer.Option(parser=count, metavar="N", help="Stop when the run has this many steps."),
 ]
 Minutes = Annotated[float | None, typer.Option(metavar="M", help="Stop after this long.")]
-Games = Annotated[int, typer.Option(parser=count, metavar="N", help="Games for each pair.")]
+Games = Annotated[
+    int | None, typer.Option(parser=count, metavar="N", help="Full games for each pair. [20]")
+]
+Starts = Annotated[
+    str | None,
+    typer.Option(
+        metavar="open|kickoff|FILE",
+        help="Play points from these starts, each to the first goal or for 40 s. [open]",
+    ),
+]
+Points = Annotated[
+    int | None,
+    typer.Option(
+        parser=count, metavar="N", help="Points for each pair, two from each start. [768]"
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Mode = Annotated[
     str | None, typer.Option(help="1v1, 2v2, 3v3 and so on. By default, the first policy's.")
@@ -45,7 +60,9 @@ Engine = Annotated[str, typer.Option(help="The physics: auto, native or python."
 Temperature = Annotated[
     float, typer.Option(help="At 0 a policy takes its best action; at 1 it samples as in training.")
 ]
-Seed = Annotated[int, typer.Option(parser=count, metavar="N", help="Seeds kickoffs and sampling.")]
+Seed = Annotated[
+    int, typer.Option(parser=count, metavar="N", help="Seeds the starts and sampling.")
+]
 
 
 def changes_from(

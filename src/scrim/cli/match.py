@@ -1,43 +1,69 @@
 """`scrim match`"""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import typer
 
-from scrim.cli.common import PLAYER, Engine, Games, Json, Mode, Seed, Temperature, games_bar
+from scrim.cli import common
+from scrim.cli.common import Engine, Games, Json, Mode, Points, Seed, Starts, Temperature
 from scrim.errors import printable
+
+BOX_FORMS = {"speed": ",.0f", "boost": ".0f", "empty_tank": ".0%", "on_ground": ".0%"}
 
 
 def match(
-    a: Annotated[str, typer.Argument(help=PLAYER)],
+    a: Annotated[str, typer.Argument(help=common.PLAYER)],
     b: Annotated[str, typer.Argument(help="Its opponent.")],
     mode: Mode = None,
-    games: Games = 20,
+    games: Games = None,
+    starts: Starts = None,
+    points: Points = None,
     engine: Engine = "auto",
     temperature: Temperature = 0.0,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Play full games between two players, sides alternating."""
+    """Play full games or points between two players, sides alternating."""
     from scrim.players.match import MatchConfig, play_match
     from scrim.players.resolve import resolve_player
 
-    first, second = resolve_player(a), resolve_player(b)
-    match_config = MatchConfig.choose([first, second], mode, games, engine, temperature)
-    with games_bar(games) as advance:
+    players = first, second = resolve_player(a), resolve_player(b)
+    match_config = MatchConfig.choose(players, mode, games, engine, temperature, starts, points)
+    with common.games_bar(match_config.games) as advance:
         result = play_match(first, second, match_config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     wins, goals = result["wins"], result["goals"]
-    print(
-        printable(
-            f"{a} against {b}: {games} games of {match_config.mode}, {result['engine']} engine"
-        )
-    )
-    print(f"wins   {wins[0]} - {wins[1]}, {result['draws']} drawn")
-    share = f", {goals[0] / sum(goals):.0%}" if sum(goals) else ""
-    print(f"goals  {goals[0]} - {goals[1]}{share}")
-    low, high = result["interval"]
-    print(f"score  {result['score']:.0%}, and {low:.0%} to {high:.0%} with 95% confidence")
+    print(printable(f"{a} against {b}: {match_config}, {result['engine']} engine"))
+    if match_config.starts:
+        print(f"goals  {goals[0]} - {goals[1]}, and {result['draws']} points with no goal")
+    else:
+        print(f"wins   {wins[0]} - {wins[1]}, {result['draws']} drawn")
+        print(f"score  {_with_interval(result['score'], *result['interval'])}")
+        print(f"goals  {goals[0]} - {goals[1]}")
+    if sum(goals):
+        print(f"share  {_with_interval(result['share'], *result['share_interval'])}")
+    if result["box"][0]:
+        print()
+        _print_box(result["players"], result["box"])
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    return f"{value:.0%}, and {low:.0%} to {high:.0%} with 95% confidence"
+
+
+def _print_box(players: Sequence[str], box: Sequence[Mapping[str, float]]) -> None:
+    first, second = players if players[0] != players[1] else ("first", "second")
+    rows = [
+        {"": key.replace("_", " ")}
+        | {
+            printable(name): format(side[key], BOX_FORMS.get(key, ","))
+            for name, side in zip((first, second), box, strict=True)
+        }
+        for key in box[0]
+        if key != "seconds"
+    ]
+    common.print_table(rows, text_columns=1)

@@ -7,14 +7,16 @@ from typing import Annotated
 import typer
 
 from scrim.cli import common
-from scrim.cli.common import Engine, Games, Json, Mode, Seed, Temperature
+from scrim.cli.common import Engine, Games, Json, Mode, Points, Seed, Starts, Temperature
 from scrim.errors import printable
 
 
 def tournament(
     players: Annotated[list[str], typer.Argument(help=f"Two or more. {common.PLAYER}")],
     mode: Mode = None,
-    games: Games = 20,
+    games: Games = None,
+    starts: Starts = None,
+    points: Points = None,
     engine: Engine = "auto",
     temperature: Temperature = 0.0,
     seed: Seed = 0,
@@ -27,15 +29,15 @@ def tournament(
 
     require_a_field([spec.strip() for spec in players])
     loaded = [resolve_player(spec) for spec in players]
-    match_config = MatchConfig.choose(loaded, mode, games, engine, temperature)
-    with common.games_bar(games * math.comb(len(players), 2)) as advance:
+    match_config = MatchConfig.choose(loaded, mode, games, engine, temperature, starts, points)
+    with common.games_bar(match_config.games * math.comb(len(players), 2)) as advance:
         result = play_tournament(loaded, match_config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     ratings, wins = result["ratings"], result["wins"]
     order = sorted(range(len(players)), key=lambda player: -ratings[player]["rating"])
-    print(printable(f"Wins of row over column, in {games} games of {match_config.mode} a pair"))
+    print(printable(f"Wins of row over column, in {match_config} a pair"))
     rows = [
         {"player": f"{rank}  {loaded[a].spec}"}
         | {str(column): "-" if a == b else str(wins[a][b]) for column, b in enumerate(order, 1)}

@@ -7,7 +7,7 @@ A batch has `count` matches with the same seats in each. Seat `s` of match `m` h
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.spaces import ActionSpace, ObservationSpace
@@ -159,6 +159,28 @@ class Game(Protocol[M]):
 
     def own_bot(self, reference: str) -> Player[M]:
         """The user's scripted player that `module:name` stands for."""
+
+
+class BoxScore(Protocol):
+    """What each of two players did, over any number of batches."""
+
+    def follow(self, matches: Any, firsts: Flags) -> None:
+        """Counts a batch from now on. `firsts` are the first player's (count, seats)."""
+
+    def summary(self) -> list[dict[str, float]]: ...
+
+
+@runtime_checkable
+class PointsGame(Protocol):
+    """A game whose full games are long, so that players are better measured by single points."""
+
+    def point_starts(self, mode: str, name: str, count: int, seed: int) -> Floats:
+        """(count, state_size) from the starts of this name. Every such game has "open"."""
+
+    def points(self, mode: str, starts: Floats, seed: int) -> Matches:
+        """A match for each start, to the first goal or a time limit. One that is over stays so."""
+
+    def box_score(self) -> BoxScore: ...
 
 
 def minutes_and_seconds(seconds: int) -> str:

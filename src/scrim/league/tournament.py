@@ -11,6 +11,7 @@ from scrim.league import elo
 from scrim.league.rating_table import Entry, RatingTable
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
+from scrim.players.share import Share
 
 MAX_PLAYERS = 200
 
@@ -31,9 +32,12 @@ def play_tournament(
     """In each matrix, row i and column j is what player i took from player j."""
     rng = np.random.default_rng(seed)
     wins, draws, goals = np.zeros((3, len(players), len(players)), int)
+    shares = [[Share(None, 0.0, 1.0) for _ in players] for _ in players]
     games = []
     for a, b in combinations(range(len(players)), 2):
-        scores = match_config.play(players[a], players[b], int(rng.integers(2**63)), advance)
+        outcome = match_config.play(players[a], players[b], int(rng.integers(2**63)), advance)
+        scores, samples = outcome.scores, outcome.by_sample(outcome.scores)
+        shares[a][b], shares[b][a] = Share.of(samples), Share.of(samples[:, ::-1])
         lead = scores[:, 0] - scores[:, 1]
         wins[a, b], wins[b, a] = (lead > 0).sum(), (lead < 0).sum()
         draws[a, b] = draws[b, a] = (lead == 0).sum()
@@ -47,12 +51,14 @@ def play_tournament(
         rating_table.rate(rating_table.entries[a], rating_table.entries[b], score)
     return {
         "players": [loaded.spec for loaded in players],
-        "mode": match_config.mode,
-        "engine": match_config.game.engine,
-        "games": match_config.games,
+        **match_config.json(),
         "wins": wins.tolist(),
         "draws": draws.tolist(),
         "goals": goals.tolist(),
+        **{
+            key: [[share.json()[key] for share in row] for row in shares]
+            for key in ("share", "share_interval")
+        },
         "ratings": [
             {"player": entry.name} | rating_table.row(entry) for entry in rating_table.entries
         ],

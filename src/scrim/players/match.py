@@ -1,47 +1,77 @@
-"""A match: full games between two players."""
+"""A match between two players: full games, or points from given starts."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from scrim.arrays import Ints
 from scrim.errors import UserError
-from scrim.games.protocol import Game
+from scrim.games.protocol import Game, Matches, PointsGame
 from scrim.games.registry import ENGINES, game_of, open_game
 from scrim.hardware.threads import one_thread
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.series import Series
+from scrim.players.share import Share, wilson_interval
 from scrim.settings import chosen, require_temperature
 
 MAX_GAMES = 100_000
-Z_95 = 1.96
-GAMES_AT_ONCE = 128  # even, so that sides go on alternating from one batch to the next
+DEFAULT_GAMES, DEFAULT_POINTS = 20, 768
+OPEN_PLAY = "open"
+# Both are even, so that sides go on alternating from one batch to the next.
+GAMES_AT_ONCE, POINTS_AT_ONCE = 128, 256
+
+
+class Watcher(Protocol):
+    """Looks on while a match is played, one batch after another."""
+
+    def begin(self, series: Series) -> None:
+        """A batch is at its starts."""
+
+    def after_step(self, series: Series, finished: Ints) -> None:
+        """The batch has played on, and `finished` are the games that this step ended."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: Ints  # (games or points, 2): the first player's goals, then the second's
+    samples: Ints  # for each, the independent sample that it is part of
+    box: list[dict[str, float]]  # the first player's and the second's; empty unless asked for
+
+    @property
+    def share(self) -> Share:
+        return Share.of(self.by_sample(self.scores))
+
+    def by_sample(self, scores: Ints) -> Ints:
+        sums = np.zeros((self.samples.max() + 1, 2), np.int64)
+        np.add.at(sums, self.samples, scores)
+        return sums
 
 
 @dataclass(frozen=True)
 class MatchConfig:
-    """Where and how some players meet."""
+    """Where and how some players meet. With `starts`, `games` is a count of points."""
 
     game: Game[Any]
     mode: str
     games: int
     temperature: float
+    starts: str | None = None
 
     @classmethod
     def choose(
         cls,
         players: Sequence[LoadedPlayer],
         mode: str | None,
-        games: int,
+        games: int | None,
         engine: str,
         temperature: float,
+        starts: str | None = None,
+        points: int | None = None,
     ) -> "MatchConfig":
         """The first policy's game, or the bots', in its first even mode unless one is named."""
-        if not 1 <= games <= MAX_GAMES:
-            raise UserError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
+        count, starts = _length(games, starts, points)
         require_temperature(temperature)
         engine = chosen("Engine", engine, ENGINES)
         settings = next((e.policy.game for e in players if e.policy), None)
@@ -51,25 +81,87 @@ class MatchConfig:
         mode = next(even, game.duel) if mode is None else mode.strip().lower()
         if len(set(game.teams(mode))) < 2:
             raise UserError(f"A match needs two sides, and {mode} has one.")
+        if starts is not None and not isinstance(game, PointsGame):
+            raise UserError(f"A match of {settings.rules} has no points or starts. Ask for games.")
         for loaded in players:
             loaded.try_out(settings, mode)
-        return cls(game, mode, games, temperature)
+        return cls(game, mode, count, temperature, starts)
+
+    @property
+    def unit(self) -> str:
+        return "games" if self.starts is None else "points"
+
+    def __str__(self) -> str:
+        origin = "" if self.starts is None else f" from {self.starts} starts"
+        return f"{self.games:,} {self.unit} of {self.mode}{origin}"
+
+    def json(self) -> dict[str, Any]:
+        terms = {"mode": self.mode, "engine": self.game.engine, "games": self.games}
+        return terms | ({"starts": self.starts, "points": self.games} if self.starts else {})
 
     def play(
-        self, a: LoadedPlayer, b: LoadedPlayer, seed: int, advance: Callable[[int], None]
-    ) -> Ints:
-        """(games, 2): the points of `a` and of `b`. `advance` hears each step's ended games."""
-        seeds = iter(np.random.default_rng(seed).integers(2**63, size=MAX_GAMES).tolist())
-        first, second = (e.player(self.game, self.temperature, next(seeds)) for e in (a, b))
+        self,
+        a: LoadedPlayer,
+        b: LoadedPlayer,
+        seed: int,
+        advance: Callable[[int], None] = lambda _: None,
+        watchers: Sequence[Watcher] = (),
+        with_box: bool = False,
+    ) -> Outcome:
+        """A seed gives the same starts, whoever plays. `advance` hears each step's ended games."""
+        rng = np.random.default_rng(seed)
+        first, second = (e.player(self.game, self.temperature, _seed(rng)) for e in (a, b))
+        box = self.game.box_score() if with_box and isinstance(self.game, PointsGame) else None
+        samples, batches = self._batches(rng)
         scores = []
         with one_thread():
-            for played in range(0, self.games, GAMES_AT_ONCE):
-                count = min(GAMES_AT_ONCE, self.games - played)
-                series = Series(self.game.full_games(self.mode, count, next(seeds)), first, second)
+            for matches in batches:
+                series = Series(matches, first, second)
+                if box:
+                    box.follow(matches, series.firsts)
+                for watcher in watchers:
+                    watcher.begin(series)
                 while not series.over.all():
-                    advance(len(series.step()))
+                    finished = series.step()
+                    for watcher in watchers:
+                        watcher.after_step(series, finished)
+                    advance(len(finished))
                 scores.append(series.scores)
-        return np.concatenate(scores)
+        return Outcome(np.concatenate(scores), samples, box.summary() if box else [{}, {}])
+
+    def _batches(self, rng: np.random.Generator) -> tuple[Ints, Iterator[Matches]]:
+        game, mode, count = self.game, self.mode, self.games
+        if self.starts is None:
+            sizes = (min(GAMES_AT_ONCE, count - at) for at in range(0, count, GAMES_AT_ONCE))
+            return np.arange(count), (game.full_games(mode, size, _seed(rng)) for size in sizes)
+        assert isinstance(game, PointsGame)
+        states = game.point_starts(mode, self.starts, count // 2, _seed(rng)).repeat(2, axis=0)
+        # However often a state is played, it is one sample: it goes much the same way each time.
+        samples = np.unique(states, axis=0, return_inverse=True)[1].ravel()
+        parts = np.split(states, range(POINTS_AT_ONCE, count, POINTS_AT_ONCE))
+        return samples, (game.points(mode, part, _seed(rng)) for part in parts)
+
+
+def _seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
+def _length(games: int | None, starts: str | None, points: int | None) -> tuple[int, str | None]:
+    """The count of games, or the count of points and their starts."""
+    if starts is None and points is None:
+        games = DEFAULT_GAMES if games is None else games
+        if not 1 <= games <= MAX_GAMES:
+            raise UserError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
+        return games, None
+    if games is not None:
+        raise UserError("Ask for full games, or for points and their starts, but not for both.")
+    points = DEFAULT_POINTS if points is None else points
+    if points % 2 or not 2 <= points <= MAX_GAMES:
+        raise UserError(
+            f"Each start is played from both sides, so the number of points must be even, from 2 "
+            f"to {MAX_GAMES:,}, not {points}."
+        )
+    return points, OPEN_PLAY if starts is None else starts.strip()
 
 
 def play_match(
@@ -79,25 +171,20 @@ def play_match(
     seed: int,
     advance: Callable[[int], None] = lambda _: None,
 ) -> dict[str, Any]:
-    scores = match_config.play(a, b, seed, advance)
-    lead = scores[:, 0] - scores[:, 1]
-    points = float(np.sign(lead).mean() + 1) / 2
+    outcome = match_config.play(a, b, seed, advance, with_box=True)
+    lead = np.sign(outcome.scores[:, 0] - outcome.scores[:, 1])
+    score = float(lead.mean() + 1) / 2
+    interval = wilson_interval(score, len(lead))
+    if match_config.starts:
+        interval = Share.of(outcome.by_sample(np.stack([1 + lead, 1 - lead], axis=1)))[1:]
     return {
         "players": [a.spec, b.spec],
-        "mode": match_config.mode,
-        "engine": match_config.game.engine,
-        "games": match_config.games,
+        **match_config.json(),
         "wins": [int((lead > 0).sum()), int((lead < 0).sum())],
         "draws": int((lead == 0).sum()),
-        "goals": scores.sum(axis=0).tolist(),
-        "score": round(points, 4),
-        "interval": [round(end, 4) for end in wilson_interval(points, match_config.games)],
+        "goals": outcome.scores.sum(axis=0).tolist(),
+        "score": round(score, 4),
+        "interval": [round(end, 4) for end in interval],
+        **outcome.share.json(),
+        "box": outcome.box,
     }
-
-
-def wilson_interval(score: float, games: int) -> tuple[float, float]:
-    """Where the true score lies, with 95% confidence. Draws only make it cautious."""
-    pull = Z_95**2 / games
-    reach = math.sqrt(pull * score * (1 - score) + pull**2 / 4)
-    low, high = ((score + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
-    return max(low, 0.0), min(high, 1.0)

@@ -1,4 +1,4 @@
-"""Full games between two players, all at once."""
+"""Full games or points between two players, all at once."""
 
 from typing import Any
 
@@ -21,6 +21,7 @@ class Series:
         self._players = {"first": first, "second": second}
         self._stepper = Stepper(games)
         self._sides = np.arange(games.count) % 2 if sides is None else sides
+        self.firsts = games.teams == self._sides[:, None]  # (games, seats) of the first player
         for game, side in enumerate(self._sides):
             self._stepper.seat(game, ["first" if t == side else "second" for t in games.teams])
 

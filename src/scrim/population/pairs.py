@@ -38,7 +38,9 @@ class Pair:
         match_config = MatchConfig(
             open_game(config.game), self.mode, rules.games, rules.temperature
         )
-        scores = match_config.play(a, b, int(config.rng(self.terms).integers(2**63)), advance)
+        scores = match_config.play(
+            a, b, int(config.rng(self.terms).integers(2**63)), advance
+        ).scores
         lead = np.sign(scores[:, 0] - scores[:, 1])
         return [int((lead == sign).sum()) for sign in (1, 0, -1)]
 

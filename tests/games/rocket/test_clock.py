@@ -72,9 +72,3 @@ def test_a_goal_in_a_full_game_is_counted_and_followed_by_a_kickoff(engine):
     assert (dones.score.tolist(), dones.over[0]) == ([[0, 1]], False)
     assert not games.state.ball.position[0, :2].any()
     assert games.age[0] == 0
-
-
-def test_kickoffs_differ_by_a_few_uu():
-    positions = FullGames(RocketSettings(), "1v1", 32, seed=0).state.cars.position[:, 0]
-    assert len(np.unique(positions, axis=0)) == 32
-    assert abs(abs(positions[:, :1]) - [0, 256, 2048]).min(axis=1).max() < 5

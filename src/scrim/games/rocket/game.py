@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Bot, Player, RewardManager
 from scrim.games.rocket.actions import controller
 from scrim.games.rocket.adapters.parts import is_stock
+from scrim.games.rocket.box_score import RocketBoxScore
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
-from scrim.games.rocket.matches import Episodes, FullGames, RocketMatches
+from scrim.games.rocket.matches import Episodes, FullGames, Points, RocketMatches
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.reward_manager import RocketRewardManager
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.starts.points import point_starts
 from scrim.games.rocket.state import State
 from scrim.games.rocket.view import View
 from scrim.usercode.imports import load
@@ -80,6 +84,15 @@ class RocketLeague:
 
     def full_games(self, mode: str, count: int, seed: int) -> RocketMatches:
         return FullGames(self.settings, mode, count, seed)
+
+    def point_starts(self, mode: str, name: str, count: int, seed: int) -> Floats:
+        return point_starts(name, self.teams(mode), count, np.random.default_rng(seed))
+
+    def points(self, mode: str, starts: Floats, seed: int) -> RocketMatches:
+        return Points(self.settings, mode, starts, seed)
+
+    def box_score(self) -> RocketBoxScore:
+        return RocketBoxScore()
 
     def observe(self, matches: View, which: Flags | None = None) -> Floats:
         if which is None:

@@ -1,6 +1,7 @@
-"""Batches of matches: training episodes, and full games by the clock."""
+"""Batches of matches: training episodes, full games by the clock, and points."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,12 +16,13 @@ from scrim.games.rocket.field import REAL_DELAY, TICKS_PER_SECOND
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.starts.kickoff import varied_kickoff
 from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.games.rocket.state import SCOREBOARD, State
 from scrim.games.rocket.view import View
 from scrim.usercode.parts import Part
 
-KICKOFF_JITTER = 3.0  # uu; without it two players that never vary would play only five games
+POINT_TICKS = 40 * TICKS_PER_SECOND
 
 
 class RocketMatches(View, ABC):
@@ -32,6 +34,9 @@ class RocketMatches(View, ABC):
         self.count = count
         self.teams = teams_of(mode)
         super().__init__(State.blank(count, self.teams))
+        # Each hears, in check_done and before any new kickoff: the state with its `previous` and
+        # its `goal`, the ticks between the two, and which matches were playing.
+        self.listeners: list[Callable[[State, int, Flags], None]] = []
         self._settings = settings
         self._rng = np.random.default_rng(seed)
         self._engine: Engine = (
@@ -119,6 +124,8 @@ class RocketMatches(View, ABC):
         state.score += state.goal[:, None] == [1, -1]
         ticks, self._ticks = self._ticks, 0
         self._watch.run(ticks, np.asarray(state.touched.any(axis=1)))
+        for listener in self.listeners:
+            listener(state, ticks, self._playing & ~broken)
         dones = self._dones(state, ticks, broken)
         self._judged.data[:] = state.data
         return dones
@@ -173,13 +180,10 @@ def _any(endings: list[Part], state: State) -> Flags:
 class FullGames(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         super().__init__(settings, mode, count, seed)
-        self._kickoffs = StartSampler({"kickoff": 1.0}, self.teams, self._rng)
         self.reset(self._playing, 0)
 
     def _starts(self, count: int, steps: int) -> Floats:
-        state = State(self._kickoffs.sample(count, steps), self.teams)
-        spots = state.cars.position[..., :2]
-        spots += self._rng.uniform(-KICKOFF_JITTER, KICKOFF_JITTER, spots.shape)
+        varied_kickoff(state := State.blank(count, self.teams), self._rng)
         return state.data
 
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
@@ -191,5 +195,23 @@ class FullGames(RocketMatches):
             rows = self._starts(np.count_nonzero(kickoff), 0)
             rows[:, SCOREBOARD] = state.data[kickoff, SCOREBOARD]
             self.load(kickoff, rows)
+        never = np.zeros(self.count, bool)
+        return Dones(~self._playing, never, never, state.score.astype(np.int64))
+
+
+class Points(RocketMatches):
+    """Each match is played from a given state to the first goal, or for 40 s."""
+
+    def __init__(self, settings: RocketSettings, mode: str, starts: Floats, seed: int) -> None:
+        super().__init__(settings, mode, len(starts), seed)
+        self._states = starts
+        self.load(self._playing, starts)
+
+    def _starts(self, count: int, steps: int) -> Floats:
+        return self._rng.choice(self._states, count)
+
+    def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
+        run_clock(state, ticks)  # for an observation that shows it
+        self._playing &= (state.goal == 0) & (self._watch.played < POINT_TICKS) & ~broken
         never = np.zeros(self.count, bool)
         return Dones(~self._playing, never, never, state.score.astype(np.int64))

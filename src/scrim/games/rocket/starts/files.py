@@ -37,6 +37,11 @@ def save_states(path: str | Path, state: State) -> None:
     write_atomically(Path(path), data.getvalue())
 
 
+def read_states(path: Path) -> State:
+    """What `save_states` wrote."""
+    return _read_states(path, _open(path))
+
+
 class FileStart:
     def __init__(self, name: str, teams: Ints) -> None:
         path, self._weights = find_file(name), None
@@ -60,8 +65,11 @@ class FileStart:
                 f"{path} has no states of {'v'.join(map(str, np.bincount(teams, minlength=2)))}."
             )
 
-    def __call__(self, state: State, rng: np.random.Generator) -> None:
-        drawn = rng.choice(self._rows, len(state), p=self._weights)
+    def __call__(self, state: State, rng: np.random.Generator, repeats: bool = True) -> None:
+        if repeats or self._weights is not None:
+            drawn = rng.choice(self._rows, len(state), p=self._weights)
+        else:
+            drawn = np.resize(rng.permutation(self._rows), len(state))
         if self._states is None:
             replays.read_frames(self._frames[drawn], state)
         else:

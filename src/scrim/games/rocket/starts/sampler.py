@@ -56,10 +56,13 @@ class StartSampler:
         part(state, self._rng)
         if not np.isfinite(state.data).all():
             raise part.fault("gave NaN or infinity")
-        # RocketSim leaves a ball with no velocity at all hanging in the air.
-        still = ~state.ball.velocity.any(axis=1) & (
-            state.ball.position[:, 2] > field.BALL_REST_Z + 1
-        )
-        state.ball.velocity[still, 2] = -0.1
-        state.tick = state.goal = state.cars.contacts = state.cars.demolitions = 0
-        return state.data
+        return ready(state)
+
+
+def ready(state: State) -> Floats:
+    """The rows of placed matches, made fit to be loaded."""
+    # RocketSim leaves a ball with no velocity at all hanging in the air.
+    still = ~state.ball.velocity.any(axis=1) & (state.ball.position[:, 2] > field.BALL_REST_Z + 1)
+    state.ball.velocity[still, 2] = -0.1
+    state.tick = state.goal = state.cars.contacts = state.cars.demolitions = 0
+    return state.data
