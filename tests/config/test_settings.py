@@ -103,3 +103,36 @@ def test_a_half_life_replaces_an_inherited_gamma():
 
 def test_the_observation_is_padded_to_the_largest_mode():
     assert starter_with("game.modes.3v2=1").game.observation.team_size == 3
+
+
+def test_a_users_strings_and_option_names_arrive_as_typed(load):
+    config = load(
+        """[GAME.observation]
+K = 3
+Name = "mine:sight"
+Mirror = { Weight = [True, False] }
+args = "render=True, fps=30\u00a0" # x=True
+[policy]
+network = "mine:Net"
+options = { Args = 'a=False}', Flag = False }
+"""
+    )
+    assert config.game.observation.model_extra == {
+        "K": 3,
+        "Mirror": {"Weight": [True, False]},
+        "args": "render=True, fps=30\u00a0",
+    }
+    assert config.policy.options == {"Args": "a=False}", "Flag": False}
+
+
+def test_set_keeps_options_as_typed_and_leaves_the_others_alone():
+    config = starter_with(
+        "game.observation.name=mine:sight",
+        "game.observation.Team_Size=3",
+        "policy.options={name='a', gamma=1}",
+        "policy.options.name=b",
+        "policy.options.half_life_seconds=False",
+    )
+    assert config.game.observation.model_extra == {"Team_Size": 3}
+    assert config.policy.options == {"name": "b", "gamma": 1, "half_life_seconds": False}
+    assert starter_with("game.observation.Team_Size=3").game.observation.team_size == 3

@@ -15,8 +15,22 @@ PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets"
 DEFAULT_PRESET = "starter"
 MAX_BYTES = 256 << 10
 MAX_EXTENDS = 16
+NOT_SETTINGS = {
+    ".safetensors": "To start a run from these weights, name them with --from.",
+    ".py": 'Name your Python in a TOML file, as "module:name". `scrim init` prints one.',
+    **dict.fromkeys((".pt", ".pth"), "`scrim import` reads other trainers' checkpoints."),
+}
 LONG_DOTTED_KEY = re.compile(r"^(?:[^.=,#\n]*\.){100}", re.MULTILINE)  # quadratic to parse
-CAPITAL_BOOLEAN = re.compile(r"(?<==)[ \t]*(?:True|TRUE|False|FALSE)(?=[ \t]*(?:[#,}]|$))", re.M)
+# TOML's four kinds of string, and its comments. One that is never closed still counts.
+STRINGS = (
+    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\Z)',
+    r"'{3}.*?(?:'{3,5}|\Z)",
+    r'"(?:\\.|[^"\\\n])*"?',
+    r"'[^'\n]*'?",
+    r"#[^\n]*",
+)
+PIECES = re.compile(f"({'|'.join(STRINGS)})|[^\"'#]+", re.DOTALL)
+CAPITAL_BOOLEAN = re.compile(r"(?<=[=,\[\s])(?:True|TRUE|False|FALSE)(?=[ \t]*(?:[,}\]]|$))", re.M)
 ODD_SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None})
 
 
@@ -27,6 +41,8 @@ def find(source: str | Path, config_dir: Path = Path()) -> Path:
     path = config_dir / Path(source).expanduser()
     if path.is_dir():
         raise UserError(f"{path} is a folder. To go on with a run, name it with --out.")
+    if path.suffix.lower() in NOT_SETTINGS:
+        raise UserError(f"{path} is not a settings file. {NOT_SETTINGS[path.suffix.lower()]}")
     if not path.is_file():
         raise UserError(f"There is no preset or file {source}. {suggestion(str(source), PRESETS)}")
     return path
@@ -61,7 +77,7 @@ def extended(table: Table, path: Path, chain: tuple[Path, ...] = ()) -> Table:
 
 
 def parse(text: str, path: Path) -> Table:
-    text = CAPITAL_BOOLEAN.sub(lambda word: word[0].lower(), text.translate(ODD_SPACES))
+    text = _repaired(text)
     try:
         if LONG_DOTTED_KEY.search(text):
             raise RecursionError
@@ -70,6 +86,17 @@ def parse(text: str, path: Path) -> Table:
         raise UserError(f"{path} nests too deeply to be settings.") from None
     except ValueError as error:
         raise UserError(f"{path} is not valid TOML: {error}.{_hint(text, str(error))}") from error
+
+
+def _repaired(text: str) -> str:
+    """With `True` in lower case and plain spaces, everywhere but inside strings."""
+
+    def repair(piece: re.Match[str]) -> str:
+        if piece[1]:
+            return piece[1]
+        return CAPITAL_BOOLEAN.sub(lambda word: word[0].lower(), piece[0].translate(ODD_SPACES))
+
+    return PIECES.sub(repair, text)
 
 
 def _hint(text: str, error: str) -> str:
@@ -89,7 +116,7 @@ def _hint(text: str, error: str) -> str:
 def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
     """`table` with each dotted key set. A table given as a value replaces the one there."""
     for key, value in assignments:
-        path = _key_path(key)
+        path = _key_path(key, table)
         clear: Any = None
         change: Any = tidy_value(value, path)
         for part in reversed(path):
@@ -98,10 +125,12 @@ def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
     return table
 
 
-def _key_path(key: str) -> tuple[str, ...]:
+def _key_path(key: str, table: Any) -> tuple[str, ...]:
     path: tuple[str, ...] = ()
     for part in re.findall(r"\"[^\"]*\"|'[^']*'|[^.]+", key)[:100]:
-        path = (*path, tidy_key(part.strip("\"'"), path))
+        table = table if isinstance(table, dict) else {"name": table}
+        path = (*path, tidy_key(part.strip("\"'"), path, table.get("name")))
+        table = table.get(path[-1], {})
     if not path:
         raise UserError("A setting needs a key, as in ppo.epochs=2.")
     return path
@@ -113,6 +142,6 @@ def assignment(text: str) -> tuple[str, Any]:
     if not equals:
         raise UserError(f"--set takes KEY=VALUE, as in --set ppo.epochs=2, not {text!r}.")
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
+        return key, tomllib.loads(_repaired(f"value = {value}"))["value"]
     except (ValueError, RecursionError):
         return key, value.strip()

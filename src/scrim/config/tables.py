@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from scrim.errors import UserError
-from scrim.games.registry import DEFAULT_GAME
+from scrim.games.registry import DEFAULT_GAME, OBSERVATION_KEYS
 from scrim.settings import as_key
-from scrim.usercode.imports import reference_to
+from scrim.usercode.imports import is_reference, reference_to
 
 Table: TypeAlias = dict[str, Any]
 
@@ -20,8 +20,9 @@ def tidy(table: Mapping[str, Any], path: tuple[str, ...] = ()) -> Table:
     if len(path) > MAX_DEPTH:
         raise UserError(f"{'.'.join(path)}: tables nest deeper than the limit of {MAX_DEPTH}.")
     result: Table = {}
+    part = next((value for key, value in table.items() if as_key(str(key)) == "name"), None)
     for key, value in table.items():
-        name = tidy_key(reference_to(key) if callable(key) else str(key), path)
+        name = tidy_key(reference_to(key) if callable(key) else str(key), path, part)
         value = tidy_value(value, (*path, name))
         if name in result:
             raise UserError(f"{'.'.join((*path, name))} is given twice, in different spellings.")
@@ -40,28 +41,50 @@ def tidy_value(value: Any, path: tuple[str, ...]) -> Any:
     return reference_to(value) if callable(value) else value
 
 
-def tidy_key(key: str, path: tuple[str, ...]) -> str:
-    """A file's name, a `module:name` and the options of the user's own code keep their spelling."""
-    theirs = "options" in path or (":" in "".join(path) and key.strip().lower() != "weight")
+def tidy_key(key: str, path: tuple[str, ...], part: object = None) -> str:
+    """A file's name, a `module:name` and the options of the user's own code keep their spelling.
+
+    `part` is the `name` in the key's table, if it has one.
+    """
+    if path[-1:] == ("observation",) and as_key(key) != "name":
+        own = callable(part) or is_reference(str(part).strip())
+        theirs = own or (part is None and as_key(key) not in OBSERVATION_KEYS)
+    else:
+        weight = as_key(key) == "weight" and ":" in "".join(path[-1:])
+        theirs = _in_options(path) and not (weight and "options" not in path)
     if theirs or ":" in key or "." in key or path[-1:] in (("opponents",), ("teachers",)):
         return key.strip()
     return as_key(key)
 
 
-def merged(base: Table, changes: Table) -> Table:
+def _in_options(path: tuple[str, ...]) -> bool:
+    """Whether a table's keys are the user's own, and mean nothing to Scrim."""
+    if "teachers" in path:  # its keys are players, and theirs are settings
+        return False
+    return "options" in path or "observation" in path[:-1] or ":" in "".join(path)
+
+
+def merged(base: Table, changes: Table, path: tuple[str, ...] = ()) -> Table:
     """`changes` laid over `base`, table by table."""
-    renamed = "name" in changes and "name" in base and not _same(changes["name"], base["name"])
-    if renamed:  # another kind of part, with other keys
-        base = {}
+    if not _in_options(path):
+        base = _without_replaced(base, changes, path)
+    result = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = merged(result[key], value, (*path, key)) if both_tables else value
+    return result
+
+
+def _without_replaced(base: Table, changes: Table, path: tuple[str, ...]) -> Table:
+    if "name" in changes and "name" in base and not _same(changes["name"], base["name"]):
+        return {}  # another kind of part, with other keys
     if _another_game(base.get("game"), changes.get("game")):
         base = base | {"game": {}}
         if isinstance(league := base.get("league"), dict):  # its players go with it
             base["league"] = {k: league[k] for k in league.keys() - {"yardsticks", "opponents"}}
-    result = {key: value for key, value in base.items() if EITHER_OR.get(key) not in changes}
-    for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
-        result[key] = merged(result[key], value) if both_tables else value
-    return result
+    if "observation" in path:
+        return base
+    return {key: value for key, value in base.items() if EITHER_OR.get(key) not in changes}
 
 
 def _another_game(base: object, changes: object) -> bool:

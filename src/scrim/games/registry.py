@@ -9,6 +9,7 @@ from scrim.games.adapters.game import AdapterGame
 from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Bot, Game
 from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.observations import BUILT_IN_KEYS
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.tanks.game import Tanks
 from scrim.games.tanks.settings import TankSettings
@@ -44,6 +45,7 @@ game_settings = TypeAdapter[GameSettings](GameSettings).validate_python
 DEFAULT_GAME = RocketSettings()
 BUILT_IN_GAMES: tuple[GameSettings, ...] = (DEFAULT_GAME, TankSettings())
 ENGINES: tuple[str, ...] = get_args(RocketSettings.model_fields["engine"].annotation)
+OBSERVATION_KEYS = BUILT_IN_KEYS
 PRETRAINED = ("necto", "nexto", "element")
 
 

@@ -14,6 +14,11 @@ from scrim.usercode.parts import part_name
 
 SIZED = ["relative", "default", "rlgym1_default", "rlgym1_advanced", "rlgym1_padded"]  # by team
 NAMES = [*SIZED, "entities"]
+BUILT_IN_KEYS = {
+    key
+    for kind in (RelativeObservation, DefaultObservation, EntityObservation, RLGym1Observation)
+    for key in kind.model_fields
+}
 
 
 class OwnObservation(Settings):
