@@ -51,6 +51,21 @@ def test_a_narrow_range_gives_single_updates():
     assert table.points("seconds", 50, 50.25)["steps"].tolist() == list(range(499, 504))
 
 
+def test_a_long_run_takes_bounded_memory_and_still_zooms_to_single_updates(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "MOST_ROWS", 512)
+    monkeypatch.setattr(reading, "READ_BYTES", 10_000)
+    values = np.random.default_rng(0).normal(size=6001)
+    (path := tmp_path / "metrics.jsonl").write_text(
+        text(*(line(steps, loss=loss) for steps, loss in enumerate(values)))
+    )
+    whole = read(reader := MetricsReader(path))
+    assert len(reader.table._sums) <= 512
+    means = [values[start : start + 16].mean() for start in range(0, 6001, 16)]
+    assert whole["loss"] == pytest.approx(means, abs=1e-6)
+    assert reader.points("steps", 1000, 1200)["loss"] == pytest.approx(values[999:1202])
+    assert reader.table.speed() == pytest.approx(10)
+
+
 def test_a_flood_of_names_is_cut_short():
     table = MetricsTable()
     table.extend([line(1, **{f"n{n}": n for n in range(2 * MOST_METRICS)})])

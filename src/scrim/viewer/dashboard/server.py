@@ -47,7 +47,7 @@ class Dashboard:
             answer: dict[str, Any] = {"version": version, "runs": states}
             if query.get("seen") != version:
                 answer["lines"] = [
-                    {"run": run.name, "learner": name, "metrics": own.table.points(axis, low, high)}
+                    {"run": run.name, "learner": name, "metrics": own.points(axis, low, high)}
                     for run, name, own in readers
                 ]
             return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
