@@ -97,3 +97,20 @@ def test_thirty_players_are_ranked_in_fewer_games_than_by_random_pairs():
     chosen, random = ([games_needed(seed, way) for seed in range(20)] for way in (False, True))
     assert max(chosen) < MOST_GAMES
     assert sum(chosen) < sum(random)
+
+
+def test_replaying_results_gives_the_ratings_of_reading_them_one_by_one():
+    """A read hands ratings down to those who have yet to play, and a replay reads only once."""
+    rng, tables = np.random.default_rng(0), (RatingTable(), RatingTable())
+    entries = [Entry(f"bot-{number}") for number in range(40)]
+    for table in tables:
+        for entry, parent in zip(entries, [None, *entries], strict=False):
+            table.add(entry, parent)
+    for _ in range(25):
+        a, b = (entries[number] for number in rng.choice(40, 2, replace=False))
+        for table in tables:
+            table.rate(a, b, (1, 0))
+        eager = tables[0].array()
+    assert np.array_equal(eager, tables[1].array())
+    unplayed = np.flatnonzero(tables[1].games[1:] == 0) + 1
+    assert len(unplayed) and np.array_equal(tables[1].mu[unplayed], tables[1].mu[unplayed - 1])

@@ -1,6 +1,5 @@
 """The ratings of one mode: TrueSkill-style and Elo, from the same games."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ DRAW_MARGIN = 0.74  # TrueSkill's, for draws in a tenth of even games
 # With two sides and gamma held at 1, this is TrueSkill's update. Frozen players do not drift.
 MODEL = ThurstoneMostellerFull(beta=BETA, tau=0.0, epsilon=DRAW_MARGIN, gamma=lambda *_: 1.0)
 COLUMNS = ("mu", "sigma", "elo", "games")
+INHERITED = [0, 2]  # mu and elo
 
 
 class Entry(NamedTuple):
@@ -33,11 +33,12 @@ class RatingTable:
         self.index: dict[Entry, int] = {}
         self._k = k
         self._table = np.zeros((len(COLUMNS), 16))
-        self._children = defaultdict[int, list[int]](list)
+        self._heirs: dict[int, int] = {}  # each entry that has yet to play, and its parent
+        self._stale = False  # whether those lag behind their parents
 
     @property
     def mu(self) -> Floats:
-        return self._table[0, : len(self.entries)]
+        return self._settled()[0, : len(self.entries)]
 
     @property
     def sigma(self) -> Floats:
@@ -45,7 +46,7 @@ class RatingTable:
 
     @property
     def elo(self) -> Floats:
-        return self._table[2, : len(self.entries)]
+        return self._settled()[2, : len(self.entries)]
 
     @property
     def games(self) -> Ints:
@@ -58,12 +59,18 @@ class RatingTable:
             self._table = np.concatenate([self._table, np.zeros_like(self._table)], axis=1)
         self._table[:, new] = 0, FULL_SIGMA if new else SIGMA_FLOOR, elo.START, 0
         if parent is not None:
-            self._children[self.index[parent]].append(new)
-            self._hand_down(self.index[parent])
+            self._heirs[new] = self.index[parent]
+            self._table[INHERITED, new] = self._table[INHERITED, self.index[parent]]
 
     def rate(self, a: Entry, b: Entry, score: tuple[int, int]) -> None:
         """One game. Each side gets one update, however many seats it had."""
         pair = self.index[a], self.index[b]
+        for side in pair:
+            ancestor = side
+            while self._stale and ancestor in self._heirs:
+                ancestor = self._heirs[ancestor]
+            if ancestor != side:
+                self._table[INHERITED, side] = self._table[INHERITED, ancestor]
         mu, sigma, points, games = self._table
         before = [[MODEL.rating(float(mu[side]), float(sigma[side]))] for side in pair]
         result = elo.outcome(*score)
@@ -74,27 +81,29 @@ class RatingTable:
                 mu[side], sigma[side] = rating.mu, max(rating.sigma, SIGMA_FLOOR)
                 points[side] += change
             games[side] += 1
-        for side in pair:
-            self._hand_down(side)
+            self._heirs.pop(side, None)
+        self._stale = True
 
     def row(self, entry: Entry) -> dict[str, float]:
-        mu, sigma, points, games = self._table[:, self.index[entry]].tolist()
+        mu, sigma, points, games = self._settled()[:, self.index[entry]].tolist()
         metrics = {"rating": mu, "uncertainty": sigma, "elo": points}
         return {name: round(value, 2) for name, value in metrics.items()} | {"games": int(games)}
 
     def array(self) -> Array:
-        return self._table[:, : len(self.entries)].copy()
+        return self._settled()[:, : len(self.entries)].copy()
 
     def restore(self, array: Array) -> None:
         """Takes up an `array` from when there may have been fewer entries."""
         self._table[:, : array.shape[1]] = array
-        for parent in np.flatnonzero(self.games).tolist():
-            self._hand_down(parent)
+        for entry in np.flatnonzero(self.games).tolist():
+            self._heirs.pop(entry, None)
+        self._stale = True
 
-    def _hand_down(self, parent: int) -> None:
-        mu, _, points, games = self._table
-        heirs = list(self._children.get(parent, ()))
-        while heirs:
-            if not games[heir := heirs.pop()]:
+    def _settled(self) -> Floats:
+        """Ratings are handed down only when read, so that replaying results takes linear time."""
+        if self._stale:
+            mu, _, points, _ = self._table
+            for heir, parent in self._heirs.items():  # a parent always comes first
                 mu[heir], points[heir] = mu[parent], points[parent]
-                heirs += self._children.get(heir, ())
+            self._stale = False
+        return self._table
