@@ -3,7 +3,8 @@
 import hashlib
 from pathlib import Path
 
-CONNECT = "+ping +select +client|setinfo"
+# Not CLIENT SETINFO, at whose name Redis 7.0 refuses to start. Clients go on without it.
+CONNECT = "+ping +select"
 LEARNER = f"~scrim:* -@all {CONNECT} +get +set +del +expire +hset +xrange +rpush +llen +multi +exec"
 WORKER = (
     f"-@all {CONNECT} (%R~scrim:down:* +get +mget +hmget) (~scrim:up:* +xadd) "
