@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from scrim.cli import main
-from scrim.usercode import imports
+from scrim.usercode import finder, imports, snapshot
 from tests.running import launched
 
 torch.set_num_threads(1)  # the suite runs a process a core
@@ -37,6 +37,7 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(imports, "_loaded", set())
+    monkeypatch.setattr(finder, "_current", snapshot.Snapshot())
     yield
     for name, module in list(sys.modules.items()):
         if str(vars(module).get("__file__")).startswith(str(tmp_path)):

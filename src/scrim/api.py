@@ -1,14 +1,14 @@
 """Scrim from Python."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from scrim.errors import UserError
+from scrim.errors import UserError, system_errors
 from scrim.models.policy import Policy
 from scrim.players.match import MatchConfig, play_match
 from scrim.players.resolve import policy_file, resolve_player
-from scrim.settings import whole_number
+from scrim.settings import number, whole_number
 from scrim.storage.bundle import Bundle
 from scrim.training import launch
 from scrim.training.progress import Limits
@@ -16,6 +16,7 @@ from scrim.training.request import Request
 from scrim.workers.redis.address import Server
 
 
+@system_errors()
 def train(
     config: str | Path | Mapping[str, Any] | None = None,
     out: str | Path | None = None,
@@ -35,9 +36,12 @@ def train(
     """
     server = None if redis is None else Server.parse(redis)
     request = Request(config, out, list((settings or {}).items()), start_from, reset_steps, server)
-    return launch.train(request, Limits(None if steps is None else _count("steps", steps), minutes))
+    steps = None if steps is None else _count("steps", steps)
+    minutes = None if minutes is None else _checked("minutes", minutes, number)
+    return launch.train(request, Limits(steps, minutes))
 
 
+@system_errors()
 def match(
     a: str | Path,
     b: str | Path,
@@ -64,6 +68,7 @@ def match(
     return play_match(first, second, match_config, seed)
 
 
+@system_errors()
 def load_policy(player: str | Path) -> Policy:
     """The policy of a run folder, `RUN@NAME`, a policy file or a checkpoint."""
     path = policy_file(player)
@@ -71,7 +76,11 @@ def load_policy(player: str | Path) -> Policy:
 
 
 def _count(name: str, value: float) -> int:
+    return int(_checked(name, value, whole_number))
+
+
+def _checked(name: str, value: object, parse: Callable[[object], float]) -> float:
     try:
-        return whole_number(value)
+        return parse(value)
     except ValueError as error:
         raise UserError(f"{name}: {error}.") from error

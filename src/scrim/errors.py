@@ -1,7 +1,12 @@
 """Errors that reach the user as one message, with no traceback."""
 
 import difflib
-from collections.abc import Iterable
+import errno
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+BAD_PATH = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.EINVAL)
 
 
 class ScrimError(Exception):
@@ -10,6 +15,27 @@ class ScrimError(Exception):
 
 class UserError(ScrimError):
     """A mistake in what the user gave. The command line exits 2."""
+
+
+@contextmanager
+def system_errors() -> Iterator[None]:
+    """Turns the system's refusal of a path or of a write into one message, wherever it arose."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        kind = UserError if error.filename and error.errno in BAD_PATH else ScrimError
+        subject = f"use {error.filename}" if error.filename else "write the output"
+        raise kind(f"Could not {subject}: {error.strerror}.") from error
+    except RuntimeError as error:
+        frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+        if frame.f_code.co_name != "expanduser":
+            raise
+        raise UserError(
+            f"{frame.f_locals.get('self', 'A path')} begins with ~ and a name, and there is no "
+            "such user. Your own home folder is ~/."
+        ) from error
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -115,7 +115,8 @@ def lineups(mode="1v1", roles=None, opponents=None, points=None, **settings):
     decks = {mode: dict.fromkeys(roles, DECK)}
     points = {mode: dict.fromkeys(roles, 1000) | (points or {})}
     cache = SimpleNamespace(
-        plan=MatchmakingPlan(opponents=opponents or {}, decks=decks, elo=points)
+        plan=MatchmakingPlan(opponents=opponents or {}, decks=decks, elo=points),
+        can_play=lambda name: True,
     )
     settings, rng = LeagueSettings(**settings), np.random.default_rng(0)
     return ModeLineups(mode, teams_of(mode).tolist(), settings, roles, cache, rng)

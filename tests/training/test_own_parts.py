@@ -5,12 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import scrim
+import scrim.rocket
 from scrim import UserError
 from scrim.storage.bundle import Bundle
-from scrim.usercode import imports
+from scrim.usercode import finder, imports
+from scrim.usercode.snapshot import Snapshot
 from tests.running import SMALL, UPDATE, flags, metrics, train
 
 PARTS = """\
@@ -58,7 +61,8 @@ def forget(module):
     """As in a new process."""
     sys.path[:] = [entry for entry in sys.path if not Path(entry, f"{module}.py").exists()]
     imports._loaded.clear()
-    del sys.modules[module]
+    sys.modules.pop(module, None)
+    finder.use_code(Snapshot())
 
 
 def test_every_kind_of_part_is_found_beside_the_file_then_and_later(cli, run):
@@ -151,3 +155,40 @@ def test_the_recovery_preset_trains(run):
     train(run, config="recovery")
     assert scrim.load_policy(run).actor.model_spec.actions.choices == (373,)
     assert {"reward/wall_dash", "reward/boost_spent"} <= metrics(run)[-1].keys()
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("self.h = y + getattr(self, 'h', y).mean(); return self.h", "keeps state"),
+        ("return y + torch.rand_like(y)", "draws random numbers"),
+        ("return y - y.mean(0)", "mixes the rows"),
+    ],
+)
+def test_a_network_that_is_no_function_of_one_observation_is_refused(run, body, reason):
+    Path("nets.py").write_text(
+        "import torch\nclass Net(torch.nn.Module):\n"
+        "    def __init__(self, shapes): super().__init__()\n"
+        f"    def forward(self, parts): y = parts['observation']; {body}\n"
+    )
+    with pytest.raises(UserError, match=reason):
+        train(run, settings={"policy.network": "nets:Net"})
+    assert not run.exists()
+
+
+def test_vector_arithmetic_takes_any_last_axis():
+    for size in (1, 2, 3, 4):
+        vectors = np.arange(2.0 * size).reshape(2, size) + 1
+        assert scrim.rocket.norm(vectors) == pytest.approx(np.linalg.norm(vectors, axis=-1))
+        assert scrim.rocket.dot(scrim.rocket.unit(vectors), vectors) == pytest.approx(
+            np.linalg.norm(vectors, axis=-1)
+        )
+
+
+def test_a_bot_sees_its_team_mates_or_the_user_is_told(cli, run):
+    train(run, 1)
+    larger = ("--steps", 0, "--set", "game.modes={2v2=1}")
+    said = cli("train", "--from", run, "--out", "branch", *larger).out
+    assert "in 2v2 the bot cannot see its team-mates" in said
+    assert "cannot see" not in cli("distill", run, "--out", "student", *larger).out
+    assert scrim.load_policy("student").game.observation.team_size == 2

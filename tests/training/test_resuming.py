@@ -95,7 +95,7 @@ def test_pruning_keeps_the_newest_the_milestones_the_pool_and_what_is_not_ours(r
         stray.write_text("mine")
     train(run, 8, settings)
     kept = [int(path.stem.split("-")[1]) for path in checkpoints(run) if path not in strays]
-    assert kept == [3 * UPDATE, 6 * UPDATE, 7 * UPDATE, 8 * UPDATE]
+    assert kept == [updates * UPDATE for updates in (0, 3, 4, 6, 7, 8)]
     assert all(stray.exists() for stray in strays)
     assert len(list(run.glob("pool/bot-*"))) == 9
 

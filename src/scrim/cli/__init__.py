@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import io
+import os
 import sys
 from importlib import metadata
 from typing import Annotated
@@ -22,12 +23,13 @@ from scrim.cli.population import population
 from scrim.cli.ratings import ratings
 from scrim.cli.record import record
 from scrim.cli.redis_config import redis_config
+from scrim.cli.rollback import rollback
 from scrim.cli.status import status
 from scrim.cli.tournament import tournament
 from scrim.cli.train import train
 from scrim.cli.watch import watch
 from scrim.cli.worker import worker
-from scrim.errors import ScrimError, UserError
+from scrim.errors import ScrimError, UserError, system_errors
 
 app = typer.Typer(
     add_completion=False,
@@ -36,7 +38,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 COMMANDS = (
-    *(train, init, check, status, distill, population),
+    *(train, init, check, status, rollback, distill, population),
     *(match, tournament, ratings, fetch),
     *(watch, play, record, dashboard, export),
     *(worker, ban, redis_config),
@@ -64,12 +66,26 @@ def _scrim(
     """Train Rocket League bots by self-play."""
 
 
+def _flush_output() -> None:
+    """Python would do it at exit, and report a full disk or a closed pipe in its own words."""
+    try:
+        print(end="", flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it is not UTF-8
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="scrim")
+        with system_errors():
+            try:
+                app(arguments, prog_name="scrim")
+            finally:
+                _flush_output()
     except ScrimError as error:
         warn(f"Error: {error}")
         sys.exit(2 if isinstance(error, UserError) else 1)

@@ -20,6 +20,7 @@ def check(
     from scrim.storage.pool import Pool
     from scrim.training.dry_run import dry_run
     from scrim.training.league_setup import find_newcomers
+    from scrim.training.project import tell_code
     from scrim.training.request import Request
 
     if not 0 <= seconds <= 3600:
@@ -29,6 +30,7 @@ def check(
     with one_thread():
         played = dry_run(settings, seats=256, length=32, seconds=seconds)
         find_newcomers(settings, Pool(request.folder.path / "no pool"), request.config_dir)
+    tell_code(request.folder, {}, lambda line: print(printable(line)))
     print(printable(open_game(settings.game).describe()))
     print(f"{played.steps:,} steps by an untrained policy. Rewards are before their weights.\n")
 
@@ -48,8 +50,9 @@ def check(
         | {"µs a step": cost(own.seconds)}
         for label, own in sorted(played.parts.items())
     ]
-    print_table(rows, text_columns=1)
-    print()
+    if rows:  # a game may have no parts
+        print_table(rows, text_columns=1)
+        print()
     stages = {k.partition("/")[2]: v for k, v in played.metrics.items() if "worker_seconds/" in k}
     print_table(
         [{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1

@@ -9,8 +9,9 @@ from scrim.cli.common import Temperature
 from scrim.errors import UserError, printable
 from scrim.settings import chosen, require_temperature
 from scrim.storage.files import write_atomically
+from scrim.storage.folders import PopulationFolder, RunFolder
 
-FORMS = ("rlbot", "onnx", "torchscript")
+FORMS = {"rlbot": "bot", "onnx": "bot.onnx", "torchscript": "bot.pt"}  # with a name for each
 
 
 def export(
@@ -33,7 +34,14 @@ def export(
         raise UserError("--kickoff, --temperature and --include are for --to rlbot.")
     out = out.expanduser()
     if out.exists() and not (to == "rlbot" and out.is_dir() and not any(out.iterdir())):
-        raise UserError(f"{out} already exists. Remove it, or choose another --out.")
+        if RunFolder(out).config.is_file() or PopulationFolder(out).rounds.is_file():
+            raise UserError(
+                f"{out} is a run's own folder. --out names something new for the export to make, "
+                f"such as {out / FORMS[to]}."
+            )
+        raise UserError(
+            f"{out} already exists, and an export replaces nothing. Choose another --out."
+        )
     print(printable(_export(player, to, out, kickoff, temperature, include or [])))
 
 

@@ -21,6 +21,7 @@ from scrim.games.registry import open_game
 from scrim.models.attention import Attention
 from scrim.models.distributions import Gaussian
 from scrim.models.policy import Policy
+from scrim.models.stateless import require_stateless
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.series import Series
 from scrim.storage.formats import FORMATS
@@ -64,6 +65,7 @@ Run = Callable[[Array], Sequence[Array]]
 
 def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Run]) -> Exported:
     """The file of the first writer whose result loads, runs and agrees with the policy."""
+    require_stateless(policy.actor)
     network, observations, causes = Portable(policy), sample_observations(policy), []
     for write in writers:
         try:

@@ -1,19 +1,19 @@
 """Finds what some modules need on another machine: source files to copy, and packages."""
 
-import ast
 import importlib.util
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import metadata
+from importlib.machinery import PathFinder
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from scrim.errors import UserError
+from scrim.usercode.snapshot import Snapshot, imports_in
 
 HEAVY = "torch"
-NEVER_RUN = r"^(\w+\.)?TYPE_CHECKING$|^__name__ == '__main__'$"
 
 
 class _Import(NamedTuple):
@@ -24,14 +24,14 @@ class _Import(NamedTuple):
 
 @dataclass
 class Sources:
-    scrim: dict[PurePosixPath, Path] = field(default_factory=dict)  # by its place on the path
-    own: dict[PurePosixPath, Path] = field(default_factory=dict)
+    scrim: dict[PurePosixPath, bytes] = field(default_factory=dict)  # by its place on the path
+    own: dict[PurePosixPath, bytes] = field(default_factory=dict)
     packages: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, modules: Iterable[str]) -> "Sources":
-        """Follows imports through Scrim and the user's code. Refuses PyTorch, unless the way to it
-        lies inside a function, which the bot may never call."""
+    def of(cls, modules: Iterable[str], code: Snapshot) -> "Sources":
+        """Follows imports through Scrim and the user's `code`. Refuses PyTorch, unless the way to
+        it lies inside a function, which the bot may never call."""
         sources, installed = cls(), metadata.packages_distributions()
         waiting = [_Import(module, "The policy") for module in modules]
         seen = set(sys.stdlib_module_names)
@@ -44,49 +44,49 @@ class Sources:
             seen.add(module)
             if module != top:
                 waiting.append(_Import(module.rpartition(".")[0], importer, lazy))
-            packages = [] if top == "scrim" else _from_an_index(installed.get(top, ()))
+            packages = (
+                [] if top == "scrim" or top in code else _from_an_index(installed.get(top, ()))
+            )
             if top == HEAVY or (module == top and HEAVY in _with_dependencies(packages)):
                 if not lazy:
                     raise _too_heavy(importer, top)
             elif module == top and packages:
                 sources.packages.update(packages)
             elif not packages and top not in sys.stdlib_module_names:
-                waiting += sources._add(next_one)
+                waiting += sources._add(next_one, code)
         return sources
 
-    def _add(self, wanted: _Import) -> list[_Import]:
+    def _add(self, wanted: _Import, code: Snapshot) -> list[_Import]:
         """Gives what the module imports in its turn."""
-        if not (path := _source_of(wanted.module)):
+        if found := code.find(wanted.module):
+            path, text = found[1].file, found[1].text
+        elif file := _source_of(wanted.module, code):
+            path, text = file, file.read_bytes()
+        else:
             return []
         place = PurePosixPath(*wanted.module.split("."))
         place = place / path.name if path.stem == "__init__" else place.with_name(path.name)
         own = place.parts[0] != "scrim"
-        (self.own if own else self.scrim)[place] = path
+        (self.own if own else self.scrim)[place] = text
         if path.suffix != ".py":
             return []
-        found = _imports(ast.parse(path.read_bytes()), ".".join(place.parent.parts), wanted.lazy)
+        names = [(name, lazy or wanted.lazy) for name, lazy in imports_in(str(place), text)]
         importer = str(path) if own else wanted.importer
-        return [_Import(module, importer, lazy) for module, lazy in found if own or not lazy]
+        return [_Import(module, importer, lazy) for module, lazy in names if own or not lazy]
 
 
-def _source_of(module: str) -> Path | None:
+def _source_of(module: str, code: Snapshot) -> Path | None:
     """None for a name that is no module, and for a folder with no `__init__.py`."""
+    package, _, name = module.rpartition(".")
     try:
-        spec = importlib.util.find_spec(module)
+        if package in code:  # asked by its whole name, Python would import today's package
+            folder = code.folder_of(package)
+            spec = PathFinder.find_spec(name, [str(folder)]) if folder else None
+        else:
+            spec = importlib.util.find_spec(module)
     except (ImportError, ValueError):
         return None
     return Path(spec.origin) if spec and spec.origin and spec.has_location else None
-
-
-def _imports(tree: ast.AST, package: str, lazy: bool) -> Iterator[tuple[str, bool]]:
-    for node in ast.iter_child_nodes(tree):
-        if isinstance(node, ast.Import):
-            yield from ((alias.name, lazy) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield from ((f"{base}.{alias.name}", lazy) for alias in node.names)  # may be modules
-        elif not (isinstance(node, ast.If) and re.search(NEVER_RUN, ast.unparse(node.test))):
-            yield from _imports(node, package, lazy or isinstance(node, ast.FunctionDef))
 
 
 def _from_an_index(names: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from scrim.players.series import Series
 
 GAMES = 4  # of a fixture at once: more would cost less each, and tell less each
 SETTLED_SHARE = 0.1  # of the usual time, for the occasional pair once all ratings are certain
+MOST_RESULTS = 256  # in one report; a learner refuses more from a volunteer
 MOST_CREDIT = 1.0  # seconds, so that a pause is not made up for all at once
 
 
@@ -37,10 +38,10 @@ class Evaluation:
     def play(self, heartbeat: Callable[[], None]) -> list[Result]:
         """Plays for its share of the time since the last call. Gives the games that finished."""
         share = self._share * (SETTLED_SHARE if self._opponents.plan.settled else 1)
-        started, results = self._clock(), []
+        started, results = self._clock(), list[Result]()
         earned = (started - self._counted_to) * share / (1 - share)
         self._credit = min(self._credit + earned, MOST_CREDIT)
-        while self._clock() - started < self._credit:
+        while self._clock() - started < self._credit and len(results) + GAMES <= MOST_RESULTS:
             self._playing = self._playing or self._begin()
             if not self._playing:
                 break
@@ -64,6 +65,8 @@ class Evaluation:
         if not (fixtures := self._opponents.plan.fixtures):
             return None
         fixture = fixtures[self._rng.integers(len(fixtures))]
+        if not all(self._opponents.can_play(e.name) for e in (fixture.first, fixture.second)):
+            return None
         games = self._game.full_games(fixture.mode, GAMES, int(self._rng.integers(2**63)))
         first, second = (
             self._opponents.player(*entry) for entry in (fixture.first, fixture.second)

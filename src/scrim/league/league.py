@@ -16,7 +16,8 @@ from scrim.league.training_elo import Episode, TrainingElo
 from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle
-from scrim.storage.pool import Member, Pool, member_file
+from scrim.storage.files import write_atomically
+from scrim.storage.pool import Member, Pool
 
 DECK = 16
 FIXTURES = 8
@@ -48,6 +49,7 @@ class League:
         self._copy_places = np.zeros(0, np.int64)  # in a form
         self._present = np.zeros(0, bool)  # for each entry of a ladder: whether it may be drawn
         self._places = len(learners)
+        self._spares: dict[str, bytes] = {}  # the files of the players that the settings name
         for form in self._training_elo.values():
             for name in learners:
                 form.add(name)
@@ -75,6 +77,29 @@ class League:
                 self._count(episode)
 
     def plan(self) -> MatchmakingPlan:
+        """Users do delete from a pool. A copy then leaves the draw, and a named player returns."""
+        plan = self._draw_plan()
+        for member in plan.members.values():
+            if not member.learner and not self.pool.has(member) and member.name in self._spares:
+                write_atomically(self.pool.file(member.name), self._spares[member.name])
+            self._keep_spare(member)
+        if all(map(self.pool.has, plan.members.values())):
+            return plan
+        self._drop_deleted()
+        return self._draw_plan()
+
+    def _keep_spare(self, member: Member) -> None:
+        if member.sha256 and not member.learner and member.name not in self._spares:
+            self._spares[member.name] = self.pool.file(member.name).read_bytes()
+
+    def _drop_deleted(self) -> None:
+        members = self.pool.members.values()
+        gone = {member.name for member in members if member.learner and not self.pool.has(member)}
+        self._copy_places = self._copy_places[[name not in gone for name in self._copies]]
+        self._copies = [name for name in self._copies if name not in gone]
+        self._present &= [m.name not in gone for m in members for _ in range(1 + m.sampled)]
+
+    def _draw_plan(self) -> MatchmakingPlan:
         settings = self._settings
         shares = {spec: share for spec, share in settings.opponents.items() if share}
         opponents = {self._named[spec].name: share for spec, share in shares.items()}
@@ -142,14 +167,15 @@ class League:
         for form in self._training_elo.values():
             form.add(member.name, member.learner)
         # Users do clear old copies out of a large pool. Their ratings stay.
-        on_disk = member_file(self.pool.folder, member.name).is_file()
+        on_disk = self.pool.has(member)
         if member.learner and on_disk:
             self._copies.append(member.name)
             self._copy_places = np.append(self._copy_places, self._places)
-        elif member.spec in self._settings.named:
+        elif member.spec in self._settings.named and member == self.pool.named(member.spec):
             self._named[member.spec] = member
+            self._keep_spare(member)
         self._places += 1
-        present = on_disk if member.learner else member.spec in self._named
+        present = on_disk if member.learner else member in self._named.values()
         self._present = np.append(self._present, [present] * (1 + member.sampled))
 
     def _count(self, episode: Episode) -> None:

@@ -43,7 +43,8 @@ class ModeLineups:
             return (learner,) * len(self._teams)
         if target := self._roles[learner].exploits:
             return self._sides(learner, side, target)
-        if rivals := self._rivals(learner, seated):
+        drawn = self._rivals(learner, seated)
+        if rivals := [name for name in drawn if name in seated or self._opponents.can_play(name)]:
             if self._settings.full_teams or len(self._teams) == 2:
                 return self._sides(learner, side, rivals[0])
             return self._mixed(learner, side, rivals)

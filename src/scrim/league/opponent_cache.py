@@ -35,12 +35,20 @@ class OpponentCache:
         self._cache = OrderedDict[Member, LoadedPlayer]()
         self._teachers: dict[tuple[str, str], Teacher] = {}
 
+    def can_play(self, name: str) -> bool:
+        """False if its file was deleted after the plan was made. Otherwise it is now loaded."""
+        if (member := self.plan.members.get(name)) and member.sha256:
+            try:
+                self._cached(member)
+            except ScrimError:
+                if self._locate(member).exists():
+                    raise
+                return False
+        return True
+
     def player(self, name: str, greedy: bool = False) -> Player[Any]:
-        """A member of the current briefing. It stays in memory while it is seated."""
-        member = self.plan.members[name]
-        self._cache[member] = loaded = self._cache.pop(member, None) or self._load(member)
-        if len(self._cache) > CACHED:
-            self._cache.popitem(last=False)
+        """A member of the current plan. It stays in memory while it is seated."""
+        loaded = self._cached(self.plan.members[name])
         return loaded.player(self._game, float(not greedy), int(self._rng.integers(2**63)))
 
     def teachers(self, learner: str, student: Game[Any]) -> TeacherMixture | None:
@@ -52,6 +60,12 @@ class OpponentCache:
                 self._teachers[learner, name] = Teacher.of(loaded, student)
         weighted = [(self._teachers[learner, name], w) for name, w in teaching.weights.items()]
         return TeacherMixture(weighted, teaching.share)
+
+    def _cached(self, member: Member) -> LoadedPlayer:
+        self._cache[member] = loaded = self._cache.pop(member, None) or self._load(member)
+        if len(self._cache) > CACHED:
+            self._cache.popitem(last=False)
+        return loaded
 
     def _load(self, member: Member) -> LoadedPlayer:
         if member.sha256:

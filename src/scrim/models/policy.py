@@ -1,7 +1,7 @@
 """A trained actor with the game it plays, and its file."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,10 @@ from scrim.models.probabilities import action_probabilities
 from scrim.models.settings import PolicySettings
 from scrim.models.weights import load_weights, require_same_shapes, weights_of
 from scrim.storage.bundle import Bundle, prefixed
-from scrim.usercode.imports import require_not_installed
+from scrim.usercode.copies import code_for
+from scrim.usercode.finder import current_code
+from scrim.usercode.imports import pinned, renamed, require_not_installed, unpinned
+from scrim.usercode.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Policy:
     settings: PolicySettings
     actor: Actor
     steps: int
+    code: Snapshot = field(default_factory=current_code)  # the user's modules that it runs
 
     def probabilities(self, observations: Any) -> Floats:
         """The probability of each action, for one observation or any batch of them.
@@ -75,6 +79,10 @@ class Policy:
             "policy": self.settings.model_dump(mode="json"),
             "steps": self.steps,
         }
+        references = [*self.game.code, *self.settings.code]
+        metadata = renamed(metadata, {reference: unpinned(reference) for reference in references})
+        if self.code.sources:
+            metadata["code"] = self.code.hashes
         return Bundle(metadata, prefixed("actor", weights_of(self.actor)))
 
     @classmethod
@@ -85,6 +93,13 @@ class Policy:
         try:
             settings = PolicySettings.model_validate(bundle.metadata["policy"])
             game = game_settings(bundle.metadata["game"])
+            code = Snapshot()
+            if references := [*game.code, *settings.code]:
+                hashes = dict(bundle.metadata.get("code", {}))
+                code = code_for(path, hashes, [*game.playing_code, *settings.code], references)
+                names = {reference: pinned(reference, code) for reference in references}
+                settings = PolicySettings.model_validate(renamed(bundle.metadata["policy"], names))
+                game = game_settings(renamed(bundle.metadata["game"], names))
             for reference in [*game.playing_code, *settings.code]:
                 check_import(reference)
             model_spec, weights = ModelSpec.of(settings, open_game(game)), bundle.under("actor")
@@ -93,7 +108,7 @@ class Policy:
                 actor = Actor(model_spec)
             require_same_shapes(actor, weights)
             load_weights(actor if settings.code else actor.to_empty(device="cpu"), weights)
-            return cls(game, settings, actor, int(bundle.metadata["steps"]))
+            return cls(game, settings, actor, int(bundle.metadata["steps"]), code)
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{path} holds a policy that this Scrim cannot build. A newer Scrim may have "

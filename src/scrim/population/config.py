@@ -64,11 +64,15 @@ class PopulationConfig(Config):
         """Chance that depends on the seed and its purpose alone, so that a resume draws alike."""
         return np.random.default_rng([self.seed, *repr(purpose).encode()])
 
+    @property
+    def every_code(self) -> list[str]:
+        """Each `module:name` that any member would import."""
+        return [name for family in self.population.founders for name in self._family(family).code]
+
     def load_code(self) -> None:
         """Imports every member's own parts. A worker then trusts the policies that name them."""
-        for family in self.population.founders:
-            for reference in self._family(family).code:
-                load(reference)
+        for reference in self.every_code:
+            load(reference)
 
     def _family(self, family: str) -> Config:
         return Config.model_validate(self.tables_of_family(family))

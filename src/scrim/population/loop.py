@@ -15,6 +15,7 @@ from scrim.population.pairs import play_pairs
 from scrim.population.report import headline
 from scrim.population.sizing import share_out
 from scrim.population.turn import Turn
+from scrim.storage.moves import require_in_place
 from scrim.training.console import Display, duration
 from scrim.training.controls import Controls, listening
 from scrim.training.progress import Limits
@@ -87,6 +88,7 @@ class Evolution:
 
     def _advance(self, amount: int) -> None:
         self._done += amount
+        require_in_place()
         self._controls.poll()
         self._controls.paused = False  # a population has no such key
         self._display.show(str(self._population.folder.path), self._rows(), self._controls)

@@ -14,12 +14,14 @@ from scrim.population.config import PopulationConfig, check_population
 from scrim.population.keeping import load_member
 from scrim.population.rounds import History, Round
 from scrim.population.sizing import for_play
+from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import locked
 from scrim.training.compatibility import tell_differences, with_former_network
-from scrim.training.dry_run import dry_run
+from scrim.training.dry_run import dry_run, needs_dry_run
 from scrim.training.learner import Learner
+from scrim.training.project import keep_code, tell_code
 from scrim.training.request import Request
 from scrim.usercode.imports import look_in
 
@@ -44,25 +46,28 @@ def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Po
         history = History(folder.rounds)
         config = _settle(request, folder, history, log)
         last = history.last if history.rounds else founding(config)
+        saved = Checkpoints(folder.member(last.living[0].name).checkpoints).newest(lambda _: None)
+        request.use_code(config.every_code, saved)
         _require_the_same_founders(config, last, folder)
         owns = {member.name: config.of(member) for member in last.living}
         learners = [load_member(m, owns[m.name], folder, last, log) for m in last.living]
         needs_files = any(own.code or own.game.files for own in owns.values())
         for own in owns.values():
             playing, _ = for_play(own, config.population.round_steps)
-            if needs_files:
+            if needs_dry_run(own):
                 dry_run(playing)
         mode = _choose_mode(config, last, learners)
         if not begun:
             held.enter_context(locked(as_run))
             _require_room(folder)  # another process may have come and gone
         _introduce(folder, config, history, log)
+        tell_code(as_run, saved.metadata.get("code", {}) if saved else {}, log)
         clear_unfinished(folder.path)
         if not history.rounds:
             history.add(last)
         write_atomically(folder.config, as_toml(config).encode())
         if needs_files:
-            as_run.remember_config_dir(request.config_dir)
+            keep_code(request, config.game.files)
         while learners:
             learner = learners.pop(0)
             learner.save(learner.seconds)

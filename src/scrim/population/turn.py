@@ -18,7 +18,8 @@ from scrim.population.keeping import load_member
 from scrim.population.rounds import Member, Round
 from scrim.population.sizing import for_play
 from scrim.storage import pool
-from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
+from scrim.storage.folders import ONLY_LEARNER, PopulationFolder, RunFolder
+from scrim.storage.moves import following
 from scrim.training.callbacks import CheckpointCallback
 from scrim.training.learner import Learner
 from scrim.training.loggers.callback import LoggerCallback
@@ -57,7 +58,8 @@ class Turn:
             ],
             Progress(learner.steps, before, Limits(steps=self.member.steps + round_steps)),
         )
-        trainer.run()
+        with following(RunFolder(self.folder.path).lock):  # in a worker's process too
+            trainer.run()
         if trainer.stop_requested:
             raise Stopped
         return learner.steps, trainer.progress.seconds - before

@@ -1,11 +1,12 @@
-"""Named arrays with a JSON note, as safetensors: the one form for weights and experience."""
+"""Named arrays with JSON metadata, as safetensors: the one form for weights and experience."""
 
 import hashlib
+import io
 import json
 import struct
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import safetensors
@@ -13,11 +14,12 @@ import safetensors.numpy
 
 from scrim.arrays import Array
 from scrim.errors import UserError
-from scrim.storage.files import write_atomically
+from scrim.storage.files import patiently, write_atomically
 from scrim.storage.formats import FORMATS, require_known_format
 
 MAX_HEADER_BYTES = 16 << 20
 MAX_FILE_BYTES = 16 << 30
+NOT_OURS = "it is incomplete, or Scrim did not write it"
 
 
 class Damaged(UserError):
@@ -40,29 +42,20 @@ class Bundle:
 
     @classmethod
     def decode(cls, data: bytes) -> "Bundle":
+        metadata = _metadata(io.BytesIO(data))
         try:
-            (size,) = struct.unpack_from("<Q", data)
-            if size > MAX_HEADER_BYTES:
-                raise ValueError("the header is too large")
-            metadata = json.loads(json.loads(data[8 : 8 + size])["__metadata__"]["scrim"])
-            if not isinstance(metadata, dict):
-                raise ValueError("the note is not a table")
             return cls(metadata, safetensors.numpy.load(data))
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            RecursionError,
-            struct.error,
-            safetensors.SafetensorError,
-        ) as error:
-            raise Damaged("it is incomplete, or Scrim did not write it") from error
+        except (ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
+            raise Damaged(NOT_OURS) from error
 
     def save(self, path: Path, kind: str) -> None:
-        """Writes the file atomically, with its kind, format version and checksum."""
+        write_atomically(path, self.as_file(kind))
+
+    def as_file(self, kind: str) -> bytes:
+        """With its kind, format version and checksum."""
         stamped = Bundle(self.metadata | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
         stamped.metadata["sha256"] = stamped._checksum()
-        write_atomically(path, stamped.encode())
+        return stamped.encode()
 
     @classmethod
     def load(cls, path: Path, *kinds: str) -> "Bundle":
@@ -70,7 +63,7 @@ class Bundle:
         try:
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise Damaged(f"it is over the limit of {MAX_FILE_BYTES >> 30} GB")
-            bundle = cls.decode(path.read_bytes())
+            bundle = cls.decode(patiently(path.read_bytes))
             if bundle.metadata.pop("sha256", None) != bundle._checksum():
                 raise Damaged("its checksum does not match")
         except OSError as error:
@@ -89,6 +82,25 @@ class Bundle:
             digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())
             digest.update(array.tobytes())
         return digest.hexdigest()
+
+
+def read_metadata(path: Path) -> dict[str, Any]:
+    """A saved file's metadata alone, which is quick to read. The checksum is not checked."""
+    with path.open("rb") as file:
+        return _metadata(file)
+
+
+def _metadata(file: BinaryIO) -> dict[str, Any]:
+    try:
+        (size,) = struct.unpack("<Q", file.read(8))
+        if size > MAX_HEADER_BYTES:
+            raise ValueError("the header is too large")
+        metadata = json.loads(json.loads(file.read(size))["__metadata__"]["scrim"])
+        if not isinstance(metadata, dict):
+            raise ValueError("the metadata is not a table")
+    except (ValueError, LookupError, TypeError, RecursionError, struct.error) as error:
+        raise Damaged(NOT_OURS) from error
+    return metadata
 
 
 def prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:

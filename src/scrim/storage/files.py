@@ -3,33 +3,54 @@
 import codecs
 import contextlib
 import os
+import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from scrim.errors import ScrimError, UserError
+from scrim.storage.moves import now_at
 
 UNFINISHED = ".scrim-part"
+PATIENCE_SECONDS = 5.0
+
+Result = TypeVar("Result")
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+class Held(ScrimError):
+    """A file cannot be written now, most likely since another program on Windows has it open."""
+
+    path: Path
+
+
+def patiently(act: Callable[[], Result], wait: bool = True) -> Result:
+    """Tries again for a while: Windows refuses a file that a reader or a virus scanner has open."""
+    for _ in range(int(PATIENCE_SECONDS / 0.05) * wait):
+        with contextlib.suppress(PermissionError):
+            return act()
+        time.sleep(0.05)
+    return act()
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True, wait: bool = True) -> None:
     """Replaces a file whole. Unless `durable`, a power cut may lose the new content."""
-    with replacing(path, durable=durable) as file:
+    with replacing(path, durable=durable, wait=wait) as file:
         file.write(data)
 
 
 @contextlib.contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, durable: bool = True, wait: bool = True) -> Iterator[BinaryIO]:
     """A file to write, which takes its name only once it is whole."""
+    path = now_at(path)
     part = path.with_name(f".{path.name}{UNFINISHED}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with part.open("wb") as file:
             yield file
             _flush(file, durable)
-        _replace(part, path)
+        patiently(lambda: now_at(part).replace(now_at(path)), wait)
         if durable and sys.platform != "win32":
             _sync_folder(path.parent)
     except BaseException as error:
@@ -41,15 +62,17 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
 
 
 def clear_unfinished(folder: Path) -> None:
-    """Deletes the parts of files that a crash has left."""
-    for leftover in folder.rglob(f".*{UNFINISHED}"):
-        leftover.unlink()
+    """Deletes the parts of files and of exports that a crash has left."""
+    for leftover in list(folder.rglob(f".*{UNFINISHED}")):
+        with contextlib.suppress(OSError):  # it is in nobody's way
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
 
 
-def append(path: Path, data: bytes, *, durable: bool = False) -> None:
+def append(path: Path, data: bytes, *, durable: bool = False, wait: bool = True) -> None:
+    path = now_at(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
+        with patiently(lambda: path.open("ab"), wait) as file:
             file.write(data)
             _flush(file, durable)
     except OSError as error:
@@ -57,26 +80,22 @@ def append(path: Path, data: bytes, *, durable: bool = False) -> None:
 
 
 def write_failure(path: Path, error: OSError) -> ScrimError:
-    return ScrimError(
+    message = (
         f"Could not write {path}: {error.strerror or error}. What was saved before is whole: "
         "mend this and run the same command again to go on from there."
     )
+    with contextlib.suppress(OSError):
+        if isinstance(error, PermissionError) and path.is_file():
+            held = Held(message)
+            held.path = path
+            return held
+    return ScrimError(message)
 
 
 def _flush(file: BinaryIO, durable: bool) -> None:
     if durable:
         file.flush()
         os.fsync(file.fileno())
-
-
-def _replace(part: Path, path: Path) -> None:
-    # Windows refuses while a reader or a virus scanner has the file open.
-    for _ in range(40):
-        with contextlib.suppress(PermissionError):
-            part.replace(path)
-            return
-        time.sleep(0.05)
-    part.replace(path)
 
 
 def _sync_folder(folder: Path) -> None:

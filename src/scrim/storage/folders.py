@@ -1,8 +1,11 @@
 """Where things are in the folder of a run, or of a population."""
 
+import contextlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from scrim.storage.files import write_atomically
 from scrim.storage.formats import FORMATS
@@ -53,16 +56,58 @@ class RunFolder:
         return self.path / "pool"
 
     @property
+    def code(self) -> Path:
+        """Copies of the user's modules, a folder for each version."""
+        return self.path / "code"
+
+    @property
+    def undone(self) -> Path:
+        """What each rollback has set aside."""
+        return self.path / "undone"
+
+    @property
+    def beside(self) -> Path:
+        return self.path / "beside.json"
+
+    @property
     def config_dir(self) -> Path | None:
         """The folder of the user's settings file, where the modules and files that it names are."""
-        try:
-            return Path(json.loads((self.path / "beside.json").read_bytes())["folder"])
-        except (OSError, ValueError, LookupError, TypeError):
-            return None
+        folder = Path(str(self._beside().get("folder", "")))
+        return folder if folder.is_absolute() else None
 
-    def remember_config_dir(self, folder: Path) -> None:
-        metadata = {"format": FORMATS["beside"], "folder": str(folder.resolve())}
-        write_atomically(self.path / "beside.json", json.dumps(metadata).encode())
+    @property
+    def project_dir(self) -> Path | None:
+        """`config_dir`, or where it is now if the run was copied or moved along with it."""
+        note, then, run = self._beside(), self.config_dir, self.path.resolve()
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            if "relative" in note:
+                now, files = (run / str(note["relative"])).resolve(), note.get("files", ())
+            else:  # an older run, which is taken to have come along if it has left that folder
+                now, files = Path.cwd(), [file.name for file in then.glob("*.py")] if then else ()
+                if not run.is_relative_to(now) or (then and then.is_relative_to(now)):
+                    return then
+            if any((now / name).is_file() for name in files):
+                return now
+        return then
+
+    @property
+    def source(self) -> str | None:
+        """The preset, the settings file or the kind of table that it was last trained from."""
+        return self._beside().get("source")
+
+    def remember(self, config_dir: Path, files: list[str], source: str | None) -> None:
+        """`files` are some that the run needs in `config_dir`, to know a copy of that folder by."""
+        note = {"format": FORMATS["beside"], "folder": str(config_dir.resolve()), "files": files}
+        with contextlib.suppress(ValueError):  # on another drive
+            relative = os.path.relpath(config_dir.resolve(), self.path.resolve())
+            note["relative"] = Path(relative).as_posix()
+        write_atomically(self.beside, json.dumps(note | {"source": source}).encode())
+
+    def _beside(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.beside.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
 
     def learner(self, name: str) -> LearnerFolder:
         return LearnerFolder(self.path if name == ONLY_LEARNER else self.path / "learners" / name)

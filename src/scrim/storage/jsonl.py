@@ -7,6 +7,7 @@ from typing import Any
 
 from scrim.storage.files import append
 from scrim.storage.formats import FORMATS, require_known_format
+from scrim.storage.moves import now_at
 
 
 class JsonlLog:
@@ -17,7 +18,8 @@ class JsonlLog:
 
     @property
     def size(self) -> int:
-        return self.path.stat().st_size if self.path.exists() else 0
+        path = now_at(self.path)
+        return path.stat().st_size if path.exists() else 0
 
     def read(self, offset: int = 0) -> Iterator[dict[str, Any]]:
         """The whole records from a byte offset on."""
@@ -37,7 +39,7 @@ class JsonlLog:
     def write(self, record: Mapping[str, Any]) -> None:
         line = json.dumps({**record, "format": FORMATS[self._kind]}).encode() + b"\n"
         if not self._fresh_line and self.size:
-            with self.path.open("rb") as file:
+            with now_at(self.path).open("rb") as file:
                 file.seek(-1, 2)
                 line = line if file.read() == b"\n" else b"\n" + line
         append(self.path, line, durable=True)

@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 
 from scrim.errors import UserError
 from scrim.storage.folders import RunFolder
+from scrim.storage.moves import following
 
 WAIT_SECONDS = 1.0  # `scrim status` holds the lock for an instant
 
@@ -24,7 +25,8 @@ def locked(folder: RunFolder) -> Iterator[None]:
     except OSError as error:
         raise UserError(f"Cannot keep a run in {folder.path}: {error.strerror}.") from error
     try:
-        yield
+        with following(folder.lock):
+            yield
     finally:
         lock.release()
 

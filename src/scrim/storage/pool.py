@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from scrim.errors import UserError
-from scrim.storage.bundle import Bundle
+from scrim.storage.bundle import Bundle, Damaged
+from scrim.storage.files import write_atomically
 from scrim.storage.jsonl import JsonlLog
+from scrim.storage.moves import now_at
 
 NAME = re.compile(r"[a-z0-9_]{1,48}(-\d{1,9})?")
 
@@ -32,33 +35,76 @@ class Pool:
         self.standings = folder / "standings.safetensors"
         self._journal = JsonlLog(folder / "members.jsonl", "members")
         self.members = {entry["name"]: Member(**entry) for entry in self._journal.read()}
-        self.newest = {m.learner: m for m in self.members.values() if m.learner}
         if not all(map(NAME.fullmatch, self.members)):
             raise UserError(f"{self._journal.path} names a member that Scrim cannot have written.")
+        copies = sorted(
+            (m for m in self.members.values() if m.learner), key=lambda m: _number(m.name)
+        )
+        self.newest = {str(member.learner): member for member in copies}
 
     def add_copy(self, learner: str, policy: Bundle) -> Member:
         last = self.newest.get(learner)
-        name = f"{learner}-{int(last.name.rpartition('-')[2]) + 1 if last else 0}"
-        digest = self._store(name, policy, "policy")
+        number = _number(last.name) + 1 if last else 0
+        while self.file(name := f"{learner}-{number}").exists():
+            number += 1
+        digest = self._store(name, policy.as_file("policy"))
         self.newest[learner] = Member(name, digest, True, learner, policy.metadata["steps"])
         return self._enter(self.newest[learner])
 
     def add_named(self, spec: str, name: str, content: Bundle | None, kind: str) -> Member:
-        digest = self._store(name, content, kind) if content else None
+        """Under that name, or with a number after it where another player has the name."""
+        data = content.as_file(kind) if content else None
+        digest = hashlib.sha256(data).hexdigest() if data else None
+        if data and (lost := self.named(spec)) and lost.sha256 == digest:
+            self._store(lost.name, data)
+            return lost
+        stem, number = name, 1
+        while name in self.members or (
+            self.file(name).exists() and self.file(name).read_bytes() != data
+        ):
+            name = f"{stem}_{(number := number + 1)}"
+        if data:
+            self._store(name, data)
         return self._enter(Member(name, digest, kind == "policy", spec=spec))
 
     def named(self, spec: str) -> Member | None:
-        return next((member for member in self.members.values() if member.spec == spec), None)
+        return next((m for m in reversed(self.members.values()) if m.spec == spec), None)
 
-    def _store(self, name: str, content: Bundle, kind: str) -> str:
-        content.save(path := member_file(self.folder, name), kind)
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+    def file(self, name: str) -> Path:
+        return now_at(member_file(self.folder, name))
+
+    def has(self, member: Member) -> bool:
+        """Whether it can play. Users do clear old files out of a large pool."""
+        return not member.sha256 or self.file(member.name).is_file()
+
+    def recover(self, learner: str, warn: Callable[[str], None]) -> None:
+        """Enters the learner's copies that have a file, and whose lines have been lost."""
+        names = [path.stem for path in self.folder.glob(f"{learner}-*.safetensors")]
+        for name in sorted(filter(NAME.fullmatch, set(names) - self.members.keys()), key=_number):
+            try:
+                steps = Bundle.load(self.file(name), "policy").metadata["steps"]
+            except Damaged as damage:
+                warn(f"{damage} It stays out of the pool.")
+                continue
+            digest = hashlib.sha256(self.file(name).read_bytes()).hexdigest()
+            member, last = Member(name, digest, True, learner, steps), self.newest.get(learner)
+            if not last or _number(last.name) < _number(name):
+                self.newest[learner] = member
+            self._enter(member)
+
+    def _store(self, name: str, data: bytes) -> str:
+        write_atomically(self.file(name), data)
+        return hashlib.sha256(data).hexdigest()
 
     def _enter(self, member: Member) -> Member:
         # After its file, so that whoever is listed is there.
         self._journal.write(asdict(member))
         self.members[member.name] = member
         return member
+
+
+def _number(copy: str) -> int:
+    return int(copy.rpartition("-")[2])
 
 
 def member_file(pool_folder: Path, name: str) -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from scrim.storage.files import Held
 from scrim.storage.folders import RunFolder
 from scrim.training.controls import Controls
 from scrim.training.status import publish_status, summarise
@@ -17,6 +18,7 @@ STATUS_SECONDS = 1.0
 @dataclass
 class CheckpointCallback(Callback):
     every_seconds: float
+    log: Callable[[str], None] = print
 
     def on_start(self, trainer: Trainer) -> None:
         self._saved_at = trainer.progress.seconds
@@ -24,7 +26,7 @@ class CheckpointCallback(Callback):
     def on_tick(self, trainer: Trainer) -> None:
         due = trainer.progress.seconds - self._saved_at >= self.every_seconds
         if due or any(learner.at_milestone for learner in trainer.learners.values()):
-            trainer.save()
+            _save(trainer, self.log)
             self._saved_at = trainer.progress.seconds
 
 
@@ -41,7 +43,7 @@ class ControlsCallback(Callback):
         trainer.stop_requested |= self.controls.quit
         if self.controls.save:
             self.controls.save = False
-            trainer.save()
+            _save(trainer, self.log)
             self.log(f"Saved at {trainer.steps:,} steps.")
 
     on_start = on_tick
@@ -60,6 +62,13 @@ class StatusCallback(Callback):
             publish_status(self.folder, status_of(trainer))
 
     on_start = on_tick
+
+
+def _save(trainer: Trainer, log: Callable[[str], None]) -> None:
+    try:
+        trainer.save()
+    except Held as error:
+        log(f"Warning: another program has {error.path} open. The next save will try it again.")
 
 
 def status_of(trainer: Trainer) -> dict[str, Any]:

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from scrim.config.loading import DEFAULT_PRESET, assigned, read
 from scrim.config.schema import Config, LearnerConfig
 from scrim.config.tables import Table, differences, flat
 from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError
-from scrim.games.registry import game_settings
+from scrim.games.registry import game_settings, open_game
 from scrim.models.actor_critic import Actor
 from scrim.models.weights import require_same_shapes
 from scrim.storage.bundle import Bundle
@@ -68,6 +70,20 @@ def with_former_network(table: Table, before: Table, log: Callable[[str], None])
 def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> None:
     old = check(saved, "The checkpoint's settings").model_dump(mode="json")
     tell_differences(old, config.model_dump(mode="json"), log)
+
+
+def tell_unseen_cars(config: Config, log: Callable[[str], None]) -> None:
+    """A network that was trained for smaller teams keeps the observation that it had."""
+    for own in config.each_learner().values():
+        size = getattr(getattr(own.game, "observation", None), "team_size", None)
+        game = open_game(own.game) if size else None
+        if game and (modes := [m for m in game.modes if np.bincount(game.teams(m)).max() > size]):
+            unseen = "its team-mates" if size == 1 else "the farthest cars"
+            log(
+                f"Warning: game.observation.team_size is {size}, so in {', '.join(modes)} the bot "
+                f"cannot see {unseen}. A larger one needs a new network, which `scrim distill` "
+                "can teach from this one."
+            )
 
 
 def tell_differences(old: Table, new: Table, log: Callable[[str], None]) -> None:

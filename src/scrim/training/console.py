@@ -1,4 +1,4 @@
-"""Shows labelled figures: a live panel in a terminal, and plain log lines anywhere else."""
+"""Shows labelled values: a live panel in a terminal, and plain log lines anywhere else."""
 
 import contextlib
 import time
@@ -21,10 +21,16 @@ PANEL_SECONDS = 0.5
 LOG_SECONDS = 10.0
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would end the process. Training goes on, with nobody watching."""
+        self.quiet = True
+
+
 class Display:
     def __init__(self, keys: str) -> None:
         self._keys = keys
-        self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self._console = _Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._live: Live | None = None
         self._shown_at = time.monotonic()
 
@@ -40,7 +46,8 @@ class Display:
         console = self._console
         if console.is_terminal and not console.is_dumb_terminal and not console.is_jupyter:
             self._live = Live(console=console, auto_refresh=False, transient=True)
-            self._live.start()
+            with contextlib.suppress(OSError):
+                self._live.start()
         try:
             yield
         finally:

@@ -11,8 +11,9 @@ import numpy as np
 from scrim.config.schema import Config
 from scrim.games.protocol import Player
 from scrim.metrics import MetricsAccumulator
+from scrim.models.stateless import require_stateless
 from scrim.rollouts.collector import Collector
-from scrim.usercode.parts import Reading, measuring
+from scrim.usercode.parts import Reading, measuring, options_of
 from scrim.workers.worker import behaviour_policies
 
 
@@ -37,11 +38,20 @@ class _OnlyLearners:
         pass
 
 
+def needs_dry_run(config: Config) -> bool:
+    """Whether the settings hold what only play can check: code, files or a part's options."""
+    games = [own.game for own in config.each_learner().values()]
+    tables = [getattr(game, kind, {}) for game in games for kind in ("rewards", "starts")]
+    options = any(options_of(entry) for table in tables for entry in table.values())
+    return bool(config.code or config.game.files or options)
+
+
 def dry_run(config: Config, seats: int = 6, length: int = 8, seconds: float = 0.0) -> DryRun:
     """At least a segment of each mode for each learner. A fault in a part is a UserError."""
     rng, stats, steps, collectors = np.random.default_rng(0), MetricsAccumulator(), 0, []
     for name, behaviour in behaviour_policies(config).items():
         behaviour.actor = behaviour.actor.model_spec.networks(config.seed)[0]
+        require_stateless(behaviour.actor)
         for mode in behaviour.game.modes:
             width = len(behaviour.game.teams(mode))
             count = math.ceil(min(seats, behaviour.game.most_seats) / width)

@@ -6,6 +6,7 @@ from typing import Any
 from scrim.algorithms.distributed import joined
 from scrim.hardware.threads import one_thread
 from scrim.training.callbacks import CheckpointCallback, ControlsCallback, StatusCallback, status_of
+from scrim.training.collapse import CollapseCallback
 from scrim.training.console import Display
 from scrim.training.controls import Controls, listening
 from scrim.training.loggers.callback import LoggerCallback
@@ -70,7 +71,8 @@ def _callbacks(run: Run, controls: Controls, display: Display) -> list[Callback]
     return [
         LoggerCallback(run.config, run.folder.path.resolve().name, display.log),
         ControlsCallback(controls, display.log),
-        CheckpointCallback(run.config.checkpoints.every_seconds),
+        CollapseCallback(run.folder, display.log),
+        CheckpointCallback(run.config.checkpoints.every_seconds, display.log),
         StatusCallback(run.folder),
         ConsoleCallback(str(run.folder.path), display, controls),
     ]

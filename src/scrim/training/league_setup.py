@@ -15,8 +15,10 @@ from scrim.league.ratings import load_standings
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import resolve_player
 from scrim.rollouts.teachers import Teacher
-from scrim.storage.pool import Pool, member_file
+from scrim.storage.folders import RunFolder
+from scrim.storage.pool import Pool
 from scrim.training.learner import Learner
+from scrim.usercode.copies import save_copy
 
 
 def find_newcomers(config: Config, pool: Pool, config_dir: Path) -> list[LoadedPlayer]:
@@ -28,8 +30,8 @@ def find_newcomers(config: Config, pool: Pool, config_dir: Path) -> list[LoadedP
             # The pool's copy is the player, whatever has become of the original.
             member = pool.named(spec)
             found[spec] = (
-                LoadedPlayer.load(member_file(pool.folder, member.name), spec)
-                if member and member.sha256
+                LoadedPlayer.load(pool.file(member.name), spec)
+                if member and member.sha256 and pool.has(member)
                 else resolve_player(spec, config_dir)
             )
         return found[spec]
@@ -45,7 +47,9 @@ def find_newcomers(config: Config, pool: Pool, config_dir: Path) -> list[LoadedP
                 for mode in (game := open_game(own.game)).modes:
                     loaded(spec).try_out(own.game, mode)
                 Teacher.of(loaded(spec), game)
-    return [player for spec, player in found.items() if not pool.named(spec)]
+    return [
+        p for spec, p in found.items() if not ((member := pool.named(spec)) and pool.has(member))
+    ]
 
 
 @contextmanager
@@ -63,14 +67,21 @@ def open_league(
     newcomers: list[LoadedPlayer],
     warn: Callable[[str], None],
 ) -> League:
+    saved = load_standings(pool, warn)
+    if saved and saved.metadata["members"] > len(pool.members):  # it goes by places in the list
+        warn(
+            f"The list of members in {pool.folder} was cut short. It is made again from the files."
+        )
+        saved = None
     for name, learner in learners.items():
+        pool.recover(name, warn)
         if config.league.pool_every and name not in pool.newest:
             pool.add_copy(name, learner.policy().bundle())
     for loaded in newcomers:
-        name = _free_name(loaded, {"pool", *learners, *pool.members})
-        pool.add_named(loaded.spec, name, *loaded.content())
+        if loaded.policy:
+            save_copy(loaded.policy.code, RunFolder(pool.folder.parent))
+        pool.add_named(loaded.spec, _safe_name(loaded, {"pool", *learners}), *loaded.content())
     seed = [config.seed, sum(learner.steps for learner in learners.values())]
-    saved = load_standings(pool, warn)
     names = {member.spec: name for name, member in pool.members.items() if member.spec}
 
     def teaching() -> dict[str, Teaching]:
@@ -84,7 +95,7 @@ def open_league(
     return League(pool, config.league, modes, list(learners), saved, seed, teaching)
 
 
-def _free_name(loaded: LoadedPlayer, taken: set[str]) -> str:
+def _safe_name(loaded: LoadedPlayer, taken: set[str]) -> str:
     """A name that is safe for a file, and that no learner's copy can have."""
     path = Path(loaded.spec.rpartition(":")[2])
     wish = loaded.bot or (path.parent.name if path.stem == "policy" else path.stem)

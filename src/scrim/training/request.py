@@ -1,21 +1,28 @@
 """What the user asked for, and the settings that follow from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from scrim.config import loading
 from scrim.config.schema import Config
-from scrim.config.tables import Table, merged, tidy
+from scrim.config.tables import Table, differences, merged, tidy
 from scrim.config.validation import check
+from scrim.errors import UserError
 from scrim.games.registry import is_code
+from scrim.games.reward_guard import require_usable_weights
 from scrim.storage.bundle import Bundle
 from scrim.storage.folders import RunFolder
 from scrim.training.compatibility import with_former_network
-from scrim.usercode.imports import look_in, require_not_installed
+from scrim.usercode.copies import copy_folder, load_copy, run_of
+from scrim.usercode.finder import use_code
+from scrim.usercode.imports import look_in, require_not_installed, take_homes
+from scrim.usercode.snapshot import Snapshot
 from scrim.workers.redis.address import Server
 
+FROM_PYTHON = "a table from Python"
 STUDENT_PRESET = "student"
 ANCHOR = {"weight": 0.1, "half_life_steps": 20_000_000}
 
@@ -44,20 +51,43 @@ class Request:
         path = loading.find(self.source) if isinstance(self.source, str | Path) else None
         if path and path not in loading.PRESETS.values():
             return path.resolve().parent
-        forebear = str(self.start_from or self.teacher or self.folder.path)
-        forebear = forebear.rpartition("@")[0] or forebear
-        return (
-            self.folder.config_dir
-            or RunFolder(Path(forebear).expanduser()).config_dir
-            or Path.cwd()
-        )
+        if (own := self.folder.project_dir) or not (other := self._source_run):
+            return own or Path.cwd()
+        # Another run may be a stranger's, and must not lead to the modules that came with it.
+        return Path.cwd() if other.project_dir == Path.cwd() else other.config_dir or Path.cwd()
+
+    @property
+    def source_name(self) -> str | None:
+        """As a run remembers it."""
+        if isinstance(self.source, Mapping):
+            return FROM_PYTHON
+        if self.source is None and (self.out is not None or self.folder.source):
+            return self.folder.source
+        path = loading.find(self.source or loading.DEFAULT_PRESET)
+        return f"the preset {path.stem}" if path in loading.PRESETS.values() else path.name
+
+    @property
+    def _source_run(self) -> RunFolder | None:
+        """The run that `--from` or the teacher names."""
+        spec = str(self.start_from or self.teacher or "")
+        path = Path(spec.rpartition("@")[0] or spec).expanduser()
+        return RunFolder(path) if spec and path.is_dir() else None
+
+    def use_code(self, references: Iterable[str], saved: Bundle | None = None) -> None:
+        """Takes the launch's snapshot. A module that is nowhere else comes from a run's copy."""
+        folders = [*take_homes(), self.config_dir, Path.cwd()]
+        hashes = dict(saved.metadata.get("code", {})) if saved else {}
+        for run in (self.folder, self._source_run, run_of(Path(self.start_from or "."))):
+            if run and hashes and load_copy(run, hashes):
+                folders.append(copy_folder(run, hashes).resolve())
+        use_code(Snapshot.capture(references, list(dict.fromkeys(folders))))
 
     def settle(
         self, saved: Bundle | None, source: Bundle | None, log: Callable[[str], None]
     ) -> Config:
         """`saved` is the run's own checkpoint, and `source` what `--from` names, or a teacher's."""
         look_in(self.config_dir)
-        name = "Settings"
+        name, inherited = "Settings", False
         if isinstance(self.source, Mapping):
             table = loading.extended(tidy(self.source), Path(name))
         elif self.source is not None:
@@ -67,17 +97,54 @@ class Request:
         elif saved:
             table = saved.metadata["config"]
         elif source:
-            table = _settings_of(source, log)
+            table, inherited = _settings_of(source, log), True
         else:
             table = loading.read(STUDENT_PRESET if self.teacher else loading.DEFAULT_PRESET)
-        if forebear := saved or (source if self.start_from else None):
-            table = with_former_network(
-                table, forebear.metadata.get("config", forebear.metadata), log
-            )
+        if earlier := saved or (source if self.start_from else None):
+            before = earlier.metadata.get("config", earlier.metadata)
+            table = with_former_network(table, before, log)
         if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
             table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
+            table = _with_open_team_size(table) if inherited and not self.start_from else table
         name += " with --set" if self.assignments and name != "Settings" else ""
-        return check(loading.assigned(table, self.assignments), name)
+        config = check(loading.assigned(table, self.assignments), name)
+        for own in config.each_learner().values():
+            require_usable_weights(getattr(own.game, "rewards", {}))
+        if saved and self.out is None and self.source is not None:
+            self._require_own_run(saved, config)
+        self.use_code(config.code, saved or source)
+        if inherited:  # a checkpoint may be a stranger's, and must not choose what is imported
+            for reference in set(check(table, name).code) & set(config.code):
+                require_not_installed(reference)
+        return config
+
+    def _require_own_run(self, saved: Bundle, config: Config) -> None:
+        """With no `out`, the folder follows from a name, which other settings may have too."""
+        folder, source = self.folder, self.source_name
+        moved = folder.project_dir not in (None, self.config_dir)
+        if source != FROM_PYTHON and folder.source in (None, source) and not moved:
+            return
+        then = check(saved.metadata["config"], "The checkpoint's settings")
+        if changed := differences(then.model_dump(mode="json"), config.model_dump(mode="json")):
+            how = f'out="{folder.path}"' if source == FROM_PYTHON else f"--out {folder.path}"
+            raise UserError(
+                f"{folder.path} holds a run that other settings made: they differ in "
+                f"{', '.join(list(changed)[:4])}. Name another folder for a new run. To go on with "
+                f"that one under these settings, say {how}."
+            )
+
+
+def _with_open_team_size(table: Table) -> Table:
+    """A student is a new network, so a team size that only fitted the modes fits its own modes."""
+    game = table["game"]
+    if not (isinstance(seen := game.get("observation"), dict) and "team_size" in seen):
+        return table
+    observation = {key: value for key, value in seen.items() if key != "team_size"}
+    opened = table | {"game": game | {"observation": observation}}
+    with contextlib.suppress(UserError):
+        if check(opened, "").game == check(table, "").game:
+            return opened
+    return table
 
 
 def _settings_of(source: Bundle, log: Callable[[str], None]) -> Table:
@@ -93,6 +160,4 @@ def _settings_of(source: Bundle, log: Callable[[str], None]) -> Table:
         log(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
         league["opponents"].pop(spec, None)
         league["yardsticks"] = [other for other in league["yardsticks"] if other != spec]
-    for reference in check(table, "The saved settings").code:
-        require_not_installed(reference)
     return table

@@ -11,6 +11,7 @@ from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import RunFolder
 from scrim.training.compatibility import require_fit
 from scrim.training.learner import Learner
+from scrim.training.project import changed_modules
 from scrim.training.request import Request
 
 
@@ -31,8 +32,8 @@ def prepare(
     # A crash may have come between the first checkpoints of two learners.
     begun = saved.keys() >= (earlier.metadata["config"]["learners"].keys() if earlier else {""})
     sources = {} if begun or request.start_from is None else _sources(request, log)
-    forebear = None if begun else _teachers_own(request)
-    config = request.settle(earlier, next(iter(sources.values()), forebear), log)
+    teachers = None if begun else _teachers_own(request)
+    config = request.settle(earlier, next(iter(sources.values()), teachers), log)
     configs = config.each_learner()
     if not saved.keys() <= configs.keys():
         raise UserError(
@@ -57,8 +58,10 @@ def prepare(
             require_fit(own, learner.ppo.actor, source, str(request.start_from))
             steps = 0 if request.reset_steps else source.metadata["steps"] // shared_by
             learner.branch(source, origin, steps)
-        elif forebear:  # so that schedules stand where the teacher's did
-            learner.steps = forebear.metadata["steps"] // len(configs)
+            for place in changed_modules(source.metadata.get("code", {})):
+                log(f"Changed {place}, since {request.start_from} was trained.")
+        elif teachers:  # so that schedules stand where the teacher's did
+            learner.steps = teachers.metadata["steps"] // len(configs)
         if request.teacher:
             learner.distil(request.teacher)
     return config, learners, earlier

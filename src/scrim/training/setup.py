@@ -17,11 +17,12 @@ from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import locked
 from scrim.storage.pool import Pool
-from scrim.training.compatibility import tell_changes
-from scrim.training.dry_run import dry_run
+from scrim.training.compatibility import tell_changes, tell_unseen_cars
+from scrim.training.dry_run import dry_run, needs_dry_run
 from scrim.training.league_setup import find_newcomers, open_league
 from scrim.training.learner import Learner
 from scrim.training.loggers.relay import require_clients
+from scrim.training.project import keep_code, tell_code
 from scrim.training.request import Request
 from scrim.training.restore import prepare
 from scrim.workers.redis.bans import read_bans
@@ -62,7 +63,7 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
         config, learners, saved = prepare(request, log)
         require_every_seat_filled(config)
         require_clients(config.metrics)
-        if config.code or config.game.files:
+        if needs_dry_run(config):
             dry_run(config)
         pool = Pool(folder.pool)
         newcomers = find_newcomers(config, pool, request.config_dir)
@@ -77,12 +78,13 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
         else:
             origin = f" from {request.start_from}" if request.start_from else ""
             log(f"Starting {folder.path}{origin}.")
+        tell_code(folder, saved.metadata.get("code", {}) if saved else {}, log)
+        tell_unseen_cars(config, log)
         if not is_run:
             held.enter_context(locked(folder))
         clear_unfinished(folder.path)
         write_atomically(folder.config, as_toml(config).encode())
-        if config.code or config.game.files:
-            folder.remember_config_dir(request.config_dir)
+        keep_code(request, config.game.files)
         for learner in learners.values():
             learner.save(learner.seconds)
         league = open_league(config, pool, learners, newcomers, log)

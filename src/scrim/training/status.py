@@ -8,7 +8,7 @@ from typing import Any
 
 from scrim.errors import UserError
 from scrim.storage.checkpoints import Checkpoints
-from scrim.storage.files import write_atomically
+from scrim.storage.files import Held, write_atomically
 from scrim.storage.folders import RunFolder
 from scrim.storage.formats import FORMATS
 from scrim.storage.lock import is_locked
@@ -35,7 +35,8 @@ def summarise(learners: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
 
 def publish_status(folder: RunFolder, status: Mapping[str, Any]) -> None:
     data = json.dumps({"format": FORMATS["status"], **status}).encode()
-    write_atomically(folder.status, data, durable=False)
+    with contextlib.suppress(Held):  # another is due in a second
+        write_atomically(folder.status, data, durable=False, wait=False)
 
 
 def read_status(folder: RunFolder, warn: Callable[[str], None]) -> dict[str, Any]:

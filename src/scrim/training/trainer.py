@@ -2,11 +2,15 @@
 
 import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from scrim.errors import ScrimError
+import numpy as np
+
 from scrim.league.plan import Matchmaker
+from scrim.storage.files import Held
+from scrim.storage.moves import require_in_place
 from scrim.training.learner import Learner
 from scrim.training.progress import Progress
 from scrim.workers.queue import Rollouts
@@ -49,7 +53,9 @@ class Trainer:
                 stack.callback(callback.on_stop, self)
             self._publish(*self.learners.values())
             stack.enter_context(self.sampler.running(self.steps))
+            stack.enter_context(self._saving_on_exit())
             while not self.should_stop():
+                require_in_place()
                 if rollouts := self._next_batch():
                     learner = self.learners[rollouts.learner]
                     metrics = learner.update(rollouts, self.steps)
@@ -61,7 +67,6 @@ class Trainer:
                 self.progress.tick(self.paused)
                 for callback in self.callbacks:
                     callback.on_tick(self)
-            self.save()
 
     @property
     def steps(self) -> int:
@@ -72,23 +77,41 @@ class Trainer:
         return self.stop_requested or self.progress.seconds_left == 0
 
     def save(self) -> None:
+        """A file that another program holds does not keep the others from being saved."""
+        saves: list[Callable[[], None]]
+        saves = [partial(own.save, self.progress.seconds) for own in self.learners.values()]
+        held = []
         with self.progress.timing("saving"):
-            for learner in self.learners.values():
-                learner.save(self.progress.seconds)
-            self.league.record(self.sampler.results())
-            self.league.save()
+            for save in [*saves, self._save_league]:
+                try:
+                    save()
+                except Held as error:
+                    held.append(error)
+        if held:
+            raise held[0]
+
+    def _save_league(self) -> None:
+        self.league.record(self.sampler.results())
+        self.league.save()
+
+    @contextlib.contextmanager
+    def _saving_on_exit(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            with contextlib.suppress(Exception):  # the first failure is the one to report
+                weights = [own.weights().arrays.values() for own in self.learners.values()]
+                if all(np.isfinite(array).all() for arrays in weights for array in arrays):
+                    self.save()
+            raise
+        self.save()
 
     def _next_batch(self) -> Rollouts | None:
         if self.paused:  # the workers stop by themselves once the queue is full
             time.sleep(POLL_SECONDS)
             return None
-        try:
-            with self.progress.timing("waiting"):
-                return self.sampler.next_batch(POLL_SECONDS)
-        except Exception:
-            with contextlib.suppress(ScrimError):
-                self.save()  # play has failed, but the learners are sound
-            raise
+        with self.progress.timing("waiting"):
+            return self.sampler.next_batch(POLL_SECONDS)
 
     def _update_league(self, learner: Learner) -> dict[str, float]:
         with self.progress.timing("league"):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from scrim.errors import UserError
+from scrim.usercode.finder import current_code
 
 _copies: Mapping[str, Path] | None = None
 
@@ -21,7 +22,7 @@ def find_file(name: str) -> Path:
         if name not in _copies:
             raise UserError(f"The learner's settings name {name}, and it has not sent that file.")
         return _copies[name]
-    for folder in [*reversed(sys.path), ""]:
-        if (path := Path(folder) / Path(name).expanduser()).is_file():
+    for folder in [*current_code().folders, *map(Path, reversed(sys.path)), Path()]:
+        if (path := folder / Path(name).expanduser()).is_file():
             return path
     raise UserError(f"There is no file {name} beside the settings file, or in the current folder.")

@@ -1,32 +1,61 @@
 """The user's own Python, named as `module:name`."""
 
-import hashlib
 import importlib
 import importlib.util
 import os
 import re
 import sys
-import sysconfig
 import traceback
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from scrim.errors import ScrimError, UserError, suggestion
+from scrim.usercode.finder import PINNED, current_code, pin
+from scrim.usercode.snapshot import (
+    Snapshot,
+    digest,
+    is_library,
+    is_library_file,
+    module_of,
+    source_hash,
+)
 
-REFERENCE = re.compile(r"([^\W\d][\w.]+):([^\W\d]\w*)")  # one letter before it is a Windows drive
-LIBRARY_FOLDERS = ("stdlib", "platstdlib", "purelib", "platlib")
-NOT_THE_USERS = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, LIBRARY_FOLDERS), "<")
+# One letter before the colon is a Windows drive. A tag after the module pins it to a snapshot.
+REFERENCE = re.compile(r"([^\W\d][\w.]+)(?:@([0-9a-f]{8}))?:([^\W\d]\w*)")
 TRUSTED = ("rlgym", "rlgym_tools", "pettingzoo")
 TRUST_VARIABLE = "SCRIM_TRUST"
 
 _loaded: set[str] = set()
+_homes: list[Path] = []  # of the functions and classes that were given in place of their names
 
 
 def is_reference(text: str) -> bool:
     return bool(REFERENCE.fullmatch(text))
+
+
+def pinned(reference: str, snapshot: Snapshot) -> str:
+    """The reference that means this snapshot's module, whatever the launch's own code is."""
+    needed = snapshot.needed_by([reference]).sources
+    if not needed or needed == current_code().needed_by([reference]).sources:
+        return reference
+    return unpinned(reference).replace(":", f"@{pin(snapshot)}:")
+
+
+def unpinned(reference: str) -> str:
+    """As the user wrote it."""
+    found = REFERENCE.fullmatch(reference)
+    return f"{found[1]}:{found[3]}" if found else reference
+
+
+def renamed(value: Any, names: dict[str, str]) -> Any:
+    """A table of settings with some references, as keys or as values, exchanged for others."""
+    if isinstance(value, dict):
+        return {names.get(key, key): renamed(item, names) for key, item in value.items()}
+    if isinstance(value, list):
+        return [renamed(item, names) for item in value]
+    return names.get(value, value) if isinstance(value, str) else value
 
 
 def reference_to(part: Any) -> str:
@@ -40,8 +69,15 @@ def reference_to(part: Any) -> str:
     script = Path(getattr(sys.modules[module], "__file__", ""))
     if script.stem.isidentifier() and script.stem != "__init__" and "." not in module:
         look_in(script.parent)
+        _homes.append(script.parent.resolve())
         module = script.stem  # and not __main__, which is another file for the next command
     return f"{module}:{name}"
+
+
+def take_homes() -> list[Path]:
+    """The folders of the parts that `reference_to` has named since the last call."""
+    homes, _homes[:] = list(_homes), []
+    return homes
 
 
 def look_in(folder: Path) -> None:
@@ -52,24 +88,38 @@ def look_in(folder: Path) -> None:
 
 
 def load(reference: str) -> Any:
-    module_name, _, name = reference.partition(":")
-    module_name = module_name.removesuffix(".py")
+    place, _, name = reference.partition(":")
+    module_name, tag = module_of(reference), place.partition("@")[2]
     look_in(Path.cwd())
-    with user_code_errors(reference):
+    with user_code_errors(unpinned(reference)):
         try:
-            module = importlib.import_module(module_name)
+            module = importlib.import_module(f"{PINNED}{tag}." * bool(tag) + module_name)
         except ModuleNotFoundError as error:
             if not f"{module_name}.".startswith(f"{error.name}."):
                 raise  # one that the user's module imports
+            _require_not_hidden(reference)
             raise UserError(
                 f"{reference}: there is no {module_name}.py in the current folder or beside the "
                 "settings file, and no installed module of that name."
             ) from None
     if not hasattr(module, name):
+        _require_not_hidden(reference)
         names = [other for other in vars(module) if not other.startswith("_")]
         raise UserError(f"{reference}: {module_name} has no {name}. {suggestion(name, names)}")
     _loaded.add(reference)
     return getattr(module, name)
+
+
+def _require_not_hidden(reference: str) -> None:
+    """Refuses the user's file that has the name of an installed module, which Python prefers."""
+    package = module_of(reference).partition(".")[0]
+    for folder in [*current_code().folders, Path.cwd()] if is_library(package) else ():
+        for file in (folder / f"{package}.py", folder / package / "__init__.py"):
+            if file.is_file():
+                raise UserError(
+                    f"{reference}: Python already has a module named {package}, which hides your "
+                    f"{file}. Give yours another name, such as my_{package}."
+                )
 
 
 def load_script(reference: str) -> Any:
@@ -84,28 +134,29 @@ def load_script(reference: str) -> Any:
 
 def require_not_installed(reference: str) -> None:
     """A file may be a stranger's. It may name this user's own modules, but not `os:system`."""
-    if reference in _loaded:  # the user's settings have named it
+    if unpinned(reference) in _loaded:  # the user's settings have named it
         return
     look_in(Path.cwd())
-    if _is_library(package := reference.partition(":")[0].partition(".")[0]):
+    if _is_distrusted(package := module_of(reference).partition(".")[0]):
+        _require_not_hidden(reference)
         _distrust(reference, package)
     found = load(reference)  # which the module may itself have imported from a library
     package = str(getattr(found, "__module__", None) or type(found).__module__).partition(".")[0]
-    if _is_library(package):
+    if _is_distrusted(package):
         _loaded.remove(reference)
         _distrust(reference, package)
 
 
-def _is_library(package: str) -> bool:
-    if package in (*TRUSTED, "__main__", *re.findall(r"\w+", os.environ.get(TRUST_VARIABLE, ""))):
+def trusted_names() -> list[str]:
+    return re.findall(r"\w+", os.environ.get(TRUST_VARIABLE, ""))
+
+
+def _is_distrusted(package: str) -> bool:
+    if package in (*TRUSTED, "__main__", *trusted_names()):
         return False
     spec = importlib.util.find_spec(package)
     places = [*(spec.submodule_search_locations or [str(spec.origin)])] if spec else []
-    return package in sys.stdlib_module_names or any(map(_is_library_file, places))
-
-
-def _is_library_file(path: str) -> bool:
-    return path.startswith(NOT_THE_USERS) or "site-packages" in path
+    return package in sys.stdlib_module_names or any(map(is_library_file, places))
 
 
 def _distrust(reference: str, package: str) -> None:
@@ -116,11 +167,13 @@ def _distrust(reference: str, package: str) -> None:
 
 
 def fingerprint(reference: str) -> str:
-    """A hash of the module's source, whatever its line ends."""
+    """A hash of the module's source and of the user's modules that it imports."""
     load(reference)
-    module = sys.modules[reference.partition(":")[0].removesuffix(".py")]
-    source = Path(module.__file__).read_bytes() if module.__file__ else b""
-    return hashlib.sha256(b"\n".join(source.removeprefix(BOM_UTF8).splitlines())).hexdigest()
+    code = current_code().needed_by([reference])
+    if hashes := (code if code.sources else Snapshot.capture([reference], [])).hashes:
+        return digest(hashes)
+    file = sys.modules[module_of(reference)].__file__
+    return source_hash(Path(file).read_bytes() if file else b"")
 
 
 @contextmanager
@@ -130,8 +183,8 @@ def user_code_errors(reference: str) -> Iterator[None]:
         yield
     except ScrimError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if not _is_library_file(frame.filename)]
+        theirs = [frame for frame in frames if not is_library_file(frame.filename)]
         where = "".join(f"\n  {at.filename}, line {at.lineno}: {at.line}" for at in theirs[-1:])
         raise UserError(f"{reference} failed: {type(error).__name__}: {error}{where}") from error

@@ -1,5 +1,6 @@
 """A part of a game, such as a reward: built in or the user's, a function or a class."""
 
+import copy
 import inspect
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +16,7 @@ from pydantic import BeforeValidator
 from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.settings import Points, choice, schedule
-from scrim.usercode.imports import is_reference, load, user_code_errors
+from scrim.usercode.imports import is_reference, load, unpinned, user_code_errors
 
 
 def _weighted(value: object) -> object:
@@ -83,11 +84,13 @@ class Part:
     """One batch's instance. A class is made with the options, and a function is given them."""
 
     def __init__(self, kind: str, name: str, found: Any, options: Mapping[str, Any]) -> None:
-        self.name = name
+        self.name = unpinned(name)
         self.own = is_reference(name)
-        self._label = f"{kind} {name}"
+        self._label = f"{kind} {self.name}"
         with user_code_errors(f"The {self._label}"):
             self.instance = found(**options) if isinstance(found, type) else found
+            if self.instance is found and self.remembers:  # a variable, which batches would share
+                self.instance = copy.deepcopy(found)
             if not callable(self.instance):
                 raise TypeError("expected a function, or a class with __call__")
             self._call: Callable[..., Any] = self.instance

@@ -16,6 +16,8 @@ from typing import TypeAlias
 import psutil
 
 from scrim.errors import ScrimError
+from scrim.usercode.finder import current_code, use_code
+from scrim.usercode.snapshot import Snapshot
 from scrim.workers.channel import PeerFailed, ShmChannel
 
 POLL_SECONDS = 0.2
@@ -57,7 +59,7 @@ class WorkerProcess:
         self.signals = context.RawValue(Signals)
         self._channel, far_end = ShmChannel.pair(context, buffer_bytes)
         self._patience = patience
-        arguments = (service, far_end, self.signals)
+        arguments = (service, current_code(), far_end, self.signals)
         self._process = context.Process(target=_serve, args=arguments, daemon=True)
         with _interrupts_held():
             self._process.start()
@@ -120,11 +122,12 @@ def _interrupts_held() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(service: Service, channel: ShmChannel, signals: Signals) -> None:
+def _serve(service: Service, code: Snapshot, channel: ShmChannel, signals: Signals) -> None:
     # The parent decides when to stop, and saves first. If it dies, so does this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
+        use_code(code)  # the launch's, whatever has been edited since
         answer = service(signals)
         channel.send(b"")
         while True:

@@ -12,6 +12,7 @@ import psutil
 import pytest
 import zstandard
 
+from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.ratings import Result
 from scrim.storage.bundle import Bundle
 from scrim.training.request import Request
@@ -187,7 +188,7 @@ def test_five_thousand_damaged_uploads_are_each_refused_or_harmless(open_learner
             remote.reader.take({b"name": name, b"chunk": chunk})
         remote.run.league.record(remote.queue.results())
         if rollouts := remote.queue.take(0):
-            metrics = learner.train(rollouts, 0)
+            metrics = learner.update(rollouts, 0)
             assert metrics["skipped_batches"] == 0
             taken += 1
         if number in (1999, 4999):
@@ -225,3 +226,13 @@ def test_credits_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
         credits.answered(credit, backlog=3)
     assert credits.top_up(left=0, backlog=3) == []
     assert len(credits.top_up(left=0, backlog=1)) == 2
+
+
+def test_whatever_an_honest_worker_sends_is_accepted(open_learner):
+    name = "a_long_name_" * 8
+    Path("mine.py").write_text(f"def {name}(state): return state.touched + 1e4")
+    learner = open_learner(**{f"game.rewards.mine:{name}": 1})
+    report = learner.play()
+    assert f"outlier/mine:{name}" in report.segments["bot"].stats.samples
+    report.results.results += [Result("1v1", ("a", "b"), (False, False), (1, 0))] * MOST_RESULTS
+    assert learner.send(pack(report))["refused"] == 0

@@ -20,6 +20,7 @@ from scrim.export.sources import Sources
 from scrim.games.rocket.settings import RocketSettings
 from scrim.models.policy import Policy
 from scrim.storage.files import UNFINISHED, write_failure
+from scrim.usercode.snapshot import module_of
 
 CLIENT = "rlbot==2.0.0b56"  # a pre-release: plain `rlbot` is version 4
 NUMPY = "numpy>=1.26"  # either major version, since new Pythons have only NumPy 2
@@ -68,11 +69,11 @@ def to_rlbot(
         raise UserError(
             "Only a policy for Scrim's Rocket League can be an RLBot bot. Try --to onnx."
         )
-    modules = [reference.partition(":")[0].removesuffix(".py") for reference in game.playing_code]
+    modules = map(module_of, game.playing_code)
     own_files = _included(include)
     model = to_onnx(policy)
-    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules])
-    own = sources.own | dict(own_files)
+    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules], policy.code)
+    own = sources.own | own_files
     name = out.resolve().name
     # RLBot tells bots apart by this id, so two exports may meet.
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
@@ -86,23 +87,23 @@ def to_rlbot(
         "requirements.txt": _requirements(sources),
         "README.md": README.format(name=name, pythons=_pythons(sources)),
     }
-    copies = sources.scrim | {OWN_CODE / place: path for place, path in own.items()}
+    copies = sources.scrim | {OWN_CODE / place: data for place, data in own.items()}
     files = {MODEL: model.data} | {place: text.encode() for place, text in texts.items()}
     try:
-        _write(out, files | {str(place): path.read_bytes() for place, path in copies.items()})
+        _write(out, files | {str(place): data for place, data in copies.items()})
     except OSError as error:
         raise write_failure(out, error) from error
     return BotFolder(model.gap, sorted(map(str, own)))
 
 
-def _included(paths: Sequence[Path]) -> list[tuple[PurePosixPath, Path]]:
+def _included(paths: Sequence[Path]) -> dict[PurePosixPath, bytes]:
     """Each keeps its place below the current folder, or else goes beside the user's modules."""
-    places, here = [], Path.cwd().resolve()
+    places, here = {}, Path.cwd().resolve()
     for path in paths:
         if not (file := path.expanduser().resolve()).is_file():
             raise UserError(f"--include: there is no file {path}.")
         parts = file.relative_to(here).parts if file.is_relative_to(here) else [file.name]
-        places.append((PurePosixPath(*parts), file))
+        places[PurePosixPath(*parts)] = file.read_bytes()
     return places
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.protocol import Dones
+from scrim.games.reward_guard import RewardGuard
 from scrim.games.spaces import ActionSpace, ObservationSpace, named
 from scrim.metrics import MetricsAccumulator
 from scrim.usercode.imports import user_code_errors
@@ -117,6 +118,7 @@ class AdapterRewardManager:
     def __init__(self, matches: AdapterMatches) -> None:
         self._matches = matches
         self._played = np.zeros(matches.rewards.shape, bool)
+        self._guard = RewardGuard()
 
     def review(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
@@ -124,6 +126,8 @@ class AdapterRewardManager:
         matches = self._matches
         self._played |= seats
         stats.add("reward/env", matches.rewards[seats].sum(), np.count_nonzero(seats))
+        if dones is None or not dones.broken.any():
+            self._guard.check(matches.rewards, {"env": matches.rewards}, stats)
         if dones is not None and dones.over.any():
             done = self._played & (dones.over & ~dones.broken)[:, None]
             episodes = done.any(axis=1)

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from scrim.games.spaces import ActionSpace
 from scrim.settings import Number, Settings, Whole
-from scrim.usercode.imports import is_reference
+from scrim.usercode.imports import is_reference, unpinned
 
 
 class AdapterSettings(Settings):
@@ -52,7 +52,7 @@ class AdapterSettings(Settings):
 
     @property
     def rules(self) -> str:
-        return self.env
+        return unpinned(self.env)
 
     def on_engine(self, engine: str) -> Self:
         return self

@@ -4,6 +4,7 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats
 from scrim.games.protocol import Dones
+from scrim.games.reward_guard import RewardGuard, require_usable_weights
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.rewards.sharing import sharing_matrix
@@ -11,7 +12,7 @@ from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stats import Statistics, record_pace
 from scrim.metrics import MetricsAccumulator
-from scrim.settings import value_at
+from scrim.settings import levels, value_at
 from scrim.usercode.parts import options_of, weight_of
 
 
@@ -28,6 +29,9 @@ class RocketRewardManager:
         self._own_statistics = [
             make_part("statistic", name, {}, {}) for name in settings.own_statistics
         ]
+        require_usable_weights(settings.rewards)
+        weights = map(weight_of, settings.rewards.values())
+        self._guard = RewardGuard(level for weight in weights for level in levels(weight))
         self._schedule(0)
         self.restart(np.ones(len(state), bool))
 
@@ -40,12 +44,13 @@ class RocketRewardManager:
         if dones is not None:
             state.over, state.ended = dones.over, dones.terminated
         count = np.count_nonzero(seats)
-        total = np.zeros(seats.shape, np.float32)
+        total, terms = np.zeros(seats.shape, np.float32), {}
         for part, weight in zip(self._terms, self._weights, strict=True):
-            term = per_car(part, state) * np.float32(weight)
+            terms[part.name] = term = per_car(part, state) * np.float32(weight)
             # Before sharing: the mean of a zero-sum reward is zero however good the players are.
             stats.add(f"reward/{part.name}", term[seats].sum(), count)
             total += term
+        self._guard.check(total, terms, stats)
         record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
             self._statistics.review(stats, state, seats, dones)

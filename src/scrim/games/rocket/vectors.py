@@ -1,4 +1,4 @@
-"""Arithmetic on arrays of 3-vectors, along the last axis."""
+"""Arithmetic on arrays of vectors, along the last axis."""
 
 import numpy as np
 
@@ -6,8 +6,10 @@ from scrim.arrays import Floats
 
 
 def dot(a: Floats, b: Floats) -> Floats:
+    product = np.multiply(a, b)
+    if product.shape[-1] != 3:
+        return np.asarray(product.sum(axis=-1))
     # Spelled out: NumPy is slow at summing a short last axis.
-    product = a * b
     return np.asarray(product[..., 0] + product[..., 1] + product[..., 2])
 
 

@@ -34,6 +34,8 @@ class LoggerCallback(Callback):
     def on_stop(self, trainer: Trainer) -> None:
         for relay in self._relays:
             relay.close()
+        for file in self._files.values():
+            file.flush()
 
     def _origin(self, learner: Learner) -> Origin:
         return Origin(

@@ -1,12 +1,13 @@
 """`metrics.jsonl`: a line for each update."""
 
+import contextlib
 import json
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from scrim.storage.files import append, write_failure
+from scrim.storage.files import Held, append, patiently, write_failure
 from scrim.storage.formats import FORMATS
 
 BLOCK = 1 << 16
@@ -19,10 +20,11 @@ class JsonlLogger:
         Lines past that point move to `metrics.undone.jsonl`, so that steps keep rising.
         """
         self._path = path
+        self._waiting = b""
         if not path.exists():
             return
         try:
-            with path.open("r+b") as file:
+            with patiently(lambda: path.open("r+b")) as file:
                 end = next((at for at, line in _backwards(file) if _steps(line) <= steps), 0)
                 file.seek(end)
                 if undone := file.read():
@@ -32,7 +34,25 @@ class JsonlLogger:
             raise write_failure(path, error) from error
 
     def write(self, line: Mapping[str, float]) -> None:
-        append(self._path, json.dumps({**line, "format": FORMATS["metrics"]}).encode() + b"\n")
+        """While another program holds the file, lines wait for a later call."""
+        self._waiting += json.dumps({**line, "format": FORMATS["metrics"]}).encode() + b"\n"
+        self.flush(wait=False)
+
+    def flush(self, wait: bool = True) -> None:
+        lines, self._waiting = self._waiting, b""
+        try:
+            if lines:
+                append(self._path, lines, wait=wait)
+        except Held:
+            if wait:
+                raise
+            self._waiting = lines
+
+
+def last_line(path: Path) -> dict[str, float]:
+    with contextlib.suppress(OSError, ValueError, TypeError), path.open("rb") as file:
+        return dict(json.loads(next(_backwards(file), (0, b""))[1]))
+    return {}
 
 
 def _steps(line: bytes) -> float:

@@ -1,6 +1,7 @@
 """A GIF or a video, encoded frame by frame."""
 
 import contextlib
+import io
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction
@@ -62,6 +63,9 @@ class VideoWriter:
 @contextlib.contextmanager
 def open_video(path: Path, size: tuple[int, int], rate: Fraction) -> Iterator[VideoWriter]:
     kind = path.suffix.lower()[1:]
-    with replacing(path) as file, av.open(file, "w", kind) as container:
-        yield (video := VideoWriter(container, kind, size, rate))
-        video.finish()
+    # Encoded in memory, since PyAV prints tracebacks of its own when a file refuses a write.
+    with replacing(path) as file, io.BytesIO() as encoded:
+        with av.open(encoded, "w", kind) as container:
+            yield (video := VideoWriter(container, kind, size, rate))
+            video.finish()
+        file.write(encoded.getvalue())

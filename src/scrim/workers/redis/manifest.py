@@ -13,7 +13,9 @@ from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError
 from scrim.games.registry import open_game
+from scrim.usercode.finder import use_code
 from scrim.usercode.imports import fingerprint, look_in
+from scrim.usercode.snapshot import Snapshot
 
 PROTOCOL = 3
 MANIFEST_KEY = "offer"  # never renamed, so that a volunteer of any version finds it and is told
@@ -35,6 +37,8 @@ class LocalConfig:
         look_in(loading.find(source).parent)
         self.source = Path(source)
         self.config = check(loading.read(source), source)
+        folders = [loading.find(source).resolve().parent, Path.cwd()]
+        use_code(Snapshot.capture(self.config.code, folders))
         self.code = {reference: fingerprint(reference) for reference in self.config.code}
 
 

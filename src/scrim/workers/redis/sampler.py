@@ -1,5 +1,6 @@
 """The learner on the server. It puts everything there again and again, so a wipe loses nothing."""
 
+import contextlib
 import hashlib
 import json
 import secrets
@@ -177,9 +178,11 @@ class RedisSampler:
         for digest in wanted:
             pipeline.expire(self._server.down(digest), MEMBER_SECONDS)
         for (digest, path), there in zip(wanted.items(), pipeline.execute(), strict=True):
-            self._members[digest] = self._members.pop(digest, 0) or path.stat().st_size
-            if not there:
-                self._client.set(self._server.down(digest), path.read_bytes(), ex=MEMBER_SECONDS)
+            with contextlib.suppress(FileNotFoundError):  # deleted, and so not in the next plan
+                self._members[digest] = self._members.pop(digest, 0) or path.stat().st_size
+                if not there:
+                    data = path.read_bytes()
+                    self._client.set(self._server.down(digest), data, ex=MEMBER_SECONDS)
         while sum(self._members.values()) > self._room and len(self._members) > len(wanted):
             del self._members[oldest := next(iter(self._members))]
             self._client.delete(self._server.down(oldest))

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from scrim.arrays import Array
 from scrim.config.schema import Config
 from scrim.games.spaces import ActionSpace
-from scrim.league.evaluation import GAMES
+from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.plan import MatchResults
 from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.collector import segment_lengths
@@ -29,10 +29,12 @@ SAMPLE = 32  # steps whose log-probabilities are worked out again
 TOLERANCE = 0.02
 REMEMBERED = 20_000  # segments, to tell a duplicate by
 METADATA_BYTES = 1 << 20
-METRIC_NAME = re.compile(r"broken_matches|(reward|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}")
+METRIC_NAME = re.compile(
+    r"broken_matches|(reward|outlier|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}"
+)
 
 Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
-Table = Field(max_length=256)
+MOST_METRICS = 256  # of one kind, beside those that the settings name
 
 
 class _Strict(BaseModel):
@@ -40,9 +42,9 @@ class _Strict(BaseModel):
 
 
 class _Metrics(_Strict):
-    sums: Annotated[dict[str, Annotated[list[Amount], Field(min_length=2, max_length=2)]], Table]
-    counts: Annotated[dict[str, Amount], Table]
-    samples: Annotated[dict[str, list[Amount]], Table]
+    sums: dict[str, Annotated[list[Amount], Field(min_length=2, max_length=2)]]
+    counts: dict[str, Amount]
+    samples: dict[str, list[Amount]]
 
 
 class _SegmentMetadata(_Strict):
@@ -67,6 +69,10 @@ class UploadValidator:
         self._weights: dict[str, dict[int, dict[str, Array]]] = {
             name: {} for name in self._behaviours
         }
+        # Only a game from outside keeps its own score, in any whole numbers.
+        self._scores = range(-(2**63), 2**63) if config.game.name == "outside" else range(10_001)
+        kinds = ("reward", "outlier", "game")
+        self._own_metrics = {f"{kind}/{name}" for kind in kinds for name in config.code}
         self._seen: dict[bytes, None] = {}
         self._rng = np.random.default_rng()
         states = max(
@@ -139,7 +145,8 @@ class UploadValidator:
         _require(game.actions.allows(values["actions"]), "an action out of range")
         if "has_teacher" in arrays and self._taught[learner]:
             values |= _teacher_probs(arrays, int(steps), game.actions)
-        names = [*own.stats.sums, *own.stats.counts, *own.stats.samples]
+        names = {*own.stats.sums, *own.stats.counts, *own.stats.samples} - self._own_metrics
+        _require(len(names) <= MOST_METRICS, "too many statistics")
         _require(all(map(METRIC_NAME.fullmatch, names)), "an unknown statistic")
         stats = MetricsAccumulator(**dict(own.stats))
         segment = Segment(own.version, stats=stats, **flags, **values)
@@ -170,9 +177,9 @@ class UploadValidator:
         width = len(self._game.teams(metadata.mode))
         sound = (
             len(episodes) <= self._seats * min(self._lengths.values())
-            and len(results) <= 4 * GAMES
+            and len(results) <= MOST_RESULTS
             and all((e.mode, len(e.lineup)) == (metadata.mode, width) for e in episodes)
-            and all(0 <= points <= 10_000 for result in results for points in result.score)
+            and all(points in self._scores for result in results for points in result.score)
         )
         _require(sound, "impossible results")
 
