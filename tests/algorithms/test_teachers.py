@@ -150,3 +150,24 @@ def test_distilling_and_teachers_on_cuda(cli, run, expert):
     cli("train", "--out", run, "--steps", 17_000)
     cli("train", "--out", run, "--steps", 18_000)
     assert accuracy(run) > 0.95
+
+
+@pytest.mark.parametrize(("delay", "ticks_seen"), [(1, 10), (7, 16), (8, 16)])
+def test_a_slow_teacher_sees_the_state_that_it_would_have_answered(delay, ticks_seen):
+    student, seen = RocketLeague(RocketSettings(action_delay=delay)), []
+
+    def actor(observations):
+        seen.append(observations.numpy().copy())
+        return torch.zeros(len(observations), 90)
+
+    slow = PolicyPlayer(actor, RocketLeague(RocketSettings(action_delay=7)), 0.0, 0)
+    teacher, seat, boost = Teacher(slow, student), np.array([0]), np.array([18])
+    matches, twin = (student.full_games("1v1", 1, seed=0) for _ in range(2))
+    for _ in range(3):
+        teacher.probabilities(matches, seat)
+        student.control(matches, seat, boost)
+        matches.step(8)
+    student.control(twin, seat, boost)
+    twin.step(ticks_seen)
+    assert seen[-1] == approx(student.observe(twin)[seat], abs=1e-6)
+    assert seen[-1] != approx(seen[-2], abs=1e-3)

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 import torch
 
 from scrim.arrays import Array, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.protocol import Game, Matches
+from scrim.games.protocol import Game, Matches, Rewindable
 from scrim.games.spaces import MAX_CHOICES, ActionSpace
 from scrim.models.probabilities import action_probabilities, one_hot_probabilities
 from scrim.players.loaded import LoadedPlayer
@@ -23,6 +23,9 @@ class TeacherPolicy(Protocol):
     @property
     def actions(self) -> ActionSpace: ...
 
+    @property
+    def action_delay(self) -> int: ...
+
     def outputs(self, matches: Any, seats: Ints) -> Floats:
         """As an actor's."""
 
@@ -31,11 +34,15 @@ class TeacherPolicy(Protocol):
 
 
 class Teacher:
-    """Gives advice in the student's actions. Where those differ, each stands for the nearest."""
+    """Speaks in the student's actions. Where those differ, each stands for the nearest."""
 
     def __init__(self, teacher_policy: TeacherPolicy, student: Game[Any]) -> None:
         self._teacher_policy = teacher_policy
         self._student = student
+        # A slower teacher answers a state with an action for later. So it is shown the state from
+        # which its action would take hold at the same tick as the student's.
+        lag = teacher_policy.action_delay - student.action_delay
+        self._lag = min(lag, student.tick_skip - 1)
         theirs, ours = _samples(teacher_policy.actions), _samples(student.actions)
         self._own = ours, student.meanings(ours)
         meanings = teacher_policy.meanings(theirs)
@@ -51,11 +58,13 @@ class Teacher:
     @classmethod
     def of(cls, loaded: LoadedPlayer, student: Game[Any]) -> "Teacher":
         if not isinstance(player := loaded.player(student, 0.0, seed=0), TeacherPolicy):
-            raise UserError("it has no action probabilities, as a policy, necto and nexto have.")
+            raise UserError("it has no action probabilities, as a policy or nexto has.")
         return cls(player, student)
 
     def probabilities(self, matches: Matches, seats: Ints) -> Floats:
         space = self._teacher_policy.actions
+        if self._lag > 0:
+            matches = cast(Rewindable, matches).earlier(self._lag, self._student.tick_skip)
         teacher_probs = action_probabilities(
             space, torch.tensor(self._teacher_policy.outputs(matches, seats))
         )
