@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 import torch
 
@@ -47,7 +45,7 @@ def test_no_card_or_a_hidden_one_is_no_problem(monkeypatch):
     assert cuda_support() == (False, None)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="its stand-in is a shell script")
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("script", "cards"),
     [

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from scrim.errors import ScrimError, UserError, suggestion
+from scrim.extras import missing
 from scrim.usercode.finder import PINNED, current_code, pin
 from scrim.usercode.snapshot import (
     Snapshot,
@@ -95,6 +96,8 @@ def load(reference: str) -> Any:
         try:
             module = importlib.import_module(f"{PINNED}{tag}." * bool(tag) + module_name)
         except ModuleNotFoundError as error:
+            if (error.name or "").partition(".")[0] == "rlgym" and not _has_rlgym():
+                raise missing("RLGym", "rlgym") from None
             if not f"{module_name}.".startswith(f"{error.name}."):
                 raise  # one that the user's module imports
             _require_not_hidden(reference)
@@ -108,6 +111,10 @@ def load(reference: str) -> Any:
         raise UserError(f"{reference}: {module_name} has no {name}. {suggestion(name, names)}")
     _loaded.add(reference)
     return getattr(module, name)
+
+
+def _has_rlgym() -> bool:
+    return importlib.util.find_spec("rlgym") is not None
 
 
 def _require_not_hidden(reference: str) -> None:

@@ -13,10 +13,11 @@ import pytest
 from rlgym.rocket_league import common_values
 from rlgym.rocket_league.action_parsers import LookupTableAction
 
-from scrim.errors import ScrimError
+from scrim.errors import ScrimError, UserError
 from scrim.games.rocket import field
 from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.engines import mesh_folder, meshes
+from scrim.usercode.imports import load
 
 THEIR_NAMES = {
     "GOAL_HALF_WIDTH": "GOAL_CENTER_TO_POST",
@@ -74,3 +75,10 @@ def test_only_the_meshes_and_their_licence_are_unpacked(tmp_path):
     meshes.unpack(Path("source.tar.gz"), out := tmp_path / "out")
     files = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
     assert files == {"LICENSE", "soccar/mesh_0.cmf", "soccar/mesh_1.cmf"}
+
+
+@pytest.mark.parametrize("reference", ["rlgym.rocket_league.obs_builders:DefaultObs", "mine:Obs"])
+def test_a_part_that_needs_rlgym_gives_the_install_line(reference):
+    Path("mine.py").write_text("from rlgym.api import ObsBuilder as Obs")
+    with without_rlgym(), pytest.raises(UserError, match=r"pip install .*rlgym"):
+        load(reference)
