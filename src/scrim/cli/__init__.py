@@ -13,6 +13,7 @@ from scrim.cli.check import check
 from scrim.cli.common import warn
 from scrim.cli.dashboard import dashboard
 from scrim.cli.distill import distill
+from scrim.cli.doctor import doctor
 from scrim.cli.export import export
 from scrim.cli.fetch import fetch
 from scrim.cli.importing import import_checkpoint
@@ -38,7 +39,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 COMMANDS = (
-    *(train, init, check, status, rollback, distill, population),
+    *(train, init, check, doctor, status, rollback, distill, population),
     *(match, tournament, ratings, fetch),
     *(watch, play, record, dashboard, export),
     *(worker, ban, redis_config),
