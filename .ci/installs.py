@@ -1,54 +1,104 @@
 """Installs the committed project in each way that users do, and trains from outside the checkout.
 
-Each install gets its own environment, which borrows this one's libraries and not its Scrim.
+Run it with the Python of `.venv`, after the tests, and with uv on the path.
 """
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+OLDEST, NEWEST = (f"3.{minor}" for _, minor in runpy.run_path(str(ROOT / "tasks.py"))["PYTHONS"])
+# `.venv` has NumPy 1 on older Pythons, and the two promote types differently.
+NUMERICAL_TESTS = ["games/rocket", "games/tanks/test_observations.py", "models", "rollouts"]
+LEAN = """import importlib.util, numpy
+assert numpy.__version__ >= "2", numpy.__version__
+assert not any(map(importlib.util.find_spec, ["rlgym", "pytest", "matplotlib", "onnx"]))
+"""
 
 
-def run(*command: str | Path, folder: Path, env: dict[str, str]) -> str:
-    return subprocess.run(
-        command, cwd=folder, env=env, check=True, text=True, stdout=subprocess.PIPE
-    ).stdout
+def run(*command: str | Path, folder: Path, **options) -> str:
+    return subprocess.run(command, cwd=folder, check=True, text=True, **options).stdout
 
 
-def check(label: str, source: str | Path, engine: str, env: dict[str, str]) -> None:
+def output(*command: str | Path, folder: Path) -> str:
+    return run(*command, folder=folder, stdout=subprocess.PIPE)
+
+
+@contextmanager
+def stage(label: str) -> Iterator[Path]:
+    started = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        venv.create(folder / "env")
-        paths = sysconfig.get_paths("venv", vars={"base": str(folder / "env")})
-        Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"), "utf-8")
-        python, scrim = (Path(paths["scripts"], name) for name in ("python", "scrim"))
-        install = ["-m", "pip", "install", "-q", "--no-deps", "--ignore-installed", source]
-        run(python, *install, folder=folder, env=env)
-        found = run(python, "-c", "import scrim; print(scrim.__file__)", folder=folder, env=env)
-        run(scrim, "train", "--steps", "3e4", folder=folder, env=env)
-        status = json.loads(run(scrim, "status", "runs/starter", "--json", folder=folder, env=env))
-        if not found.startswith(paths["purelib"]) or status["engine"] != engine:
-            sys.exit(f"{label}: trained with {found.strip()} on the {status['engine']} engine")
-        print(f"{label}: {status['steps']:,} steps on the {engine} engine", flush=True)
+        yield Path(scratch)
+    print(f"{label}: passed in {time.monotonic() - started:.0f} s", flush=True)
+
+
+def environment_with(wheel: Path, version: str, folder: Path) -> Path:
+    """A Python of that version that has the wheel and its dependencies, all from wheels."""
+    base: str | Path = version  # uv finds one, or downloads it
+    if shutil.which("micromamba"):
+        conda = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", folder / "base"]
+        run(*conda, f"python={version}", folder=folder)
+        base = folder / "base" / "bin" / "python"
+    python = folder / "env" / "bin" / "python"
+    run("uv", "venv", "-q", "--python", base, folder / "env", folder=folder)
+    install = ["uv", "pip", "install", "-q", "--python", python, "--only-binary", ":all:"]
+    run(*install, wheel, folder=folder)
+    run(python, "-c", LEAN, folder=folder)
+    return python
+
+
+def test_with_numpy_2(python: Path, wheel: Path, folder: Path) -> None:
+    (folder / "overrides.txt").write_text("numpy>=2\n", "utf-8")
+    install = ["uv", "pip", "install", "-q", "--python", python, "--overrides", "overrides.txt"]
+    run(*install, f"{wheel}[dev]", folder=folder)
+    run(python, "-m", "pytest", "-q", "-n", "2", *NUMERICAL_TESTS, folder=ROOT / "tests")
+
+
+def train_beside_rlgym(source: str, engine: str, folder: Path, path: list[str]) -> None:
+    """pip installs into an environment that borrows this one's libraries, and not its Scrim."""
+    venv.create(folder / "env")
+    paths = sysconfig.get_paths("venv", vars={"base": str(folder / "env")})
+    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"), "utf-8")
+    python, scrim = (Path(paths["scripts"], name) for name in ("python", "scrim"))
+    install = ["-m", "pip", "install", "-q", "--no-deps", "--ignore-installed", source]
+    run(python, *install, folder=folder, env=os.environ | {"PATH": os.pathsep.join(path)})
+    where = "from scrim.games.rocket.engines import mesh_folder; print(mesh_folder())"
+    meshes = output(python, "-c", where, folder=folder)
+    output(scrim, "train", "--steps", "3e4", folder=folder)
+    status = json.loads(output(scrim, "status", "runs/starter", "--json", folder=folder))
+    if not meshes.startswith(paths["purelib"]) or status["engine"] != engine:
+        sys.exit(f"It trained with {meshes.strip()} on the {status['engine']} engine.")
 
 
 def main() -> None:
-    # The builds share compiled crates.
-    env = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "native" / "target")}
-    url = f"git+{ROOT.as_uri()}"
-    with tempfile.TemporaryDirectory() as scratch:
-        run(sys.executable, "-m", "build", "--outdir", scratch, ROOT, folder=Path(scratch), env=env)
-        check("wheel", next(Path(scratch).glob("*.whl")), "native", env)
-    check("git URL", url, "native", env)
-    folders = [entry for entry in os.get_exec_path() if not shutil.which("rustc", path=entry)]
-    check("no Rust", url, "python", env | {"PATH": os.pathsep.join(folders)})
+    os.environ.setdefault("CARGO_TARGET_DIR", str(ROOT / "native" / "target"))  # shared by builds
+    with tempfile.TemporaryDirectory() as dist:
+        with stage("a wheel, from a source archive") as folder:
+            output(sys.executable, "-m", "build", "--outdir", dist, ROOT, folder=folder)
+        wheel = next(Path(dist).glob("*.whl"))
+        for version in (OLDEST, NEWEST):
+            with stage(f"the wheel on Python {version}") as folder:
+                python = environment_with(wheel, version, folder)
+                run(python, ROOT / ".ci" / "walkthrough.py", "native", folder=folder)
+                if version == NEWEST:
+                    test_with_numpy_2(python, wheel, folder)
+    url, path = f"git+{ROOT.as_uri()}", os.get_exec_path()
+    with stage("pip, from a git URL") as folder:
+        train_beside_rlgym(url, "native", folder, path)
+    with stage("pip, with no Rust") as folder:
+        no_rust = [entry for entry in path if not shutil.which("rustc", path=entry)]
+        train_beside_rlgym(url, "python", folder, no_rust)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 LINKS = Path(__file__).resolve().parents[1] / ".venv" / "servers"
+NAMES = ("redis-server", "valkey-server", "debian-redis-server")  # the last is the oldest
 PLAIN = 'bind 127.0.0.1\nport {port}\nsave ""\n'
 
 
 def programs() -> list[str]:
     path = os.pathsep.join([str(LINKS), *os.get_exec_path()])
-    found = (shutil.which(name, path=path) for name in ("redis-server", "valkey-server"))
+    found = (shutil.which(name, path=path) for name in NAMES)
     return [program for program in found if program] or ["redis-server"]
 
 
