@@ -11,6 +11,7 @@ import numpy as np
 from scrim.arrays import Array, Floats, Ints
 from scrim.errors import UserError, suggestion
 from scrim.games.rocket.starts import replays
+from scrim.games.rocket.starts.mapped import mapped
 from scrim.games.rocket.state import Ball, Cars, State
 from scrim.storage.files import write_atomically
 from scrim.storage.formats import FORMATS, require_known_format
@@ -18,6 +19,7 @@ from scrim.usercode.data import find_file
 
 SUFFIXES = (".npz", ".npy")
 MAX_BYTES = 8 << 30
+SHARED_BYTES = 4 << 20  # over this, the processes of a machine share one copy
 COUNTERS = ("contacts", "demolitions")
 FIELDS = [
     *(f"ball.{name}" for name in Ball.fields()),
@@ -55,7 +57,7 @@ class FileStart:
                     self._weights = arrays["probabilities"][self._rows].astype(float)
                     self._weights /= self._weights.sum()
             else:
-                self._states = _read_states(path, arrays)
+                self._states = State(arrays["rows"], np.array(arrays["teams"]))
                 same = np.array_equal(self._states.teams, teams)
                 self._rows = np.arange(len(self._states) * same)
         except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
@@ -80,10 +82,23 @@ def _open(path: Path) -> Mapping[str, Array]:
     if not zipfile.is_zipfile(path):
         return {"replay_frames": np.load(path, mmap_mode="r", allow_pickle=False)}
     with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+        if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_BYTES:
             raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB. Save it as .npy")
+    if size <= SHARED_BYTES:
+        return _unpacked(path)
+    return mapped(
+        path, f"{FIELDS} {State.blank(1, np.arange(2)).data.size}", lambda: _unpacked(path)
+    )
+
+
+def _unpacked(path: Path) -> dict[str, Array]:
     with np.load(path, allow_pickle=False) as archive:
-        return dict(archive)
+        if "replay_frames" in archive:
+            return {
+                key: archive[key] for key in ("replay_frames", "probabilities") if key in archive
+            }
+        state = _read_states(path, archive)
+    return {"rows": state.data, "teams": state.teams}
 
 
 def _read_states(path: Path, arrays: Mapping[str, Array]) -> State:
