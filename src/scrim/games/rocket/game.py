@@ -43,8 +43,10 @@ class RocketLeague:
         self.tick_skip = settings.tick_skip
         self.action_delay = settings.action_delay
         self.actions = self.controller.space
-        for mode in self.modes:
-            self.observation_space = self._observer.try_out(teams_of(mode))
+        first, *others = self.modes
+        self.observation_space = self._observer.try_out(teams_of(first))
+        for mode in others:
+            self._new_observer().try_out(teams_of(mode))
         own, outputs = settings.observation, self.controller.reflection
         if isinstance(own, RelativeObservation) and own.mirror and outputs:
             mirror = own.mirror_of(self.observation_space.inputs.size, outputs)
@@ -77,7 +79,7 @@ class RocketLeague:
             self.settings.require_mode(mode)
         except ValueError as error:
             raise UserError(str(error)) from error
-        self._observer.try_out(teams_of(mode))
+        self._new_observer().try_out(teams_of(mode))
 
     def episodes(self, mode: str, count: int, seed: int, steps: int) -> RocketMatches:
         return Episodes(self.settings, mode, count, seed, steps)
@@ -95,10 +97,10 @@ class RocketLeague:
         return RocketBoxScore()
 
     def observe(self, matches: View, which: Flags | None = None) -> Floats:
-        if which is None:
-            seen = matches.observe(self._sight, self._new_observer)
+        if self._observer.remembers:
+            seen = matches.recall(self._sight, self._new_observer, which, self.tick_skip)
         else:
-            seen = matches.observer(self._sight, self._new_observer).peek(matches.state, which)
+            seen = matches.observe(self._sight, self._new_observer, which)
         return seen.reshape(-1, seen.shape[-1])
 
     def state_size(self, mode: str) -> int:
@@ -108,9 +110,9 @@ class RocketLeague:
         return matches.state.data
 
     def observe_states(self, mode: str, states: Floats) -> Floats:
-        return self._observer.build(State(states, teams_of(mode))).reshape(
-            -1, self.observation_space.size
-        )
+        observer = self._new_observer() if self._observer.has_instance else self._observer
+        seen = observer.build(State(states, teams_of(mode)))
+        return seen.reshape(-1, self.observation_space.size)
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
         matches.control(seats, self.controller.controls(actions), self.action_delay)

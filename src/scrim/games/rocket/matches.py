@@ -49,7 +49,6 @@ class RocketMatches(View, ABC):
         self._goal = np.zeros(count, np.float32)  # held back until the next check_done
         self._judged = self.state.copy()  # at the last check_done
         self._ticks = 0  # since then
-        self._clock = 0  # ticks in all
         # Chosen controls enter the state only when play goes on, so no player sees another's early.
         self._chosen = np.zeros_like(self.state.cars.controls)
         self._delays = np.zeros((count, len(self.teams)), np.int64)  # ticks until they take hold
@@ -71,13 +70,14 @@ class RocketMatches(View, ABC):
         """
         key = period, (self._clock - ticks) % period
         if key not in self._earlier:
-            self._earlier[key] = View(self.state.copy())
+            self._earlier[key] = View(self.state.copy(), self)
         return self._earlier[key]
 
     def step(self, ticks: int) -> None:
-        self.state.cars.controls = self._chosen
         while ticks:
-            stops = [(place - self._clock) % period or period for period, place in self._earlier]
+            stops = self._advance_memories()
+            self.state.cars.controls = self._chosen
+            stops += [(place - self._clock) % period or period for period, place in self._earlier]
             self._advance(part := min([ticks, *stops]))
             ticks -= part
             for (period, place), view in self._earlier.items():

@@ -1,6 +1,7 @@
 """Builds a policy's whole observation: the chosen one, its extras and the action mask."""
 
 import copy
+import inspect
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from scrim.usercode.parts import Part
 
 
 class Observer:
-    """One that remembers serves a single batch."""
+    """One that holds an instance of the user's class serves a single batch."""
 
     def __init__(self, settings: RocketSettings, controller: Controller) -> None:
         self._extras = {name: EXTRAS[name] for name in settings.observation_extras}
@@ -30,6 +31,7 @@ class Observer:
             else Part("observation", own.name, own.build, {})
         )
         self.remembers = self._part.remembers
+        self.has_instance = self._part.own and not inspect.isroutine(self._part.instance)
         self.observation_space: ObservationSpace | None = None
 
     def reset(self, state: State, which: Flags) -> None:
@@ -46,13 +48,14 @@ class Observer:
                 f"cannot be used: {error}. Pad it to the largest mode"
             ) from error
 
-    def peek(self, state: State, which: Flags) -> Floats:
-        """For the chosen matches, and without a mark on its memory."""
-        if not self.remembers:
-            return self.build(state.take(which))
+    def build_some(self, state: State, which: Flags) -> Floats:
+        return self.build(state)[which] if self.has_instance else self.build(state.take(which))
+
+    def twin(self) -> "Observer":
+        """With a copy of the memory."""
         twin = copy.copy(self)
         twin._part = copy.deepcopy(self._part)
-        return twin.build(state)[which]
+        return twin
 
     def try_out(self, teams: Ints) -> ObservationSpace:
         """Settles the layout, or refuses a mode in which it is another."""
