@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -14,7 +15,7 @@ class MetricsAccumulator:
     counts: dict[str, float] = field(default_factory=dict)
     samples: dict[str, list[float]] = field(default_factory=dict)
 
-    def add(self, name: str, total: float, count: float) -> None:
+    def add(self, name: str, total: SupportsFloat, count: SupportsFloat) -> None:
         """Adds to a mean: `total` over `count` cases."""
         if not math.isfinite(total):
             return  # a failed simulation, which is counted apart
@@ -22,7 +23,7 @@ class MetricsAccumulator:
         entry[0] += float(total)
         entry[1] += float(count)
 
-    def count(self, name: str, amount: float) -> None:
+    def count(self, name: str, amount: SupportsFloat) -> None:
         """Adds to a plain total."""
         self.counts[name] = self.counts.get(name, 0.0) + float(amount)
 

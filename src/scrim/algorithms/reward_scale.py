@@ -36,7 +36,7 @@ class RewardScale:
         rewards = np.concatenate([segment.rewards for segment in segments])
         returns = np.concatenate([segment.returns for segment in segments])
         usual = self._usual_size(returns)
-        wild = bool(usual) and abs(rewards).max() > WILD * usual
+        wild = bool(usual and abs(rewards).max() > WILD * usual)
         self._calm_updates = 0 if wild else self._calm_updates + 1
         self._wild_updates = (self._wild_updates + wild) * (self._calm_updates < FORGOTTEN_AFTER)
         if self._wild_updates >= BELIEVED_AFTER:

@@ -102,4 +102,4 @@ class ModeLineups:
         return tuple(names[player] for player in lineups[chosen])
 
     def _pick(self, choices: Sequence[Any]) -> Any:
-        return choices[self._rng.integers(len(choices))] if len(choices) > 1 else choices[0]
+        return choices[int(self._rng.integers(len(choices)))] if len(choices) > 1 else choices[0]

@@ -60,7 +60,7 @@ class VectorEnv:
                 if gone or stopped:
                     self.present[match, seats.pop(agent)] = False
             if not seats and self.score is not None:
-                self.score[match] = env.score()
+                self.score[match] = np.asarray(env.score())
         return rewards, ended, cut_off
 
     def _has_score(self) -> bool:

@@ -39,4 +39,4 @@ def blue_win_probability(state: State) -> Floats:
     at_zero = np.array([0, LAST_CHANCE / 2, 0.5, 1 - LAST_CHANCE / 2, 1])[final + 2]
     likely = np.einsum("mi,mij,mj->m", chances, at_zero, chances)
     decided = (state.overtime > 0) | ((state.seconds_left == 0) & state.over)
-    return np.where(decided, (1 + np.sign(lead)) / 2, likely).astype(np.float32)
+    return np.asarray(np.where(decided, (1 + np.sign(lead)) / 2, likely), np.float32)

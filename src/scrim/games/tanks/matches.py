@@ -50,7 +50,7 @@ class TankMatches:
         return minutes_and_seconds(math.ceil((LAST_TICK - self.age[0]) / TICKS_PER_SECOND))
 
     def reset(self, which: Flags, steps: int) -> None:
-        places = self.level.ground.spawn(np.count_nonzero(which), self._rng)
+        places = self.level.ground.spawn(int(which.sum()), self._rng)
         if not self._fixed_sides:
             swapped = self._rng.random(len(places)) < 0.5
             places[swapped] = places[swapped, ::-1]

@@ -27,7 +27,7 @@ class Archive:
         """An array of bytes, to be written in order."""
         with self._open(name) as entry:
             header = {"descr": "|u1", "fortran_order": False, "shape": shape}
-            np.lib.format.write_array_header_1_0(entry, header)  # type: ignore[no-untyped-call]
+            np.lib.format.write_array_header_1_0(entry, header)  # type: ignore[no-untyped-call, unused-ignore]
             yield entry
 
     def _open(self, name: str) -> IO[bytes]:

@@ -94,8 +94,8 @@ class TrajectorySet:
             series.step(self._player.tick_skip)
             images[playing, step] = renderer.views(games, seats)[playing]
             lengths += playing
-            advance(np.count_nonzero(playing & series.over))
-        advance(np.count_nonzero(~series.over))
+            advance(int((playing & series.over).sum()))
+        advance(int((~series.over).sum()))
         stream.write(images.reshape(-1).data)
         return lengths, series.scores
 

@@ -57,7 +57,7 @@ class VideoWriter:
         colours = np.reshape(indexed.getpalette() or [], (-1, 3))
         argb = np.zeros((256, 4), np.uint8)  # the encoder needs a spare, transparent entry
         argb[: len(colours), 0], argb[: len(colours), 1:] = 255, colours
-        return av.VideoFrame.from_ndarray((np.asarray(indexed), argb), "pal8")  # type: ignore[arg-type]
+        return av.VideoFrame.from_ndarray((np.asarray(indexed), argb), "pal8")  # type: ignore[arg-type, unused-ignore]
 
 
 @contextlib.contextmanager

@@ -124,7 +124,7 @@ class UploadValidator:
         flags = {
             key: _array(arrays, key, bool, grid) for key in ("live", "terminated", "truncated")
         }
-        steps, cut = np.count_nonzero(flags["live"]), bootstrap_steps(**flags)
+        steps, cut = int(np.count_nonzero(flags["live"])), bootstrap_steps(**flags)
         if "states" in arrays:
             _require(not game.why_not_states, "states, where only observations will do")
             size, cut_matches = game.state_size(metadata.mode), cut.reshape(-1, width).any(axis=1)
