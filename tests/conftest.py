@@ -1,4 +1,5 @@
 import contextlib
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,11 +8,15 @@ import psutil
 import pytest
 import torch
 
+from benchmarks import servers
 from scrim.cli import main
 from scrim.usercode import finder, imports, snapshot
 from tests.running import launched
 
 torch.set_num_threads(1)  # the suite runs a process a core
+
+if sys.platform == "win32" and not shutil.which(servers.programs()[0]):
+    servers.OwnServer.start = lambda self: pytest.skip("Redis has no Windows build of its own")
 
 
 @pytest.fixture(params=["native", "python"])
@@ -83,3 +88,5 @@ def launch(tmp_path):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
         pytest.skip("needs a CUDA device")
+    if item.get_closest_marker("posix") and sys.platform == "win32":
+        pytest.skip("needs what Windows lacks")

@@ -1,6 +1,7 @@
 """Small runs, in this process or as a user would start them."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from scrim.storage.bundle import Bundle
 from tests import forkserver
 
 SCRIM = [sys.executable, "-m", "scrim"]
+WINDOWS = sys.platform == "win32"
 UPDATE = 128  # steps
 SMALL = {
     "policy.actor": [16],
@@ -83,7 +85,8 @@ class _Command:
         return self.log.read_text("utf-8", "replace")
 
     def workers(self):
-        return [child for child in self.children() if "spawn_main" in " ".join(child.cmdline())]
+        children = self.children(recursive=WINDOWS)  # there, a launcher starts Python
+        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
 
 class _Forked(_Command, forkserver.Fork):
@@ -94,7 +97,12 @@ class _Fresh(_Command, psutil.Popen):
     def __init__(self, log, arguments, **options):
         with log.open("w") as file:
             streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": subprocess.STDOUT}
-            super().__init__([*SCRIM, *arguments], **streams | options)
+            group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if WINDOWS else {}
+            super().__init__([*SCRIM, *arguments], **streams | group | options)
+
+    def terminate(self):
+        """Asks it to stop. On Windows, psutil's own method would kill it."""
+        self.send_signal(signal.CTRL_BREAK_EVENT if WINDOWS else signal.SIGTERM)
 
 
 def launched(log, *arguments, fresh=False, **options):

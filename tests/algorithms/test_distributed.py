@@ -40,6 +40,7 @@ def assert_same_updates(a, b):
     assert metrics(a)[-1]["actor_update_size"] > 0.01
 
 
+@pytest.mark.posix
 def test_two_gloo_ranks_give_the_same_updates_as_one(tmp_path):
     train(tmp_path / "one", 3, SETTINGS)
     said = torchrun(2, tmp_path / "two", SETTINGS, CUDA_VISIBLE_DEVICES="")
@@ -48,6 +49,7 @@ def test_two_gloo_ranks_give_the_same_updates_as_one(tmp_path):
 
 
 @pytest.mark.cuda
+@pytest.mark.posix
 def test_nccl_on_every_gpu_gives_the_same_updates_as_one(tmp_path):
     settings = SETTINGS | {"ppo.device": "cuda"}
     train(tmp_path / "one", 3, settings)

@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from scrim.population.pairs import Pair
 from scrim.storage import files
@@ -102,6 +103,7 @@ def test_a_member_without_checkpoints_is_not_begun_again(evolve, run):
     assert contents(run) == before
 
 
+@pytest.mark.posix
 def test_workers_outlive_turns_are_restarted_and_die_with_a_sigkill(launch, evolve, quiz, run):
     changes = ["--set", TIDY[0], "--set", TIDY[1], "--set", "workers.timeout_seconds=3"]
     process = launch("population", quiz, "--out", run, "--workers", 2, *changes)
@@ -126,6 +128,7 @@ def test_workers_outlive_turns_are_restarted_and_die_with_a_sigkill(launch, evol
     assert outcome(run) == outcome(run.with_name("undisturbed"))
 
 
+@pytest.mark.posix
 def test_ctrl_c_saves_the_turn_that_a_worker_has_in_hand(launch, quiz, run):
     endless = ["--set", "population.round_steps=1e9", "--workers", 1]
     process = launch("population", quiz, "--out", run, *endless, start_new_session=True)

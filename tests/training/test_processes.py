@@ -1,7 +1,6 @@
 """Real learners and workers, stopped in every way."""
 
 import os
-import pty
 import random
 import signal
 import time
@@ -59,6 +58,7 @@ def test_twenty_kills_at_random_moments(start, run, cli):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.posix
 def test_a_signal_to_the_whole_group_saves_and_exits(start, run, number):
     learner = start(start_new_session=True)
     wait_for_updates(run)
@@ -71,6 +71,7 @@ def test_a_signal_to_the_whole_group_saves_and_exits(start, run, number):
     wait_for(lambda: not any(map(alive, children)), seconds=10)
 
 
+@pytest.mark.posix
 def test_a_dead_or_hung_worker_is_restarted_until_it_keeps_failing(start, run):
     learner = start({"workers.timeout_seconds": 3})
     wait_for_updates(run)
@@ -87,8 +88,9 @@ def test_a_dead_or_hung_worker_is_restarted_until_it_keeps_failing(start, run):
     assert newest(run).metadata["steps"] == metrics(run)[-1]["steps"]
 
 
+@pytest.mark.posix
 def test_the_panel_and_its_keys(start, run, cli):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     os.set_blocking(screen, False)
     learner = start(
         {"league.evaluation_share": 0.05},

@@ -13,6 +13,8 @@ FLAGS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.
 
 
 def chromium_program():
+    if sys.platform == "win32":
+        return None  # Playwright's own, which tasks.py installs
     linked = Path(sys.prefix, "browser", "chromium")
     names = (linked, "chromium", "chromium-browser", "google-chrome")
     found = next(filter(None, map(shutil.which, names)), None)

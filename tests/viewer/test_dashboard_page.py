@@ -93,6 +93,7 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
     expect(page.locator(".chart button")).to_have_text(["Aerial touch", "Touch strength"])
 
 
+@pytest.mark.posix
 def test_the_command_serves_a_page_that_fits_a_phone_until_ctrl_c(launch, run, page):
     train(run, 2)
     server = launch("dashboard", run, "--no-browser", "--port", 0)

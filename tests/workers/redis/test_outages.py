@@ -5,6 +5,7 @@ import os
 import signal
 import time
 
+import pytest
 import redis
 
 from tests.running import alive, contents, flags, metrics, newest, wait_for, wait_for_updates
@@ -64,6 +65,7 @@ def test_training_goes_on_through_every_outage_and_nothing_saved_is_lost(serve, 
     assert "Traceback" not in ann.output + learner.output
 
 
+@pytest.mark.posix
 def test_a_volunteer_waits_for_a_stalled_learner_and_local_workers_play_beside_it(
     serve, launch, run
 ):
