@@ -33,11 +33,11 @@ def save_picture(figure: "Figure", path: Path) -> None:
 
 def draw_ratings(rows: Rows, path: Path) -> None:
     """A panel for each mode. Members that have yet to play are left out."""
-    metrics = require_picture(path)
+    figures = require_picture(path)
     played = [row for row in rows if row["games"]]
     if not (modes := sorted({row["mode"] for row in played})):
         raise UserError("There is nothing to draw: no rated game has finished yet.")
-    figure = metrics.Figure(figsize=(8, 1 + 3 * len(modes)), observation_space="constrained")
+    figure = figures.Figure(figsize=(8, 1 + 3 * len(modes)), layout="constrained")
     panels = figure.subplots(len(modes), sharex=True, squeeze=False)[:, 0]
     learners = list(dict.fromkeys(row["learner"] for row in rows if row["learner"]))
     for mode, axes in zip(modes, panels, strict=True):
