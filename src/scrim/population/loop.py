@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from scrim.games.registry import open_game
 from scrim.hardware.threads import one_thread
 from scrim.population.breeding import conclude
-from scrim.population.jobs import JobRunner, Stopped
 from scrim.population.keeping import freeze, load_member, prune
 from scrim.population.opening import Population, open_population
 from scrim.population.pairs import play_pairs
@@ -20,6 +19,7 @@ from scrim.training.console import Display, duration
 from scrim.training.controls import Controls, listening
 from scrim.training.progress import Limits
 from scrim.training.request import Request
+from scrim.workers.jobs import JobRunner, Stopped
 
 
 def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:

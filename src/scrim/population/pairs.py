@@ -11,9 +11,9 @@ from scrim.games.registry import open_game
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.population.config import PopulationConfig
-from scrim.population.jobs import Advance, JobRunner
 from scrim.storage.folders import PopulationFolder
 from scrim.storage.jsonl import JsonlLog
+from scrim.workers.jobs import Advance, JobRunner
 
 
 @dataclass(frozen=True)

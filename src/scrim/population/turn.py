@@ -13,7 +13,6 @@ from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
 from scrim.population.breeding import rivals_of
 from scrim.population.config import PopulationConfig
-from scrim.population.jobs import Advance, Stopped
 from scrim.population.keeping import load_member
 from scrim.population.rounds import Member, Round
 from scrim.population.sizing import for_play
@@ -25,6 +24,7 @@ from scrim.training.learner import Learner
 from scrim.training.loggers.callback import LoggerCallback
 from scrim.training.progress import Limits, Progress
 from scrim.training.trainer import Callback, Trainer
+from scrim.workers.jobs import Advance, Stopped
 from scrim.workers.sampler import InProcessSampler
 
 

@@ -1,4 +1,4 @@
-"""A population's work, shared out over processes that last for the whole launch.
+"""Jobs that are shared out over processes that last for the whole launch.
 
 A job can be begun again, so one whose process fails is just handed out anew.
 """
