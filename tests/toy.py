@@ -13,7 +13,7 @@ from scrim.games.protocol import Dones
 from scrim.games.spaces import ActionSpace, ObservationSpace
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
-from scrim.rollouts.buffer import BehaviourPolicy
+from scrim.rollouts.behaviour import BehaviourPolicy
 from scrim.rollouts.collector import Collector
 
 
@@ -104,7 +104,11 @@ def toy_learner(gamma=0.9, normalise=False, **ppo):
 
 
 def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16, matches=None):
-    behaviours = {"bot": BehaviourPolicy(game, actor or toy_learner().actor, lambda steps: 0.9)}
+    behaviours = {
+        "bot": BehaviourPolicy(
+            game=game, actor=actor or toy_learner().actor, gamma=lambda steps: 0.9
+        )
+    }
     lineups = lineups or Rota(("bot", "bot"))
     matches = matches or ToyMatches(count, ending)
     return Collector(matches, behaviours, lineups, length, np.random.default_rng(0))

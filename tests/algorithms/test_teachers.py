@@ -13,7 +13,7 @@ from scrim.games.rocket.settings import RocketSettings
 from scrim.games.spaces import ActionSpace
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.distributions import NEVER, Gaussian
-from scrim.models.probabilities import action_probabilities, teacher_kl
+from scrim.models.probabilities import teacher_kl
 from scrim.models.settings import PolicySettings
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.resolve import resolve_player
@@ -48,12 +48,12 @@ def test_the_divergence_is_the_kl_for_choices_and_for_floats():
         distributions.kl_divergence(*(distributions.Categorical(logits=x) for x in pair))
         for pair in axes
     )
-    teacher_probs = torch.from_numpy(action_probabilities(choices, theirs))
+    teacher_probs = torch.from_numpy(choices.probabilities(theirs.numpy()))
     assert teacher_kl(choices, ours, teacher_probs) == approx(expected, abs=1e-5)
     normals = [
         distributions.Normal(m, s.exp()) for m, s in map(Gaussian().parameters, (theirs, ours))
     ]
-    teacher_probs = torch.from_numpy(action_probabilities(floats, theirs))
+    teacher_probs = torch.from_numpy(floats.probabilities(theirs.numpy()))
     expected = distributions.kl_divergence(*normals).sum(dim=1)
     assert teacher_kl(floats, ours, teacher_probs) == approx(expected, rel=1e-3)
 

@@ -7,7 +7,7 @@ from pytest import approx
 from torch import distributions
 
 from scrim.games.spaces import ActionSpace
-from scrim.models.distributions import choose, head_for
+from scrim.models.distributions import head_for
 
 SPACES = [90, [3, 5, 2], {"floats": 3}]
 
@@ -19,7 +19,7 @@ def outputs_for(actions, rows):
 @pytest.mark.parametrize(("temperature", "shares"), [(0, [0, 0, 1]), (0.5, [0.1, 0, 0.9])])
 def test_temperature_sharpens_the_choice(temperature, shares):
     logits = torch.tensor([0.25, 0, 0.75]).log().expand(20_000, 3)
-    actions = choose(ActionSpace.of(3), logits, temperature, np.random.default_rng(0))
+    actions = ActionSpace.of(3).choose(logits.numpy(), temperature, np.random.default_rng(0))
     assert np.bincount(actions) / 20_000 == approx(shares, abs=0.01)
 
 
@@ -51,3 +51,13 @@ def test_a_continuous_density_integrates_to_one():
         torch.tensor([[0.4, 0.3]]), points
     )
     assert math.fsum(log_probs.exp().tolist()) * 16 / 4000 == approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("space", SPACES)
+def test_players_choose_in_numpy_what_the_learner_would_sample(space):
+    actions = ActionSpace.of(space)
+    outputs, head = outputs_for(actions, 50), head_for(actions)
+    noise = torch.from_numpy(actions.noise(50, np.random.default_rng(0)))
+    for temperature, expected in ((0, head.mode(outputs)), (1, head.sample(outputs, noise)[0])):
+        chosen = actions.choose(outputs.numpy(), temperature, np.random.default_rng(0))
+        assert chosen == approx(np.asarray(expected), abs=1e-5)

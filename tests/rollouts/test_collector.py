@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from scrim.rollouts.buffer import BehaviourPolicy
+from scrim.rollouts.behaviour import BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from tests.toy import Rota, Toy, ToyMatches, mixed_endings, toy_collector, toy_learner
@@ -60,7 +60,9 @@ def test_a_broken_match_is_reset_counted_and_kept_out_of_training():
 
 def test_learners_with_different_tick_skips_each_keep_their_own_clock():
     behaviours = {
-        name: BehaviourPolicy(Toy(by_age, tick_skip=skip), toy_learner().actor, lambda steps: 0.9)
+        name: BehaviourPolicy(
+            game=Toy(by_age, tick_skip=skip), actor=toy_learner().actor, gamma=lambda steps: 0.9
+        )
         for name, skip in {"quick": 2, "slow": 3}.items()
     }
     matches, rng = ToyMatches(1, lambda serial, age: ""), np.random.default_rng(0)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from scrim.algorithms.settings import PPOSettings
 from scrim.arrays import Array
-from scrim.hardware.cuda import cuda_support, require_cuda
+from scrim.hardware.cuda import CudaSupport, cuda_support, require_cuda
 from scrim.hardware.cuda_graphs import Graphed, bucket
 from scrim.hardware.dense import RECENT_AMD, whole_blocks
 from scrim.hardware.machine import cores
@@ -33,7 +33,7 @@ class Device:
     def __init__(self, settings: PPOSettings) -> None:
         if settings.device == "cuda":
             require_cuda("ppo.device", "auto")
-        self.cuda, self.problem = (False, None) if settings.device == "cpu" else cuda_support()
+        self.cuda, self.problem = CudaSupport(False) if settings.device == "cpu" else cuda_support()
         self.torch = torch.device("cuda" if self.cuda else "cpu")
         self.warn: Callable[[str], None] = lambda message: None
         amd = RECENT_AMD and not self.cuda
@@ -44,6 +44,7 @@ class Device:
         self._in_blocks = amd or (self.bf16 and not self.cuda)  # bf16 is oneDNN's on any CPU
         self._auto_slice = settings.slice_steps == "auto"
         self.slice_steps = CPU_SLICE if settings.slice_steps == "auto" else settings.slice_steps
+        self.short_of_memory = False  # another thread may say so
         self._graphs: list[Graphed] = []
         self.use_threads(
             min(cores(), MAX_THREADS) if settings.threads == "auto" else settings.threads
@@ -126,7 +127,7 @@ class Device:
 
     def free_memory(self) -> None:
         """After the device ran out of it: halves the slice, and lets go of what can be remade."""
-        self.slice_steps = max(self.slice_steps // 2, 1)
+        self.slice_steps, self.short_of_memory = max(self.slice_steps // 2, 1), False
         for graph in self._graphs:
             graph.clear()
         torch.cuda.empty_cache()
@@ -142,6 +143,8 @@ class Device:
         threads whenever a worker had the core of one.
         """
         rows, each = len(columns[0]), self._pool.map if self._threads > 1 else map
+        if self.short_of_memory:
+            self.free_memory()
         while True:
             to_share = min(self._threads, rows // SMALLEST_SLICE)
             count = max(math.ceil(rows / self.slice_steps), to_share, 1)

@@ -30,8 +30,11 @@ class WorkerSettings(Settings):
     """Worker processes. 0 plays in the learner's own process, the same way for the same seed."""
     seats: AutoCount = "auto"
     """Seats that each worker plays at once, in each mode."""
+    inference: Literal["auto", "workers", "learner"] = "auto"
+    """Who runs the networks during play: the "workers", which is quickest on a CPU, or the
+    "learner", for all of them at once. "auto" takes the learner when it has a GPU."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where this machine's workers run the learners' actors. "cuda" is for large networks."""
+    """Where workers that do their own inference run the learners' actors."""
     segment_steps: Annotated[Whole, Field(ge=1, le=10_000)] = 32
     """Decisions a seat in each segment that a worker hands over."""
     max_lag: Annotated[Whole, Field(le=100)] = 1
@@ -118,7 +121,10 @@ class Config(Settings):
     def for_volunteers(self) -> Table:
         """The settings without the paths of their players, which travel by hash."""
         table = self.model_dump(mode="json", exclude={"metrics"}, exclude_none=True)
-        del table["workers"]["device"]  # each machine chooses its own
+        del (
+            table["workers"]["device"],
+            table["workers"]["inference"],
+        )  # each machine chooses its own
         shares = enumerate(self.league.opponents.items())
         table["league"]["opponents"] = {
             s if is_code(s) else str(n): share for n, (s, share) in shares

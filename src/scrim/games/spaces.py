@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scrim.arrays import Array
+from scrim.arrays import Array, Floats
 
 Values = TypeVar("Values", bound=Any)  # a NumPy array or a tensor
 
@@ -150,6 +150,38 @@ class ActionSpace(BaseModel, frozen=True, extra="forbid"):
         best = np.stack([axis.argmax(axis=1) for axis in self.axes(outputs)], axis=1)
         return np.reshape(best, (len(outputs), *self.shape))
 
+    def probabilities(self, outputs: Floats) -> Floats:
+        """(rows, outputs) numbers that can be averaged over actions and over teachers.
+
+        For choices they are each one's probability. For floats, the means and the mean squares.
+        """
+        if self.floats:
+            mean, deviation = _gaussian(outputs)
+            return np.concatenate([mean, mean**2 + deviation**2], axis=1)
+        return np.concatenate([_softmax(axis) for axis in self.axes(outputs)], axis=1)
+
+    def certain(self, actions: Array) -> Floats:
+        """The `probabilities` of a player that takes just these actions."""
+        if self.floats:
+            return np.concatenate([actions, actions**2], axis=1, dtype=np.float32)
+        axes = zip(actions.reshape(len(actions), -1).T, self.choices, strict=True)
+        return np.concatenate([a[:, None] == np.arange(n) for a, n in axes], 1, dtype=np.float32)
+
+    def choose(self, outputs: Floats, temperature: float, rng: np.random.Generator) -> Array:
+        """The likeliest action of each row at temperature 0, and a drawn one above it."""
+        greedy = temperature < 1e-6
+        if self.floats:
+            mean, deviation = _gaussian(outputs)
+            spread = 0 if greedy else self.noise(len(mean), rng) * deviation * temperature**0.5
+            return np.asarray(mean + spread)
+        if greedy:
+            return self.highest(outputs)
+        drawn = []
+        for axis, noise in zip(self.axes(outputs), self.noise(len(outputs), rng).T, strict=True):
+            edges = _softmax(axis / np.float32(temperature)).cumsum(axis=1)
+            drawn.append((edges[:, :-1] <= noise[:, None] * edges[:, -1:]).sum(axis=1))
+        return np.reshape(np.stack(drawn, axis=1), (len(outputs), *self.shape))
+
     def noise(self, rows: int, rng: np.random.Generator) -> Array:
         """The random numbers that it takes to draw an action for each row."""
         if self.floats:
@@ -158,3 +190,21 @@ class ActionSpace(BaseModel, frozen=True, extra="forbid"):
 
     def allows(self, actions: Array) -> bool:
         return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())
+
+
+class Network(Protocol):
+    """A player's network, wherever it is computed."""
+
+    def outputs(self, inputs: Array) -> Floats:
+        """(rows, outputs) from (rows, size)."""
+
+
+def _softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+def _gaussian(outputs: Floats) -> tuple[Floats, Floats]:
+    """The means and deviations, as `models.distributions.Gaussian` has them in PyTorch."""
+    mean, spread = np.split(outputs, 2, axis=1)
+    return np.tanh(mean), np.exp(-1.5 * (1 - np.tanh((spread + 1.6) / 2)))

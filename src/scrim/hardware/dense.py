@@ -5,12 +5,15 @@ library. But oneDNN compiles and keeps code for each shape that it meets, at 3 m
 so it is only given whole blocks of rows.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
+from scrim.arrays import Array, Floats
 from scrim.hardware.machine import made_by_amd
 
 BLOCK = 32  # rows
@@ -27,6 +30,16 @@ def whole_blocks(x: Tensor) -> Tensor:
     if missing := -len(x) % BLOCK:
         return torch.cat([x, x[-1:].expand(missing, *x.shape[1:])])
     return x
+
+
+def in_numpy(
+    network: Callable[[Tensor], Tensor], inputs: Array, device: torch.device | str = "cpu"
+) -> Floats:
+    """A network's outputs, for a caller that has only arrays."""
+    with torch.inference_mode():
+        x = torch.from_numpy(inputs).to(device)
+        blocks = RECENT_AMD and x.is_cpu and len(x) > BLOCK
+        return np.asarray(network(whole_blocks(x) if blocks else x)[: len(x)].cpu())
 
 
 def dense(x: Tensor, weight: Tensor, bias: Tensor, relu: bool = False) -> Tensor:

@@ -25,6 +25,7 @@ class OpponentCache:
         locate: Callable[[Member], Path],
         check_import: Callable[[str], None],
         rng: np.random.Generator,
+        read: Callable[[Path, str, Callable[[str], None]], LoadedPlayer] | None = None,
     ) -> None:
         """`check_import` refuses any `module:name` that this machine must not import."""
         self.plan = MatchmakingPlan()
@@ -32,6 +33,7 @@ class OpponentCache:
         self._locate = locate
         self._check_import = check_import
         self._rng = rng
+        self._read = read or LoadedPlayer.load
         self._cache = OrderedDict[Member, LoadedPlayer]()
         self._teachers: dict[tuple[str, str], Teacher] = {}
 
@@ -70,7 +72,7 @@ class OpponentCache:
     def _load(self, member: Member) -> LoadedPlayer:
         if member.sha256:
             try:
-                return LoadedPlayer.load(self._locate(member), member.name, self._check_import)
+                return self._read(self._locate(member), member.name, self._check_import)
             except Damaged as damage:
                 raise ScrimError(f"{damage} Restore it, or delete it and resume.") from damage
         self._check_import(str(member.spec))

@@ -11,9 +11,10 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from scrim.arrays import Array, Floats
 from scrim.errors import UserError
 from scrim.games.spaces import MASK, ActionSpace, ObservationSpace
-from scrim.hardware.dense import dense
+from scrim.hardware.dense import dense, in_numpy
 from scrim.models.attention import Attention
 from scrim.models.convolution import Convolution
 from scrim.models.distributions import NEVER, head_for
@@ -139,6 +140,15 @@ class Actor(Network):
         self.model_spec = model_spec
         # Whether its work can be recorded as a CUDA graph. A user's network may do anything.
         self.fixed_shapes = not settings.code
+
+    def outputs(self, inputs: Array) -> Floats:
+        return in_numpy(self, inputs, self.output.weight.device)
+
+    def sample(self, observations: Array, noise: Floats) -> tuple[Array, Floats]:
+        """An action for each observation, and its log-probability."""
+        outputs = torch.from_numpy(self.outputs(observations))
+        actions, log_probs = self.head.sample(outputs, torch.from_numpy(noise))
+        return actions.numpy(), log_probs.numpy()
 
     def _finish(self, observations: Tensor, x: Tensor) -> Tensor:
         x = self.output(x)

@@ -19,9 +19,7 @@ NEVER = -1e4  # a logit; finite, so that 0 × log 0 stays 0
 
 class Head(ABC):
     @abstractmethod
-    def sample(
-        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
-    ) -> tuple[Tensor, Tensor]:
+    def sample(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """An action for each row, and its log-probability."""
 
     @abstractmethod
@@ -36,12 +34,10 @@ class Head(ABC):
 
 
 class Discrete(Head):
-    def sample(
-        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
-    ) -> tuple[Tensor, Tensor]:
+    def sample(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         # By the inverse of the cumulative sum: one random number a row, where multinomial takes
         # one an action.
-        probabilities = (outputs if temperature == 1 else outputs / temperature).softmax(dim=1)
+        probabilities = outputs.softmax(dim=1)
         edges = probabilities.cumsum(dim=1)
         actions = torch.searchsorted(edges, noise * edges[:, -1:], right=True)
         actions.clamp_(max=outputs.shape[1] - 1)
@@ -72,10 +68,8 @@ class MultiDiscrete(Head):
         columns = np.where(absent, 0, np.cumsum([0, *choices[:-1]])[:, None] + column)
         self._absent, self._columns = (Constant(torch.from_numpy(a)) for a in (absent, columns))
 
-    def sample(
-        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
-    ) -> tuple[Tensor, Tensor]:
-        axes = self._axes(outputs / temperature).flatten(0, 1)
+    def sample(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        axes = self._axes(outputs).flatten(0, 1)
         actions, log_probs = Discrete().sample(axes, noise.reshape(-1, 1))
         return actions.reshape(len(outputs), -1), log_probs.reshape(len(outputs), -1).sum(dim=1)
 
@@ -94,11 +88,9 @@ class MultiDiscrete(Head):
 class Gaussian(Head):
     """Means, then deviations. A sample may lie outside −1 to 1, and the game clips it."""
 
-    def sample(
-        self, outputs: Tensor, noise: Tensor, temperature: float = 1.0
-    ) -> tuple[Tensor, Tensor]:
+    def sample(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_deviation = self.parameters(outputs)
-        actions = mean + noise * log_deviation.exp() * temperature**0.5
+        actions = mean + noise * log_deviation.exp()
         return actions, self.log_prob(outputs, actions)
 
     def mode(self, outputs: Tensor) -> Array:
@@ -120,13 +112,3 @@ def head_for(actions: ActionSpace) -> Head:
     if actions.floats:
         return Gaussian()
     return MultiDiscrete(actions.choices) if actions.shape else Discrete()
-
-
-def choose(
-    actions: ActionSpace, outputs: Tensor, temperature: float, rng: np.random.Generator
-) -> Array:
-    """The likeliest action of each row at temperature 0, and a drawn one above it."""
-    if temperature < 1e-6:
-        return head_for(actions).mode(outputs)
-    noise = torch.from_numpy(actions.noise(len(outputs), rng))
-    return np.asarray(head_for(actions).sample(outputs, noise, temperature)[0])

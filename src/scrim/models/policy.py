@@ -10,16 +10,15 @@ import torch
 
 from scrim.arrays import Array, Floats
 from scrim.errors import UserError
-from scrim.games.registry import GameSettings, game_settings, open_game
+from scrim.games.registry import GameSettings, open_game
 from scrim.games.spaces import named
 from scrim.models.actor_critic import Actor, ModelSpec
-from scrim.models.probabilities import action_probabilities
+from scrim.models.saved_settings import saved_settings
 from scrim.models.settings import PolicySettings
 from scrim.models.weights import load_weights, require_same_shapes, weights_of
 from scrim.storage.bundle import Bundle, prefixed
-from scrim.usercode.copies import code_for
 from scrim.usercode.finder import current_code
-from scrim.usercode.imports import pinned, renamed, require_not_installed, unpinned
+from scrim.usercode.imports import renamed, require_not_installed, unpinned
 from scrim.usercode.snapshot import Snapshot
 
 
@@ -39,7 +38,7 @@ class Policy:
         if (actions := self.actor.model_spec.actions).floats:
             raise UserError("This policy's actions are continuous. Use act(observations).")
         outputs, batch = self._outputs(observations)
-        return action_probabilities(actions, outputs).reshape(*batch, -1)
+        return actions.probabilities(outputs.numpy()).reshape(*batch, -1)
 
     def act(self, observations: Any) -> Array:
         """The best action, for one observation or any batch of them."""
@@ -91,17 +90,7 @@ class Policy:
     ) -> "Policy":
         """`check_import` sees each `module:name` in the file, before it is imported."""
         try:
-            settings = PolicySettings.model_validate(bundle.metadata["policy"])
-            game = game_settings(bundle.metadata["game"])
-            code = Snapshot()
-            if references := [*game.code, *settings.code]:
-                hashes = dict(bundle.metadata.get("code", {}))
-                code = code_for(path, hashes, [*game.playing_code, *settings.code], references)
-                names = {reference: pinned(reference, code) for reference in references}
-                settings = PolicySettings.model_validate(renamed(bundle.metadata["policy"], names))
-                game = game_settings(renamed(bundle.metadata["game"], names))
-            for reference in [*game.playing_code, *settings.code]:
-                check_import(reference)
+            game, settings, code = saved_settings(bundle, path, check_import)
             model_spec, weights = ModelSpec.of(settings, open_game(game)), bundle.under("actor")
             # The note alone must not be able to claim memory.
             with torch.device("cpu" if settings.code else "meta"):

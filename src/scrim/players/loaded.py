@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,16 +11,18 @@ from scrim.arrays import Array
 from scrim.errors import UserError, suggestion
 from scrim.games.protocol import Game, Player
 from scrim.games.registry import GameSettings, open_game
-from scrim.models.policy import Policy
 from scrim.players.policy_player import PolicyPlayer
 from scrim.storage.bundle import Bundle
 from scrim.usercode.imports import require_not_installed
+
+if TYPE_CHECKING:
+    from scrim.models.policy import Policy
 
 
 @dataclass(frozen=True)
 class LoadedPlayer:
     spec: str  # as the user named it
-    policy: Policy | None = None
+    policy: "Policy | None" = None
     bot: str | None = None  # one of the game's
     weights: Mapping[str, Array] = field(default_factory=dict)  # that bot's
     own: bool = False  # the user's scripted bot, whose `module:name` is `spec`
@@ -30,6 +32,8 @@ class LoadedPlayer:
         cls, path: Path, spec: str, check_import: Callable[[str], None] = require_not_installed
     ) -> "LoadedPlayer":
         """Reads a policy file, a checkpoint or a pool member. `check_import` vets its code."""
+        from scrim.models.policy import Policy  # some workers do without PyTorch
+
         bundle = Bundle.load(path, "policy", "checkpoint", "bot")
         if bundle.metadata["kind"] == "bot":
             return cls(spec, bot=bundle.metadata["bot"], weights=bundle.arrays)

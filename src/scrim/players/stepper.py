@@ -1,7 +1,7 @@
 """Who sits where in a batch of matches."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,16 @@ class Stepper:
             if not self.seats[name].any():
                 del self.seats[name]
 
-    def play(self, players: Mapping[str, Player[Any]], ticks: int) -> None:
-        """Plays on for `ticks`, each of `players` deciding on its own clock."""
+    def play(
+        self,
+        players: Mapping[str, Player[Any]],
+        ticks: int,
+        pending: Iterable[Callable[[], None]] = (),
+    ) -> None:
+        """Plays on for `ticks`, each of `players` deciding on its own clock.
+
+        `pending` are decisions that were asked for before. They are waited for last of all.
+        """
         seated = [
             (player, self.seats[name]) for name, player in players.items() if name in self.seats
         ]
@@ -40,4 +48,7 @@ class Stepper:
                 due = np.flatnonzero(seats & (age % player.tick_skip == 0))
                 if len(due):
                     player.act(self.matches, due)
+            for finish in pending:
+                finish()
+            pending = ()
             self.matches.step(stride)

@@ -1,52 +1,19 @@
 """Plays one learner's seats in a batch of matches, and writes down what happens."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-import torch
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.protocol import Dones, Game, Matches
-from scrim.hardware.dense import RECENT_AMD, whole_blocks
+from scrim.games.protocol import Dones, Matches
 from scrim.metrics import MetricsAccumulator
-from scrim.models.actor_critic import Actor
-from scrim.models.weights import load_weights
+from scrim.rollouts.behaviour import Behaviour
 from scrim.rollouts.segment import Segment, bootstrap_steps
-from scrim.rollouts.teachers import TeacherMixture
-
-
-@dataclass
-class BehaviourPolicy:
-    """A learner, as a worker knows it."""
-
-    game: Game[Any]
-    actor: Actor
-    gamma: Callable[[int], float]  # at a run's steps
-    version: int = -1
-    keeps_states: bool = False
-    teachers: TeacherMixture | None = None
-    device: str = "cpu"  # where the actor is
-
-    def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Floats]:
-        """An action for each observation, and its log-probability."""
-        with torch.inference_mode():
-            seen = torch.from_numpy(observations).to(self.device)
-            outputs = self.actor(whole_blocks(seen) if RECENT_AMD else seen)
-            noise = torch.from_numpy(self.game.actions.noise(len(seen), rng))
-            actions, log_probs = self.actor.head.sample(outputs[: len(seen)].cpu(), noise)
-            return actions.numpy(), log_probs.numpy()
-
-    def load_weights(self, version: int, weights: Mapping[str, Array]) -> None:
-        if version != self.version:
-            load_weights(self.actor, weights)
-            self.version = version
 
 
 class RolloutBuffer:
     def __init__(
-        self, behaviour: BehaviourPolicy, matches: Matches, length: int, rng: np.random.Generator
+        self, behaviour: Behaviour, matches: Matches, length: int, rng: np.random.Generator
     ):
         self.tick_skip = behaviour.game.tick_skip
         self._behaviour = behaviour
@@ -55,52 +22,59 @@ class RolloutBuffer:
         self._reward_manager = behaviour.game.reward_manager(matches)
         self._width = len(matches.teams)
         shape = (length, matches.count * self._width)
-        observation_space, actions = behaviour.game.observation_space, behaviour.game.actions
-        self._observations: Array = np.zeros(
-            (*shape, observation_space.size), observation_space.dtype
-        )
+        actions = behaviour.game.actions
         self._actions: Array = np.zeros((*shape, *actions.shape), actions.dtype)
         self._log_probs, self._rewards, self._returns = np.zeros((3, *shape), np.float32)
         self._running_return = np.zeros(shape[1], np.float32)
-        self._advice_due = 1.0
+        self._teachers_due = 1.0
         self._begin()
 
     def _begin(self) -> None:
         self.stats = MetricsAccumulator()
         self._row = 0
         self._live, self._terminated, self._truncated = np.zeros((3, *self._rewards.shape), bool)
+        self._decided = self._live.copy()  # the steps of a match that broke stay in this one
+        self._observations: list[Array] = []  # of those
         self._episode_start = np.zeros(self._matches.count, np.int64)  # a row of this segment
         self._last: dict[int, tuple[Flags, Array]] = {}  # row: cut-off seats, and what they saw
-        self._teacher_probs: dict[int, tuple[Ints, Floats]] = {}  # row: seats, and their advice
+        self._teacher_probs: dict[
+            int, tuple[Ints, Floats]
+        ] = {}  # row: seats, and their probabilities
         self._states: list[Floats] = []
         self._cut_states: dict[int, Floats] = {}  # by row
 
     def observe(self) -> None:
-        self._observations[self._row] = self._behaviour.game.observe(self._matches)
+        self._seen = self._behaviour.game.observe(self._matches)
         if self._behaviour.keeps_states:
             self._states.append(self._behaviour.game.states(self._matches).copy())
 
-    def decide(self, seats: Flags | None) -> None:
-        """Acts in the learner's (count, seats), if it has any."""
+    def decide(self, seats: Flags | None) -> Callable[[], None]:
+        """Asks for actions in the learner's (count, seats). What it gives must then be called."""
         if seats is not None and (present := self._matches.present) is not None:
             seats = seats & present
         if seats is None or not seats.any():
-            return
-        row, mine = self._row, np.flatnonzero(seats)
-        actions, self._log_probs[row, mine] = self._behaviour.sample(
-            self._observations[row, mine], self._rng
-        )
-        self._actions[row, mine] = actions
-        self._live[row, mine] = True
-        if teachers := self._behaviour.teachers:
+            return lambda: None
+        row, mine, behaviour = self._row, np.flatnonzero(seats), self._behaviour
+        seen = self._seen[mine]
+        pending = behaviour.submit(seen, behaviour.game.actions.noise(len(mine), self._rng))
+        if not behaviour.remote:
+            self._observations.append(seen)
+        self._live[row, mine] = self._decided[row, mine] = True
+        if teachers := behaviour.teachers:
             # All seats in some steps, and not some in all, so that a teacher's batch is large.
-            if self._advice_due >= 1:
+            if self._teachers_due >= 1:
                 self._teacher_probs[row] = mine, teachers.probabilities(self._matches, mine)
-            self._advice_due = self._advice_due % 1 + teachers.share
-        self._behaviour.game.control(self._matches, mine, actions)
+            self._teachers_due = self._teachers_due % 1 + teachers.share
+
+        def act() -> None:
+            actions, self._log_probs[row, mine] = pending()
+            self._actions[row, mine] = actions
+            behaviour.game.control(self._matches, mine, actions)
+
+        return act
 
     def record(self, dones: Dones | None, steps: int) -> None:
-        """Closes the step. With a slower learner in the match, not every step has a verdict."""
+        """Closes the step. With a slower learner in the match, not every step has its dones."""
         row = self._row
         live = self._live.reshape(len(self._live), -1, self._width)
         if dones is not None:
@@ -153,7 +127,7 @@ class RolloutBuffer:
             live=live,
             terminated=self._terminated,
             truncated=self._truncated,
-            observations=self._observations[live],
+            observations=np.concatenate([final[:0], *self._observations]),
             actions=self._actions[live],
             log_probs=self._log_probs[live],
             rewards=self._rewards[live],
@@ -161,9 +135,14 @@ class RolloutBuffer:
             last_observations=np.concatenate([*last, final[cut[final_row]]]),
             stats=self.stats,
         )
+        if not (kept := live[self._decided]).all():
+            if self._behaviour.remote:
+                segment.kept = kept
+            else:
+                segment.observations = segment.observations[kept]
         if self._teacher_probs:
             segment.has_teacher = np.isin(live.nonzero()[0], list(self._teacher_probs))
-            # A match that broke has lost steps that were advised on.
+            # A match that broke has lost steps that teachers were asked about.
             rows = [
                 teacher_probs[live[row, seats]]
                 for row, (seats, teacher_probs) in self._teacher_probs.items()

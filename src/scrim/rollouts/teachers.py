@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
-import torch
 
 from scrim.arrays import Array, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Game, Matches, Rewindable
 from scrim.games.spaces import MAX_CHOICES, ActionSpace
-from scrim.models.probabilities import action_probabilities, one_hot_probabilities
 from scrim.players.loaded import LoadedPlayer
 
 
@@ -65,9 +63,7 @@ class Teacher:
         space = self._teacher_policy.actions
         if self._lag > 0:
             matches = cast(Rewindable, matches).earlier(self._lag, self._student.tick_skip)
-        teacher_probs = action_probabilities(
-            space, torch.tensor(self._teacher_policy.outputs(matches, seats))
-        )
+        teacher_probs = space.probabilities(self._teacher_policy.outputs(matches, seats))
         if self._alike:
             return teacher_probs
         if self._table is None:
@@ -80,9 +76,9 @@ class Teacher:
     def _nearest(self, meanings: Floats) -> Floats:
         space, (actions, own) = self._student.actions, self._own
         if space.floats:
-            return one_hot_probabilities(space, meanings)
+            return space.certain(meanings)
         gaps = (own**2).sum(axis=1) - 2 * meanings @ own.T  # squared, less a constant
-        return one_hot_probabilities(space, actions[gaps.argmin(axis=1)])
+        return space.certain(actions[gaps.argmin(axis=1)])
 
 
 def _samples(space: ActionSpace) -> Array:

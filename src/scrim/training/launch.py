@@ -17,8 +17,10 @@ from scrim.training.status import publish_status
 from scrim.training.summary import ConsoleCallback
 from scrim.training.trainer import Callback, Trainer
 from scrim.usercode.imports import look_in
+from scrim.workers.inference.sampler import LearnerInferenceSampler
 from scrim.workers.redis.address import Server
 from scrim.workers.sampler import InProcessSampler, ProcessSampler, Sampler, Volunteers
+from scrim.workers.sizing import LANES
 
 
 def train(
@@ -63,7 +65,13 @@ def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sam
         return sum(learner.contributors[name] for learner in run.learners.values())
 
     volunteers = Volunteers(server, run.folder, credit) if server else None
-    return ProcessSampler(run.config, run.sizes, run.folder.pool, volunteers, log)
+    if not run.sizes.learner_inference:
+        return ProcessSampler(run.config, run.sizes, run.folder.pool, volunteers, log)
+    actors = {name: learner.ppo.actor for name, learner in run.learners.items()}
+    device = next(iter(run.learners.values())).ppo.device
+    return LearnerInferenceSampler(
+        run.config, run.sizes, run.folder.pool, volunteers, log, actors, device
+    )
 
 
 def _callbacks(run: Run, controls: Controls, display: Display) -> list[Callback]:
@@ -83,11 +91,14 @@ def _introduce(run: Run, server: Server | None, log: Callable[[str], None]) -> N
     several, ranks = sizes.workers > 1, first.ppo.ranks
     who = f"{sizes.workers} worker{'s' * several}" if sizes.workers else "This process"
     playing = f"{who} playing {sizes.seats} seats{' each' * several}"
+    if sizes.learner_inference:
+        playing = f"{who} playing {LANES} batches of {sizes.seats} seats{' each' * several}"
     if server and not sizes.workers:
         playing = "No local workers"
     shared = f", in {ranks.count} processes" if ranks and ranks.count > 1 else ""
     log(first.game.describe())
-    log(f"{playing}; learning on {first.ppo.device}{shared}.")
+    work = "inference and learning" if sizes.learner_inference else "learning"
+    log(f"{playing}; {work} on {first.ppo.device}{shared}.")
     if first.ppo.device.problem:
         log(first.ppo.device.problem)
     if server:

@@ -75,8 +75,8 @@ class Learner:
             return Teaching({self._distilling_from: 1.0}, share=1.0)
         return Teaching(self.ppo.teacher_weights, self._own.ppo.teacher_share)
 
-    def weights(self) -> Weights:
-        return Weights(self.ppo.updates, weights_of(self.ppo.actor))
+    def weights(self, with_arrays: bool = True) -> Weights:
+        return Weights(self.ppo.updates, weights_of(self.ppo.actor) if with_arrays else {})
 
     def policy(self) -> Policy:
         return Policy(self._own.game, self._own.policy, self.ppo.actor, self.steps)

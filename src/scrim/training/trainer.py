@@ -120,5 +120,5 @@ class Trainer:
 
     def _publish(self, *learners: Learner) -> None:
         with self.progress.timing("league"):
-            weights = {learner.name: learner.weights() for learner in learners}
+            weights = {own.name: own.weights(self.sampler.needs_weights) for own in learners}
             self.sampler.publish(weights, self.steps, self.league.plan())

@@ -20,7 +20,7 @@ class Weights:
     arrays: dict[str, Array]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class RolloutRequest:
     """Asks for one result, played with these weights."""
 

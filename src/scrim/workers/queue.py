@@ -92,14 +92,16 @@ class ExperienceQueue:
             self._open.add(request := RolloutRequest(**vars(self._current)))
             return request
 
-    def deliver(self, request: RolloutRequest, result: RolloutResult) -> None:
-        """Answers a request; with an empty result if the worker failed."""
+    def deliver(self, request: RolloutRequest, *results: RolloutResult) -> None:
+        """Answers a request; with no results if the worker failed."""
         with self._changed:
             self._open.remove(request)
-            for name, segment in result.segments.items():
-                queue = self._queues[name]
-                queue.expected += (segment.steps - queue.expected) / 4
-            self.receive(result, LOCAL, self._max_lag)
+            for name in {name for result in results for name in result.segments}:
+                queue, steps = self._queues[name], sum(r.segments[name].steps for r in results)
+                queue.expected += (steps - queue.expected) / 4
+            for result in results:
+                self.receive(result, LOCAL, self._max_lag)
+            self._changed.notify_all()
 
     def receive(self, result: RolloutResult, worker: str, max_lag: int) -> None:
         with self._changed:

@@ -26,6 +26,11 @@ class Sampler(ABC):
         self._queue = ExperienceQueue(batches, sizes.result_steps, config.workers.max_lag)
         self.worker_stats = self._queue.worker_stats
 
+    @property
+    def needs_weights(self) -> bool:
+        """Whether `publish` must be given the weights as arrays, and not their version alone."""
+        return True
+
     @abstractmethod
     def running(self, steps: int) -> contextlib.AbstractContextManager[None]:
         """`steps` seeds the play, so that a resumed run does not replay its first episodes."""
@@ -88,9 +93,12 @@ class ProcessSampler(Sampler):
                     own.server, self._queue, own.folder, config, sizes, own.credit, log
                 )
                 stack.callback(redis.close)
-            seed = [config.seed, steps]
-            stack.callback(start_workers(self, self._worker_config, sizes, seed, log).close)
-            yield
+            with self._local_workers([config.seed, steps]):
+                yield
+
+    def _local_workers(self, seed: list[int]) -> contextlib.AbstractContextManager[object]:
+        pool = start_workers(self, self._worker_config, self._sizes, seed, self._log)
+        return contextlib.closing(pool)
 
     # The workers' source of requests.
 
@@ -98,7 +106,7 @@ class ProcessSampler(Sampler):
         return self._queue.next_request(timeout)
 
     def deliver(self, request: RolloutRequest, answer: bytes | None) -> None:
-        self._queue.deliver(request, RolloutResult.decode(answer) if answer else RolloutResult())
+        self._queue.deliver(request, *[RolloutResult.decode(answer)] if answer else [])
 
     def fail(self, failure: Exception) -> None:
         self._queue.fail(failure)

@@ -1,18 +1,23 @@
 """How many workers to start, and how many seats each plays."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from scrim.config.schema import Config, LearnerConfig
+from scrim.config.schema import Config, LearnerConfig, WorkerSettings
 from scrim.errors import UserError
 from scrim.games.protocol import Game
 from scrim.games.registry import open_game
 from scrim.hardware import machine
-from scrim.hardware.cuda import require_cuda
 
 FEWEST_SEATS = 32  # below this, Python's overhead costs more than the play
 WORKER_BYTES = 1 << 30  # generous: PyTorch takes much of this on Windows
+LEAST_WORKER_BYTES = 300 << 20  # that no other process shares
+# A light worker leaves inference to the learner's process, and does without PyTorch.
+LIGHT_WORKER_BYTES = 100 << 20
+MOST_LIGHT_WORKERS = 30  # Windows can wait on some 60 pipes at once
+LANES = 2  # its batches of matches
 
 
 @dataclass(frozen=True)
@@ -21,10 +26,11 @@ class Sizes:
     seats: int
     result_steps: int
     result_bytes: int
+    learner_inference: bool = False
 
 
-def spare_workers(cores_in_use: int) -> int:
-    return max(min(machine.cores() - cores_in_use, machine.memory() // (2 * WORKER_BYTES)), 1)
+def spare_workers(cores_in_use: int, each_bytes: int = WORKER_BYTES) -> int:
+    return max(min(machine.cores() - cores_in_use, machine.memory() // (2 * each_bytes)), 1)
 
 
 def _step_bytes(game: Game[Any], learner: LearnerConfig) -> int:
@@ -38,6 +44,8 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
     """`learning` is where this machine trains, if it does."""
     settings, learners = config.workers, config.each_learner().values()
     if settings.device == "cuda":
+        from scrim.hardware.cuda import require_cuda  # light workers import this module too
+
         require_cuda("workers.device", "cpu")
     iteration = min(learner.ppo.iteration_steps for learner in learners) * len(learners)
     iteration_seats = iteration / settings.segment_steps
@@ -49,22 +57,55 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
                 "workers.count to 0."
             )
         workers = 0
+    light = _learner_inference(settings, learning, workers)
+    batches = LANES if light else 1
     if workers == "auto":
         # On a CPU, one for every core: a worker that is ahead sleeps and leaves it to the learner.
-        workers = min(spare_workers(learning == "cuda"), int(iteration_seats // FEWEST_SEATS) or 1)
+        spare = spare_workers(learning == "cuda", 2 * LIGHT_WORKER_BYTES if light else WORKER_BYTES)
+        spare = min(spare, MOST_LIGHT_WORKERS) if light else spare
+        workers = min(spare, int(iteration_seats // (batches * FEWEST_SEATS)) or 1)
     seats = settings.seats
     if seats == "auto":
-        # So that a whole number of reports from each worker fills an iteration.
-        each = iteration_seats / max(workers, 1)
-        seats = math.ceil(each / math.ceil(each / games[0].most_seats))
+        # So that a whole number of results from each worker fills an iteration.
+        each = iteration_seats / (batches * max(workers, 1))
+        seats = math.ceil(each / math.ceil(each / (batches * games[0].most_seats)))
     step_bytes = sum(map(_step_bytes, games, learners))
-    result_steps = seats * settings.segment_steps
+    result_steps = batches * seats * settings.segment_steps
     kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
-    needed = step_bytes * (kept * iteration * bool(learning) + 3 * result_steps * max(workers, 1))
-    if needed > machine.memory():
+    steps_held = kept * iteration * bool(learning) + 3 * result_steps * max(workers, 1)
+    each_bytes = LIGHT_WORKER_BYTES if light else LEAST_WORKER_BYTES
+    _require_memory(step_bytes * steps_held, workers, each_bytes)
+    result_bytes = step_bytes * (result_steps + 2 * batches * seats)
+    return Sizes(workers, seats, result_steps, result_bytes, light)
+
+
+def _learner_inference(settings: WorkerSettings, learning: str | None, workers: int | str) -> bool:
+    too_many = sys.platform == "win32" and isinstance(workers, int) and workers > MOST_LIGHT_WORKERS
+    if settings.inference == "auto":
+        return learning == "cuda" and settings.device == "cpu" and workers != 0 and not too_many
+    if settings.inference == "workers" or learning is None:
+        return False
+    if settings.device == "cuda":
         raise UserError(
-            f"These settings hold {needed >> 30} GB of experience, and this machine has "
-            f"{machine.memory() >> 30} GB. Lower ppo.iteration_steps, ppo.reuse, workers.seats or "
-            "workers.segment_steps."
+            "workers.device is cuda, but with workers.inference = learner the workers run no "
+            "network. Leave out one of the two."
         )
-    return Sizes(workers, seats, result_steps, step_bytes * (result_steps + 2 * seats))
+    if too_many:
+        raise UserError(
+            f"On Windows, workers.inference = learner serves up to {MOST_LIGHT_WORKERS} workers."
+        )
+    return workers != 0  # with none, the learner's process runs everything anyway
+
+
+def _require_memory(experience: int, workers: int, each: int) -> None:
+    has = f"this machine has {machine.memory() >> 30} GB"
+    if experience > machine.memory():
+        raise UserError(
+            f"These settings hold {experience >> 30} GB of experience, and {has}. Lower "
+            "ppo.iteration_steps, ppo.reuse, workers.seats or workers.segment_steps."
+        )
+    if (needed := experience + workers * each) > machine.memory():
+        raise UserError(
+            f"{workers} workers and their experience need at least {needed >> 30} GB, and {has}. "
+            f"Lower workers.count: it has {machine.cores()} cores."
+        )

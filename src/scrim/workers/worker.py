@@ -6,19 +6,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from scrim.config.schema import Config
+from scrim.config.schema import Config, LearnerConfig
 from scrim.errors import UserError
+from scrim.games.protocol import Game
 from scrim.games.registry import open_game
-from scrim.hardware.threads import one_thread
 from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
 from scrim.league.opponent_cache import OpponentCache
 from scrim.league.plan import MatchResults
-from scrim.models.actor_critic import Actor, ModelSpec
-from scrim.rollouts.buffer import BehaviourPolicy
+from scrim.rollouts.behaviour import Behaviour, BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.storage.pool import Member, member_file
@@ -60,15 +60,20 @@ class WorkerConfig:
 def behaviour_policies(
     config: Config, keep_states: bool = False, device: str = "cpu"
 ) -> dict[str, BehaviourPolicy]:
+    from scrim.models.actor_critic import Actor, ModelSpec  # some workers do without PyTorch
+
     behaviours = {}
     for name, learner in config.each_learner().items():
         game = open_game(learner.game)
-        gamma = partial(learner.ppo.discount, game.ticks_per_second / game.tick_skip)
         actor = Actor(ModelSpec.of(learner.policy, game)).to(device)
         behaviours[name] = BehaviourPolicy(
-            game, actor, gamma, keeps_states=keep_states, device=device
+            game=game, gamma=discount(learner, game), actor=actor, keeps_states=keep_states
         )
     return behaviours
+
+
+def discount(learner: LearnerConfig, game: Game[Any]) -> Callable[[int], float]:
+    return partial(learner.ppo.discount, game.ticks_per_second / game.tick_skip)
 
 
 class Worker:
@@ -87,16 +92,11 @@ class Worker:
         self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes)
-        self._opponents = OpponentCache(
-            self._game, worker_config.locate, worker_config.check_import, rng
-        )
+        self._behaviours, self._opponents = self._players(worker_config)
         clock = time.perf_counter if heartbeat else lambda: self._work
         share = config.league.evaluation_share
         self._evaluation = Evaluation(self._game, self._opponents, share, clock, rng)
         self._collectors: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
-        self._behaviours = behaviour_policies(
-            config, worker_config.send_states, config.workers.device
-        )
 
     def collect(self, request: RolloutRequest) -> RolloutResult:
         for name, weights in request.weights.items():
@@ -110,14 +110,24 @@ class Worker:
             self._collectors[mode] = self._set_up(mode, request.steps)
         collector, lineups = self._collectors[mode]
         segments = collector.collect(request.steps)
-        started = time.perf_counter()
+        started = self._clock()
         results = MatchResults(lineups.episodes, self._evaluation.play(self._beat))
         lineups.episodes = []
         for segment in segments.values():
             self._mix.played(mode, segment.steps, request.steps)
             segment.stats.count(f"mode_steps/{mode}", segment.steps)
-            segment.stats.count("worker_seconds/evaluation", time.perf_counter() - started)
+            segment.stats.count("worker_seconds/evaluation", self._clock() - started)
         return RolloutResult(mode, segments, results)
+
+    def _players(self, own: WorkerConfig) -> tuple[Mapping[str, Behaviour], OpponentCache]:
+        return (
+            behaviour_policies(own.config, own.send_states, own.config.workers.device),
+            OpponentCache(self._game, own.locate, own.check_import, self._rng),
+        )
+
+    def _clock(self) -> float:
+        """What the parts of the worker's time are measured by."""
+        return time.perf_counter()
 
     def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
@@ -129,7 +139,13 @@ class Worker:
         lineups = ModeLineups(mode, teams, league, config.roles, self._opponents, rng)
         length = config.workers.segment_steps
         collector = Collector(
-            matches, self._behaviours, lineups, length, rng, lambda: self._beat(self._seats)
+            matches,
+            self._behaviours,
+            lineups,
+            length,
+            rng,
+            lambda: self._beat(self._seats),
+            self._clock,
         )
         return collector, lineups
 
@@ -157,6 +173,8 @@ def start_workers(
 def _service(
     worker_config: WorkerConfig, seed: Sequence[int], signals: Signals
 ) -> Callable[[bytes], bytes]:
+    from scrim.hardware.threads import one_thread
+
     worker = Worker(worker_config, seed, signals.heartbeat)
 
     def answer(request: bytes) -> bytes:

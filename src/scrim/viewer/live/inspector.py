@@ -11,7 +11,6 @@ from scrim.algorithms.reward_scale import RewardScale
 from scrim.arrays import Array, Floats
 from scrim.config.schema import Config
 from scrim.models.actor_critic import Actor, Network
-from scrim.models.probabilities import action_probabilities
 from scrim.models.weights import load_weights
 from scrim.storage.bundle import Bundle
 from scrim.viewer.renderers.web import Json, WebRenderer
@@ -48,7 +47,7 @@ class PolicyInspector:
         if space.floats:
             means = self.actor.head.mode(outputs)[0].tolist()
             return {"value": value, "means": list(zip(renderer.controls, means, strict=True))}
-        axes = space.axes(action_probabilities(space, outputs)[0])
+        axes = space.axes(space.probabilities(outputs.numpy())[0])
         actions = [
             (renderer.name_action(np.array(choice).reshape(space.shape)), probability)
             for probability, choice in likeliest(axes)

@@ -6,7 +6,8 @@ import numpy as np
 
 from scrim.arrays import Flags, Ints
 from scrim.games.protocol import Dones, Matches
-from scrim.rollouts.buffer import BehaviourPolicy, RolloutBuffer
+from scrim.rollouts.behaviour import BehaviourPolicy
+from scrim.rollouts.buffer import RolloutBuffer
 from scrim.viewer.live.inspector import PolicyInspector
 from scrim.viewer.live.seated import SeatedPlayer
 from scrim.workers.messages import RolloutResult
@@ -49,7 +50,7 @@ class SeatedLearner(SeatedPlayer):
             self._send()
             self._begin_segment()
         self._buffer.observe()
-        self._buffer.decide(np.isin(np.arange(len(matches.teams)), seats)[None])
+        self._buffer.decide(np.isin(np.arange(len(matches.teams)), seats)[None])()
 
     def review(self, matches: Matches, dones: Dones | None, steps: int) -> None:
         super().review(matches, dones, steps)

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.rocket.actions import controller
-from scrim.games.rocket.bots.perceiver import layer
 from scrim.games.rocket.bots.pretrained import Pretrained
 from scrim.games.rocket.field import BACK_WALL_Y
 from scrim.games.rocket.observations.rlgym1 import RLGym1Observation
@@ -17,7 +15,6 @@ from scrim.games.rocket.vectors import norm
 
 AXES = controller("multi_discrete")
 OBSERVATION = RLGym1Observation(name="rlgym1_advanced")
-HIDDEN_LAYERS = 5
 YAW, JUMP = 3, 5
 
 
@@ -25,16 +22,9 @@ class Element(Pretrained):
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         super().__init__(arrays, replace(AXES, controls=_no_yaw_in_a_jump))
 
-    def logits(self, state: State, seats: Ints) -> Floats:
-        """(seats, 21): 3 for each of the five axes, and 2 for each button."""
+    def inputs(self, state: State, seats: Ints) -> Floats:
         sides = state.teams[seats % len(state.teams)]
-        seen = OBSERVATION.build(duels(state, seats))[np.arange(len(seats)), sides]
-        with torch.inference_mode():
-            x = torch.from_numpy(seen)
-            for number in range(1, HIDDEN_LAYERS + 1):
-                x = layer(self._weights, f"fc{number}", x, relu=True)
-            heads = [layer(self._weights, name, x) for name in ("cat_heads", "ber_heads")]
-            return np.asarray(torch.cat(heads, dim=1))
+        return np.asarray(OBSERVATION.build(duels(state, seats))[np.arange(len(seats)), sides])
 
 
 def duels(state: State, seats: Ints) -> State:

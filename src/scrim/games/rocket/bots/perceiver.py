@@ -12,10 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
+from scrim.games.rocket.bots.entities import FEATURES
 from scrim.hardware.dense import dense
 
 Weights: TypeAlias = Mapping[str, Tensor]
 HEADS = 4
+QUERY = FEATURES + 8  # the car's own entity, and its controls
 CHUNK = 64  # seats at a time; the entities of more would not stay in the cache
 
 
@@ -35,12 +37,14 @@ class Perceiver:
         self._normed = normed
         self._blocks = [_Block(weights, f"net.earl.blocks.{n}", normed) for n in range(blocks)]
 
-    def __call__(self, queries: Tensor, entities: Tensor) -> Tensor:
-        """(batch, 32) and (batch, entities, 24) to (batch, width)."""
-        chunks = (torch.split(tensor, CHUNK) for tensor in (queries, entities))
-        return torch.cat(list(map(self._attend, *chunks)))
+    def __call__(self, inputs: Tensor) -> Tensor:
+        """Rows of a query and then the entities, to (batch, width)."""
+        chunks = torch.split(inputs, CHUNK) if inputs.is_cpu else [inputs]
+        return torch.cat(list(map(self._attend, chunks)))
 
-    def _attend(self, queries: Tensor, entities: Tensor) -> Tensor:
+    def _attend(self, inputs: Tensor) -> Tensor:
+        queries = inputs[:, :QUERY].contiguous()
+        entities = inputs[:, QUERY:].contiguous().view(len(inputs), -1, FEATURES)
         x = mlp(self._weights, "net.earl.query_preprocess", 2, queries)
         entities = mlp(self._weights, "net.earl.key_value_preprocess", 2, entities)
         if self._normed:

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-
-import torch
+from functools import cached_property
 
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
 from scrim.games.rocket.view import View
+from scrim.games.spaces import Network
 
 
 class Pretrained(ABC):
@@ -19,12 +19,26 @@ class Pretrained(ABC):
     action_delay = 7
 
     def __init__(self, arrays: Mapping[str, Array], controller: Controller) -> None:
-        self._weights = {name: torch.tensor(array) for name, array in arrays.items()}
+        self._arrays = arrays
         self._controller = controller
         self.actions = controller.space
 
     @abstractmethod
-    def logits(self, state: State, seats: Ints) -> Floats: ...
+    def inputs(self, state: State, seats: Ints) -> Floats:
+        """(seats, size)"""
+
+    @cached_property
+    def network(self) -> Network:
+        """A worker that has no PyTorch sets this to one in the learner's process."""
+        return self.network_on("cpu")
+
+    def network_on(self, device: str) -> Network:
+        from scrim.games.rocket.bots.networks import NETWORKS
+
+        return NETWORKS[type(self).__name__](self._arrays, device)
+
+    def logits(self, state: State, seats: Ints) -> Floats:
+        return self.network.outputs(self.inputs(state, seats))
 
     def outputs(self, matches: View, seats: Ints) -> Floats:
         return self.logits(matches.state, seats)
