@@ -19,13 +19,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 WINDOWS = sys.platform == "win32"
-VENV = ROOT / ".venv"
-PROGRAMS = VENV / ("Scripts" if WINDOWS else "bin")
-PYTHON = PROGRAMS / ("python.exe" if WINDOWS else "python")
-RECORD = VENV / "scrim-setup.json"
-PYTHONS = ((3, 11), (3, 14))  # the oldest and the newest that CI trains on
+OLDEST, NEWEST = (3, 11), (3, 14)  # CI trains on both
+NEWEST_FOR_RLGYM = (3, 12)  # it needs NumPy 1, and does not import on 3.14
+NEED_RLGYM = {"rlgym", "dev", "bench"}  # extras
 BUILD_INPUTS = ("pyproject.toml", "setup.py", "native/Cargo.*", "native/src/*.rs")
-HAS_TORCH = "import importlib.util as util; print(bool(util.find_spec('torch')))"
 PACKAGE_INDEX = "pypi"  # for --torch: the build that the package index has
 
 
@@ -62,17 +59,6 @@ def uv() -> str:
     return str(own / "bin" / "uv")
 
 
-def pip_install(*arguments: str | Path) -> list[str | Path]:
-    return [uv(), "pip", "install", "--python", PYTHON, *arguments]
-
-
-def make_environment() -> None:
-    oldest, newest = PYTHONS
-    wanted = f">=3.{oldest[1]},<3.{newest[1] + 1}"  # uv finds one, or downloads it
-    python = sys.executable if oldest <= sys.version_info[:2] <= newest else wanted
-    run(uv(), "venv", "--quiet", "--seed", "--python", python, VENV)
-
-
 def suitable_torch() -> str:
     nvidia = runpy.run_path(str(ROOT / "src/scrim/hardware/nvidia.py"))
     if cards := nvidia["cards"]():
@@ -84,90 +70,113 @@ def suitable_torch() -> str:
     return "cpu" if sys.platform == "linux" else PACKAGE_INDEX
 
 
-def install_torch(asked: str | None) -> None:
-    """Keeps a PyTorch that is already there, unless a build is asked for."""
-    if not asked and ask_python(HAS_TORCH) == "True":
-        return
-    command = pip_install("--reinstall-package", "torch", "torch")
-    build = asked or suitable_torch()
-    if build == PACKAGE_INDEX:
-        run(*command)
-    elif asked:
-        run(*command, "--torch-backend", build)
-    elif not succeeds(*command, "--torch-backend", build):
-        print("PyTorch's own server did not answer, so its build comes from the package index.")
-        run(*command)
-
-
 def build_fingerprint() -> str:
     files = sorted(path for pattern in BUILD_INPUTS for path in ROOT.glob(pattern))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return f"{digest} {'with' if shutil.which('cargo') else 'without'} Rust"
 
 
-def install(extras: list[str], torch: str | None) -> None:
-    """Does only what has not been done, so it needs no network the second time."""
-    if not PYTHON.exists():
-        make_environment()
-    done = json.loads(RECORD.read_bytes()) if RECORD.exists() else {"extras": []}
-    wanted = {
-        "build": build_fingerprint(),
-        "extras": sorted({*done["extras"], *extras}),
-        "torch": torch or done.get("torch"),
-    }
-    if wanted == done:
-        return
-    require_extras(extras)
-    install_torch(torch if torch != done.get("torch") else None)
-    options = ["--reinstall-package", "scrim-rl"]
-    if ask_python("import sys; print(sys.version_info >= (3, 13))") == "True":
-        # RLGym asks for NumPy 1, which has no wheels for these Pythons. It runs on NumPy 2.
-        (VENV / "overrides.txt").write_text("numpy>=2.1\n", "utf-8")
-        options += ["--overrides", ".venv/overrides.txt"]
-    print("Installing Scrim. With Rust, the first build takes a few minutes.", flush=True)
-    chosen = ",".join(wanted["extras"])
-    run(*pip_install(*options, "--editable", f".[{chosen}]" if chosen else "."))
-    RECORD.write_text(json.dumps(wanted), "utf-8")
+class Environment:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.programs = folder / ("Scripts" if WINDOWS else "bin")
+        self.python = self.programs / ("python.exe" if WINDOWS else "python")
+
+    def version(self) -> tuple[int, ...]:
+        """Its Python's, or that of this one if it has yet to be made."""
+        if not self.python.exists():
+            return sys.version_info[:2]
+        return tuple(map(int, self._ask("import sys; print(*sys.version_info[:2])").split()))
+
+    def install(self, extras: list[str], torch: str | None) -> None:
+        """Does only what has not been done, so it needs no network the second time."""
+        self._require_python(NEWEST_FOR_RLGYM if NEED_RLGYM & {*extras} else NEWEST)
+        record = self.folder / "scrim-setup.json"
+        done = json.loads(record.read_bytes()) if record.exists() else {"extras": []}
+        wanted = {
+            "build": build_fingerprint(),
+            "extras": sorted({*done["extras"], *extras}),
+            "torch": torch or done.get("torch"),
+        }
+        if wanted == done:
+            return
+        self._require_known(extras)
+        if torch and torch != done.get("torch"):
+            self._install_torch(torch, or_any=False)
+        elif not self._has("torch"):
+            self._install_torch(suitable_torch(), or_any=True)
+        print("Installing Scrim. With Rust, the first build takes a few minutes.", flush=True)
+        project = f".[{','.join(wanted['extras'])}]" if wanted["extras"] else "."
+        run(*self._pip_install("scrim-rl"), "--editable", project)
+        record.write_text(json.dumps(wanted), "utf-8")
+
+    def _require_python(self, newest: tuple[int, int]) -> None:
+        suits = OLDEST <= self.version() <= newest
+        if not self.python.exists():
+            others = f">=3.{OLDEST[1]},<3.{newest[1] + 1}"  # uv finds one, or downloads it
+            python = ["--python", sys.executable if suits else others]
+            run(uv(), "venv", "--quiet", "--seed", "--allow-existing", *python, self.folder)
+        elif not suits:
+            sys.exit(
+                f"This needs Python 3.{OLDEST[1]} to 3.{newest[1]}, and {self.folder.name} has "
+                f"3.{self.version()[1]}. Delete that folder, and run this again."
+            )
+
+    def _require_known(self, extras: list[str]) -> None:
+        """uv would pass over an unknown extra with a warning."""
+        table = "tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']"
+        known = self._ask(f"import tomllib; print(*{table})").split()
+        if unknown := [extra for extra in extras if extra not in known]:
+            sys.exit(f"There is no extra named {unknown[0]}. Choose from: {', '.join(known)}.")
+
+    def _install_torch(self, build: str, or_any: bool) -> None:
+        command = [*self._pip_install("torch"), "torch"]
+        if build == PACKAGE_INDEX:
+            run(*command)
+        elif not or_any:
+            run(*command, "--torch-backend", build)
+        elif not succeeds(*command, "--torch-backend", build):
+            print("PyTorch's own server failed, so its build comes from the package index.")
+            run(*command)
+
+    def _pip_install(self, package: str) -> list[str | Path]:
+        return [uv(), "pip", "install", "--python", self.python, "--reinstall-package", package]
+
+    def _has(self, module: str) -> bool:
+        return self._ask(f"import importlib.util as u; print(u.find_spec('{module}'))") != "None"
+
+    def _ask(self, code: str) -> str:
+        answer = subprocess.check_output([self.python, "-c", code], cwd=ROOT)
+        return answer.decode(errors="replace").strip()
 
 
-def ask_python(code: str) -> str:
-    return subprocess.check_output([PYTHON, "-c", code], cwd=ROOT, text=True).strip()
+def train(environment: Environment, minutes: str) -> None:
+    scrim = [environment.python, "-m", "scrim"]
+    run(*scrim, "train", "starter", "--minutes", minutes)
+    run(*scrim, "match", "runs/starter", "chaser")
 
 
-def require_extras(extras: list[str]) -> None:
-    """uv would pass over an unknown one with a warning."""
-    project = "tomllib.load(open('pyproject.toml', 'rb'))['project']"
-    known = ask_python(f"import tomllib; print(*{project}['optional-dependencies'])").split()
-    if unknown := [extra for extra in extras if extra not in known]:
-        sys.exit(f"There is no extra named {unknown[0]}. Choose from: {', '.join(known)}.")
-
-
-def train(minutes: str) -> None:
-    run(PYTHON, "-m", "scrim", "train", "starter", "--minutes", minutes)
-    run(PYTHON, "-m", "scrim", "match", "runs/starter", "chaser")
-
-
-def lint() -> None:
-    run(PROGRAMS / "ruff", "check")
-    run(PROGRAMS / "ruff", "format", "--check")
-    run(PROGRAMS / "mypy", "--platform", "linux")
-    run(PROGRAMS / "lint-imports")
-    os.environ["PYO3_PYTHON"] = str(PYTHON)
+def lint(environment: Environment) -> None:
+    run(environment.programs / "ruff", "check")
+    run(environment.programs / "ruff", "format", "--check")
+    run(environment.programs / "mypy", "--platform", "linux")
+    run(environment.programs / "lint-imports")
+    os.environ["PYO3_PYTHON"] = str(environment.python)
     crate = ["--manifest-path", "native/Cargo.toml"]
     run("cargo", "fmt", *crate, "--check")
     run("cargo", "clippy", *crate, "--locked", "--", "-D", "warnings")
 
 
-def test(arguments: list[str]) -> None:
+def test(environment: Environment, arguments: list[str]) -> None:
     if WINDOWS:
-        run(PYTHON, "-m", "playwright", "install", "--only-shell", "chromium")
+        run(environment.python, "-m", "playwright", "install", "--only-shell", "chromium")
     else:
-        run(ROOT / ".ci" / "servers", VENV / "servers")
-        run(ROOT / ".ci" / "browser", VENV / "browser")
+        run(ROOT / ".ci" / "servers", ROOT / ".venv" / "servers")
+        run(ROOT / ".ci" / "browser", environment.folder / "browser")
     if not arguments:
-        lint()
+        lint(environment)
         arguments = ["-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]
-    run(PYTHON, "-X", "utf8", "-m", "pytest", *arguments)
+    run(environment.python, "-X", "utf8", "-m", "pytest", *arguments)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -199,16 +208,22 @@ def main() -> None:
         parser().error(f"unrecognized arguments: {' '.join(rest)}")
     # uv installs no bytecode, so with this set every process would compile PyTorch again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    environment = Environment(ROOT / ".venv")
     if options.task == "install":
-        install(options.extras, options.torch)
+        environment.install(options.extras, options.torch)
     elif options.task == "train":
-        install([], options.torch)
-        train(options.minutes)
+        environment.install([], options.torch)
+        train(environment, options.minutes)
     elif not shutil.which("cargo"):
         sys.exit("The tests cover both physics engines, so they need Rust: https://rustup.rs")
     else:
-        install(["dev"], options.torch)
-        test(rest) if options.task == "test" else lint()
+        if environment.version() > NEWEST_FOR_RLGYM:  # the tests compare Scrim with RLGym
+            environment = Environment(ROOT / ".venv-tests")
+        environment.install(["dev"], options.torch)
+        if options.task == "test":
+            test(environment, rest)
+        else:
+            lint(environment)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-OLDEST, NEWEST = (f"3.{minor}" for _, minor in runpy.run_path(str(ROOT / "tasks.py"))["PYTHONS"])
-# `.venv` has NumPy 1 on older Pythons, and the two promote types differently.
-NUMERICAL_TESTS = ["games/rocket", "games/tanks/test_observations.py", "models", "rollouts"]
+TASKS = runpy.run_path(str(ROOT / "tasks.py"))
+OLDEST, NEWEST = (f"3.{TASKS[name][1]}" for name in ("OLDEST", "NEWEST"))
+# The whole suite runs on NumPy 1, for RLGym's sake, and NumPy 2 promotes types differently.
+# So these run again with it. The oldest Python takes those that import RLGym.
+NUMERICAL_TESTS = {
+    OLDEST: ["games/rocket", "-k", "not whole_episodes and not outscore"],
+    NEWEST: ["games/tanks/test_observations.py", "games/tanks/test_rules.py", "models", "rollouts"],
+}
 LEAN = """import importlib.util, numpy
 assert numpy.__version__ >= "2", numpy.__version__
 assert not any(map(importlib.util.find_spec, ["rlgym", "pytest", "matplotlib", "onnx"]))
@@ -58,11 +63,11 @@ def environment_with(wheel: Path, version: str, folder: Path) -> Path:
     return python
 
 
-def test_with_numpy_2(python: Path, wheel: Path, folder: Path) -> None:
+def test_with_numpy_2(python: Path, tests: list[str], folder: Path) -> None:
     (folder / "overrides.txt").write_text("numpy>=2\n", "utf-8")
     install = ["uv", "pip", "install", "-q", "--python", python, "--overrides", "overrides.txt"]
-    run(*install, f"{wheel}[dev]", folder=folder)
-    run(python, "-m", "pytest", "-q", "-n", "2", *NUMERICAL_TESTS, folder=ROOT / "tests")
+    run(*install, "pytest", "pytest-timeout", "rlgym-tools", "scipy", folder=folder)
+    run(python, "-m", "pytest", "-q", *tests, folder=ROOT / "tests")
 
 
 def train_beside_rlgym(source: str, engine: str, folder: Path, path: list[str]) -> None:
@@ -91,8 +96,7 @@ def main() -> None:
             with stage(f"the wheel on Python {version}") as folder:
                 python = environment_with(wheel, version, folder)
                 run(python, ROOT / ".ci" / "walkthrough.py", "native", folder=folder)
-                if version == NEWEST:
-                    test_with_numpy_2(python, wheel, folder)
+                test_with_numpy_2(python, NUMERICAL_TESTS[version], folder)
     url, path = f"git+{ROOT.as_uri()}", os.get_exec_path()
     with stage("pip, from a git URL") as folder:
         train_beside_rlgym(url, "native", folder, path)

@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.hardware.cards import GTX_1080, RTX_4070
 
 
 @pytest.fixture
-def commands(monkeypatch, tmp_path):
+def commands(monkeypatch):
     """What it would run, on a machine that cannot reach PyTorch's own server."""
     ran = []
 
@@ -21,29 +22,44 @@ def commands(monkeypatch, tmp_path):
 
     monkeypatch.setattr(tasks, "succeeds", succeeds)
     monkeypatch.setattr(tasks, "uv", lambda: "uv")
-    monkeypatch.setattr(tasks, "PYTHON", tasks.Path(sys.executable))
-    monkeypatch.setattr(tasks, "VENV", tmp_path)
-    monkeypatch.setattr(tasks, "RECORD", tmp_path / "record.json")
     return ran
 
 
+@pytest.fixture
+def environment(tmp_path):
+    environment = tasks.Environment(tmp_path)
+    environment.python = Path(sys.executable)
+    return environment
+
+
 @pytest.mark.parametrize(("card", "build"), [(GTX_1080, "cu126"), (RTX_4070, "auto")])
-def test_the_build_suits_the_card_or_else_comes_from_the_index(commands, monkeypatch, card, build):
+def test_the_build_suits_the_card_or_else_comes_from_the_index(
+    commands, environment, monkeypatch, card, build
+):
     monkeypatch.setattr(runpy, "run_path", lambda path: vars(nvidia) | {"cards": lambda: [card]})
-    monkeypatch.setattr(tasks, "HAS_TORCH", "print(False)")
-    tasks.install_torch(None)
-    assert [command.split()[-1] for command in commands] == [build, "torch"]
+    monkeypatch.setattr(environment, "_has", lambda module: False)
+    environment.install([], None)
+    assert [command.split()[-1] for command in commands] == [build, "torch", "."]
 
 
-def test_a_build_that_was_asked_for_is_never_replaced_by_another(commands):
+def test_a_build_that_was_asked_for_is_never_replaced_by_another(commands, environment):
     with pytest.raises(SystemExit, match="cu126"):
-        tasks.install([], "cu126")
+        environment.install([], "cu126")
     assert len(commands) == 1
 
 
-def test_setting_up_again_does_only_what_is_new(commands):
+def test_setting_up_again_does_only_what_is_new(commands, environment):
     for extras in ([], [], ["plot"], [], ["video"]):
-        tasks.install(extras, None)
+        environment.install(extras, None)
     assert [command.split()[-1] for command in commands] == [".", ".[plot]", ".[plot,video]"]
     with pytest.raises(SystemExit, match="no extra named plots"):
-        tasks.install(["plots"], None)
+        environment.install(["plots"], None)
+
+
+def test_rlgym_gets_a_python_that_it_runs_on(commands, environment, monkeypatch, tmp_path):
+    monkeypatch.setattr(environment, "version", lambda: (3, 14))
+    with pytest.raises(SystemExit, match=r"3\.11 to 3\.12.*Delete"):
+        environment.install(["rlgym"], None)
+    environment.python = tmp_path / "not made yet"
+    environment._require_python(tasks.NEWEST_FOR_RLGYM)
+    assert "--python >=3.11,<3.13" in commands[0]

@@ -18,6 +18,8 @@ def require(module: str, extra: str) -> Any:
 def missing(module: str, extra: str) -> UserError:
     advice = f'In Scrim\'s folder, run: pip install ".[{extra}]"'
     if extra == "rlgym" and sys.version_info >= (3, 13):
-        # RLGym asks for NumPy 1, which these Pythons lack, but it runs on NumPy 2.
-        advice = "Run: pip install --no-deps rlgym-api rlgym-rocket-league"
+        advice = (
+            "RLGym needs Python 3.11 or 3.12. In Scrim's folder, delete .venv and run: "
+            "python tasks.py install rlgym"
+        )
     return UserError(f"This needs {module}, which is not installed. {advice}")
