@@ -41,7 +41,8 @@ def save_states(path: str | Path, state: State) -> None:
 
 def read_states(path: Path) -> State:
     """What `save_states` wrote."""
-    return _read_states(path, _open(path))
+    arrays = _open(path)
+    return State(arrays["rows"], arrays["teams"])
 
 
 class FileStart:
