@@ -23,7 +23,8 @@ def load_member(
 ) -> Learner:
     """From its newest checkpoint. A newcomer that has none is made. It writes nothing."""
     learner = Learner(ONLY_LEARNER, own, folder.member(member.name))
-    checkpoints = learner.checkpoints
+    # Selection replaces a member that has collapsed, so its older checkpoints are of no use.
+    checkpoints = learner.checkpoints = Checkpoints(learner.folder.checkpoints, thinned=False)
     if not (saved := checkpoints.newest(warn)) and member in last.newcomers:
         if not member.parent:
             return learner

@@ -15,7 +15,9 @@ NAME = re.compile(r"(\d{8})-(\d+)(-milestone)?\.safetensors")
 
 
 class Checkpoints:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, thinned: bool = True) -> None:
+        """Unless `thinned`, older ones are kept only as milestones and from before a change."""
+        self._thinned = thinned
         self.folder = folder
         self._damaged: list[Path] = []
         self._before_a_change: set[str] = set()
@@ -75,7 +77,7 @@ class Checkpoints:
         for path, following in pairwise(paths):
             if is_milestone(path) or path in recent or path.name in self._before_a_change:
                 continue
-            if _survives(_number(path), _number(recent[0])):
+            if self._thinned and _survives(_number(path), _number(recent[0])):
                 continue
             with contextlib.suppress(OSError):
                 if _changed_between(path, following):
