@@ -60,12 +60,12 @@ def match(
         [first, second],
         mode,
         None if games is None else _count("games", games),
-        engine,
-        temperature,
+        str(engine),
+        _checked("temperature", temperature, number),
         None if starts is None else str(starts),
         None if points is None else _count("points", points),
     )
-    return play_match(first, second, match_config, seed)
+    return play_match(first, second, match_config, _count("seed", seed))
 
 
 @system_errors()

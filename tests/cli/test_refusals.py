@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import scrim
 from scrim.config.loading import PRESETS
 from tests.running import SCRIM, contents, train
 
@@ -91,6 +92,12 @@ def test_a_recording_on_a_full_disk_is_one_message(cli, monkeypatch, name):
     assert said.startswith("Error: Could not write") and "No space left" in said
     assert len(said.splitlines()) == 1
     assert not list(Path().glob("*game*"))
+
+
+@pytest.mark.parametrize("option", ["temperature", "seed", "games", "engine"])
+def test_an_argument_of_the_wrong_type_is_named(option):
+    with pytest.raises(scrim.UserError, match=f"(?i){option}"):
+        scrim.match("idle", "idle", **{option: [1]})
 
 
 def test_advice_never_harms_a_run(cli, run):

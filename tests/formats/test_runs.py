@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import scrim
+from scrim.games.registry import open_game
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.rocket import State
@@ -73,3 +74,10 @@ def test_and_so_for_a_population(cli, run):
     begin = ["population", "starter", "--out", run, "--rounds", 0, "--set", "population.size=2"]
     cli(*begin, *(word for k, v in FORMER.items() for word in ("--set", f"{k}={json.dumps(v)}")))
     assert "game.observation.mirror stays false" in cli(*begin).out
+
+
+def test_a_policy_plays_with_its_copy_of_the_users_code(monkeypatch):
+    (version,) = (HERE / "code-1" / "code").iterdir()
+    monkeypatch.setenv("SCRIM_TRUST", version.name)
+    game = open_game(scrim.load_policy(HERE / "code-1").game)
+    assert game.observe(game.full_games("1v1", 1, 0)).tolist() == [[7], [7]]

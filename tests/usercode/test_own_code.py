@@ -28,6 +28,16 @@ def sight(state):
     import kit.sizes
     return np.full((len(state), len(state.teams), kit.sizes.WIDTH), kit.sizes.VALUE)
 """
+ENVIRONMENT = """\
+import numpy as np
+
+class Game:
+    teams, actions = [0, 1], 2
+    def __init__(self, count, rng): self.count = count
+    def reset(self, which): pass
+    def observe(self): return np.zeros((self.count, 2, {width}), np.float32)
+    def step(self, actions): return actions, True, False
+"""
 
 
 def project(name, width=3, value=1, reward=1):
@@ -198,3 +208,25 @@ def test_a_volunteers_fingerprint_covers_what_a_module_imports():
         finder.use_code(Snapshot.capture(["my_obs:sight"], [Path.cwd()]))
         found.append(imports.fingerprint("my_obs:sight"))
     assert found[0] != found[1]
+
+
+def test_policies_of_unlike_environments_with_one_name_are_refused(cli, new_process):
+    for name, width in (("a", 2), ("b", 3)):
+        Path(name).mkdir()
+        Path(name, "game.py").write_text(ENVIRONMENT.format(width=width))
+        Path(name, "mine.toml").write_text('[game]\nenv = "game:Game"')
+        cli("train", f"{name}/mine.toml", "--out", f"{name}/run", "--steps", 0)
+    new_process()
+    assert "another version of game:Game" in cli("match", "a/run", "b/run", code=2).err
+
+
+def test_a_population_keeps_its_code_too(cli, new_process):
+    project("a")
+    arguments = ("population", "a/mine.toml", "--out", "herd", "--rounds", 0, "--json")
+    small = ("--set", "population.size=2", *flags())
+    cli(*arguments, *small)
+    project("a", value=2)
+    new_process()
+    assert seen_by("herd") == [1] * 3
+    said = cli(*arguments, *small)
+    assert "Changed kit/sizes.py" in said.out + said.err

@@ -54,7 +54,7 @@ class CheckpointSettings(Settings):
     every_seconds: Annotated[Number, Field(ge=0)] = 60.0
     """Training time between checkpoints."""
     keep: Annotated[Whole, Field(ge=1)] = 5
-    """How many of the newest checkpoints to keep, milestones aside."""
+    """How many of the newest checkpoints to keep. Older ones thin out, and milestones stay."""
     milestone_steps: Whole = 100_000_000
     """A checkpoint is kept for good at each multiple of this; 0 for none."""
 

@@ -1,6 +1,6 @@
 """Watches a batch's reward terms for values that would spoil learning, and names the term."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,9 +16,14 @@ FACTOR = 1000.0  # over the largest reward so far
 HABIT = 20  # outliers after which that size is taken to be meant
 
 
+def largest_weight(rewards: Mapping[str, Weighted]) -> float:
+    """In size, at any point of any schedule."""
+    return max((abs(w) for entry in rewards.values() for w in levels(weight_of(entry))), default=0)
+
+
 def require_usable_weights(rewards: Mapping[str, Weighted]) -> None:
     for name, entry in rewards.items():
-        if (weight := max(levels(weight_of(entry)), key=abs)) and abs(weight) > LARGEST:
+        if (weight := largest_weight({name: entry})) > LARGEST:
             raise UserError(
                 f"game.rewards.{name}: a weight of {weight:g} is too large to learn from. The "
                 f"limit is {LARGEST:g}, and only the ratios between the weights matter."
@@ -26,8 +31,8 @@ def require_usable_weights(rewards: Mapping[str, Weighted]) -> None:
 
 
 class RewardGuard:
-    def __init__(self, weights: Iterable[float] = ()) -> None:
-        self._usual = max([1.0, *map(abs, weights)])
+    def __init__(self, weight: float = 1.0) -> None:
+        self._usual = max(1.0, weight)
         self._outliers = 0
 
     def check(self, total: Floats, terms: Mapping[str, Floats], stats: MetricsAccumulator) -> None:

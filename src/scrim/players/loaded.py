@@ -9,6 +9,7 @@ import numpy as np
 
 from scrim.arrays import Array
 from scrim.errors import UserError, suggestion
+from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Game, Player
 from scrim.games.registry import GameSettings, open_game
 from scrim.players.policy_player import PolicyPlayer
@@ -66,6 +67,13 @@ class LoadedPlayer:
                 open_game(self.policy.game).require_mode(mode)
         except UserError as error:
             raise UserError(f"{self.spec} cannot play {mode}: {str(error).rstrip('.')}.") from error
+        if self.policy and isinstance(settings, AdapterSettings):
+            own = self.policy.actor.model_spec  # an environment shows every player the same
+            if (own.observation_space, own.actions) != (game.observation_space, game.actions):
+                raise UserError(
+                    f"{self.spec} was trained in another version of {settings.rules}, with other "
+                    "observations or actions, so it cannot play in this one."
+                )
         games = game.full_games(mode, 3, seed=0)
         try:
             self.player(game, 0.0, seed=0).act(games, np.arange(3 * len(games.teams)))

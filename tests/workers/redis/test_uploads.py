@@ -231,7 +231,7 @@ def test_credits_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
 def test_whatever_an_honest_worker_sends_is_accepted(open_learner):
     name = "a_long_name_" * 8
     Path("mine.py").write_text(f"def {name}(state): return state.touched + 1e4")
-    learner = open_learner(**{f"game.rewards.mine:{name}": 1})
+    learner = open_learner(**{f"game.rewards.mine:{name}": 1000})
     report = learner.play()
     assert f"outlier/mine:{name}" in report.segments["bot"].stats.samples
     report.results.results += [Result("1v1", ("a", "b"), (False, False), (1, 0))] * MOST_RESULTS

@@ -4,7 +4,7 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats
 from scrim.games.protocol import Dones
-from scrim.games.reward_guard import RewardGuard, require_usable_weights
+from scrim.games.reward_guard import RewardGuard, largest_weight, require_usable_weights
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.rewards.sharing import sharing_matrix
@@ -12,7 +12,7 @@ from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stats import Statistics, record_pace
 from scrim.metrics import MetricsAccumulator
-from scrim.settings import levels, value_at
+from scrim.settings import value_at
 from scrim.usercode.parts import options_of, weight_of
 
 
@@ -30,8 +30,7 @@ class RocketRewardManager:
             make_part("statistic", name, {}, {}) for name in settings.own_statistics
         ]
         require_usable_weights(settings.rewards)
-        weights = map(weight_of, settings.rewards.values())
-        self._guard = RewardGuard(level for weight in weights for level in levels(weight))
+        self._guard = RewardGuard(largest_weight(settings.rewards))
         self._schedule(0)
         self.restart(np.ones(len(state), bool))
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scrim.arrays import Array
 from scrim.config.schema import Config
+from scrim.games.reward_guard import largest_weight
 from scrim.games.spaces import ActionSpace
 from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.plan import MatchResults
@@ -24,7 +25,7 @@ from scrim.workers.packing import unpack
 from scrim.workers.redis.chunks import Refused
 from scrim.workers.worker import behaviour_policies
 
-LARGEST = 1e6  # of any number in an array
+LARGEST = 1e6  # of any number in an array; for rewards, times the largest weight
 SAMPLE = 32  # steps whose log-probabilities are worked out again
 TOLERANCE = 0.02
 REMEMBERED = 20_000  # segments, to tell a duplicate by
@@ -71,6 +72,8 @@ class UploadValidator:
         }
         # Only a game from outside keeps its own score, in any whole numbers.
         self._scores = range(-(2**63), 2**63) if config.game.name == "outside" else range(10_001)
+        tables = [getattr(own.game, "rewards", {}) for own in config.each_learner().values()]
+        self._largest_reward = LARGEST * max(1.0, *map(largest_weight, tables))
         kinds = ("reward", "outlier", "game")
         self._own_metrics = {f"{kind}/{name}" for kind in kinds for name in config.code}
         self._seen: dict[bytes, None] = {}
@@ -141,7 +144,10 @@ class UploadValidator:
             "last_observations": (space.dtype, (int(cut.sum()), space.size)),
             "actions": (game.actions.dtype, (steps, *game.actions.shape)),
         }
-        values = {key: _array(arrays, key, *form) for key, form in forms.items()}
+        limits = dict.fromkeys(("rewards", "returns"), self._largest_reward)
+        values = {
+            key: _array(arrays, key, *form, limits.get(key, LARGEST)) for key, form in forms.items()
+        }
         _require(game.actions.allows(values["actions"]), "an action out of range")
         if "has_teacher" in arrays and self._taught[learner]:
             values |= _teacher_probs(arrays, int(steps), game.actions)
@@ -202,13 +208,15 @@ def _teacher_probs(arrays: dict[str, Array], steps: int, actions: ActionSpace) -
     return {"has_teacher": has_teacher, "teacher_probs": teacher_probs}
 
 
-def _array(arrays: dict[str, Array], name: str, kind: Any, shape: tuple[int, ...]) -> Array:
+def _array(
+    arrays: dict[str, Array], name: str, kind: Any, shape: tuple[int, ...], limit: float = LARGEST
+) -> Array:
     _require(name in arrays, f"no {name}")
     array = arrays[name]
     _require(array.dtype == kind, f"{name} of the wrong type")
     _require(array.shape == shape, f"{name} of the wrong shape")
     if kind is bool:
         return np.asarray(array.view(np.uint8) != 0)
-    sound = not array.size or (array.min() >= -LARGEST and array.max() <= LARGEST)  # NaN fails
+    sound = not array.size or (array.min() >= -limit and array.max() <= limit)  # NaN fails
     _require(sound, f"{name} not finite, or absurd")
     return array

@@ -1,0 +1,2 @@
+def sight(state):
+    return state.cars.boost[..., None] * 0 + 7
