@@ -1,11 +1,15 @@
 """A run that goes wrong says so."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from scrim import ScrimError, UserError
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.folders import LearnerFolder, RunFolder
+from scrim.training.collapse import CollapseCallback
 from tests.running import UPDATE, checkpoints, train
 
 
@@ -19,6 +23,19 @@ def test_a_collapse_is_reported_with_the_command_that_goes_back(run, capsys, rat
     steps = int(said.split(f"scrim rollback {run} --to ")[1].split()[0])
     assert 3 * UPDATE <= steps < 10 * UPDATE
     assert any(path.stem.endswith(f"-{3 * UPDATE}-milestone") for path in checkpoints(run))
+
+
+@pytest.mark.parametrize(("updates", "reported"), [(10, True), (2000, False)])
+def test_only_a_sudden_fall_in_entropy_is_a_collapse(run, updates, reported):
+    game, said = SimpleNamespace(actions=SimpleNamespace(floats=0)), []
+    learner = SimpleNamespace(name="bot", steps=0, game=game, folder=LearnerFolder(run))
+    learner.checkpoints = Checkpoints(run)
+    trainer = SimpleNamespace(learners={"bot": learner}, steps=0)
+    (callback := CollapseCallback(RunFolder(run), said.append)).on_start(trainer)
+    for entropy in [4.0] * 20 + np.geomspace(4, 0.01, updates).tolist():
+        trainer.steps = learner.steps = learner.steps + 1
+        callback.on_update(trainer, learner, {"entropy": entropy, "kl": 0.1, "skipped_batches": 0})
+    assert [line.endswith("--to 21") for line in said] == [True] * reported
 
 
 def test_an_outlying_reward_is_named(run, capsys):
