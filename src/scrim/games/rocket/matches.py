@@ -111,7 +111,7 @@ class RocketMatches(View, ABC):
     def reset(self, which: Flags, steps: int) -> None:
         self._watch.reset(which)
         self._playing |= which
-        self.load(which, self._starts(np.count_nonzero(which), steps))
+        self.load(which, self._starts(int(which.sum()), steps))
 
     def check_done(self) -> Dones:
         state = self.state.since(self._judged)
@@ -192,7 +192,7 @@ class FullGames(RocketMatches):
         # A failed play is simply taken again.
         kickoff = ((state.goal != 0) | overtime | broken) & self._playing
         if kickoff.any():
-            rows = self._starts(np.count_nonzero(kickoff), 0)
+            rows = self._starts(int(kickoff.sum()), 0)
             rows[:, SCOREBOARD] = state.data[kickoff, SCOREBOARD]
             self.load(kickoff, rows)
         never = np.zeros(self.count, bool)
