@@ -24,6 +24,7 @@ from scrim.cli.population import population
 from scrim.cli.ratings import ratings
 from scrim.cli.record import record
 from scrim.cli.redis_config import redis_config
+from scrim.cli.report import report
 from scrim.cli.rollback import rollback
 from scrim.cli.status import status
 from scrim.cli.tournament import tournament
@@ -40,7 +41,7 @@ app = typer.Typer(
 )
 COMMANDS = (
     *(train, init, check, doctor, status, rollback, distill, population),
-    *(match, tournament, ratings, fetch),
+    *(match, report, tournament, ratings, fetch),
     *(watch, play, record, dashboard, export),
     *(worker, ban, redis_config),
 )

@@ -10,11 +10,23 @@ from scrim.games.rocket import field
 from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.clock import clock_face
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.state import State
 from scrim.viewer.renderers.rocket.live_game import LiveGame
 from scrim.viewer.renderers.rocket.rlviser import RLViser
 from scrim.viewer.renderers.web import Json
 
 AXES = 5  # the controls after these are buttons
+SETTING: Json = {
+    "size": [field.SIDE_WALL_X, field.BACK_WALL_Y, field.CEILING_Z],
+    "goal": [field.GOAL_HALF_WIDTH, field.GOAL_HEIGHT],
+    "ballRadius": field.BALL_RADIUS,
+    "pads": [
+        {"at": at, "big": big}
+        for at, big in zip(
+            field.PAD_POSITIONS[:, :2].tolist(), field.LARGE_PADS.tolist(), strict=True
+        )
+    ],
+}
 
 
 class RocketWebRenderer:
@@ -38,30 +50,10 @@ class RocketWebRenderer:
         return clock_face(matches.state)
 
     def setting(self, matches: LiveGame) -> Json:
-        pads = zip(field.PAD_POSITIONS[:, :2].tolist(), field.LARGE_PADS.tolist(), strict=True)
-        return {
-            "size": [field.SIDE_WALL_X, field.BACK_WALL_Y, field.CEILING_Z],
-            "goal": [field.GOAL_HALF_WIDTH, field.GOAL_HEIGHT],
-            "ballRadius": field.BALL_RADIUS,
-            "pads": [{"at": at, "big": big} for at, big in pads],
-        }
+        return SETTING
 
     def frame(self, matches: LiveGame) -> Json:
-        ball, cars = matches.state.ball, matches.state.cars
-        columns = {
-            "at": cars.position,
-            "axes": cars.axes,
-            "boost": cars.boost,
-            "boosting": (cars.controls[..., 6] > 0) & (cars.boost > 0),
-            "steer": cars.controls[..., 1],
-            "demolished": cars.demolished,
-        }
-        rows = zip(*(_brief(column[0]) for column in columns.values()), strict=True)
-        return {
-            "ball": {"at": _brief(ball.position[0]), "spin": _brief(ball.spin[0])},
-            "cars": [dict(zip(columns, row, strict=True)) for row in rows],
-            "pads": (matches.state.pads[0] <= 0).tolist(),
-        }
+        return scene_frame(matches.state, 0)
 
     def sight(self, matches: LiveGame, seat: int) -> None:
         return None
@@ -85,6 +77,24 @@ class RocketWebRenderer:
 
     def rlviser(self) -> Callable[[LiveGame], None]:
         return RLViser()
+
+
+def scene_frame(state: State, match: int) -> Json:
+    ball, cars = state.ball, state.cars
+    columns = {
+        "at": cars.position,
+        "axes": cars.axes,
+        "boost": cars.boost,
+        "boosting": (cars.controls[..., 6] > 0) & (cars.boost > 0),
+        "steer": cars.controls[..., 1],
+        "demolished": cars.demolished,
+    }
+    rows = zip(*(_brief(column[match]) for column in columns.values()), strict=True)
+    return {
+        "ball": {"at": _brief(ball.position[match]), "spin": _brief(ball.spin[match])},
+        "cars": [dict(zip(columns, row, strict=True)) for row in rows],
+        "pads": (state.pads[match] <= 0).tolist(),
+    }
 
 
 def _brief(values: Array) -> list[float]:

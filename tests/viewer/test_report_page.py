@@ -1,0 +1,63 @@
+"""The scouting report in a real browser, opened as a file."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.running import train
+
+NAME = "<img src=x onerror=alert(1)><!--<script>"
+
+
+def picture(page, canvas):
+    return page.locator(canvas).first.evaluate("canvas => canvas.toDataURL()")
+
+
+def test_the_page_shows_the_report_and_replays_its_goals(cli, run, page):
+    train(run, 1)
+    shutil.copy(run / "policy.safetensors", NAME)
+    options = ("--against", "tests.report.bots:striker", "--points", 40, "--out", "r.html")
+    result = json.loads(cli("report", NAME, *options, "--json").out)
+    page.goto(Path("r.html").resolve().as_uri())
+    expect(page.locator("#players .side-0")).to_have_text(NAME)
+    assert page.title().startswith(NAME)
+    expect(page.locator(".share p").first).to_contain_text(f"conceded {result['open']['goals'][1]}")
+    expect(page.locator(".weakness h3")).to_have_text([w["title"] for w in result["weaknesses"]])
+    expect(page.locator(".weakness pre")).to_have_text([w["toml"] for w in result["weaknesses"]])
+    expect(page.locator("#drills .pair")).to_have_count(5)
+    assert not re.search("NaN|undefined|null", page.inner_text("main"))
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    cli("train", "--out", run, "--steps", 0, *page.inner_text("#flags").split())
+
+    page.click("nav >> text=Goals")
+    causes = page.locator("#causes button:enabled")
+    expect(causes).to_have_count(sum(cause["conceded"] > 0 for cause in result["causes"]))
+    for cause in causes.all():
+        cause.click()
+        expect(page.locator("#rule")).to_contain_text(cause.locator("b").first.inner_text())
+        page.wait_for_function("() => document.getElementById('time').valueAsNumber > 0.1")
+    page.click("#play")
+    expect(page.locator("#play")).to_have_text("Play")
+    seen = {picture(page, "#picture")}
+    for change in (
+        lambda: page.press("#time", "End"),
+        lambda: page.click("#cameras >> text=Overhead"),
+    ):
+        change()
+        page.evaluate(
+            "() => new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
+        )
+        seen.add(picture(page, "#picture"))
+    assert len(seen) == 3
+    assert len({picture(page, f".map:nth-child({n}) canvas") for n in (1, 2, 3)}) == 3
+
+
+def test_kickoffs_with_no_goal_have_no_share(cli, page):
+    cli("report", "idle", "--against", "idle", "--points", 40, "--out", "r.html")
+    page.goto(Path("r.html").resolve().as_uri())
+    expect(page.locator("#players")).to_have_text("idle against idle (opponent)")
+    expect(page.locator(".share strong").last).to_have_text("\N{EN DASH}")
+    expect(page.locator(".map canvas")).to_have_count(3)
