@@ -3,13 +3,15 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.running import train
 
-NAME = "<img src=x onerror=alert(1)><!--<script>"
+# A file's name on Windows cannot hold a tag.
+NAME = "&lt;b&gt;" if sys.platform == "win32" else "<img src=x onerror=alert(1)><!--<script>"
 
 
 def picture(page, canvas):
