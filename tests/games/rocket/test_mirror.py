@@ -15,7 +15,9 @@ FLIP = np.array([-1, 1, 1], np.float32)
 
 def mirrored_game(**settings):
     return RocketLeague(
-        RocketSettings(observation={"mirror": True}, starts={"random": 1}, **settings)
+        RocketSettings(
+            observation={"mirror": True, "extended": True}, starts={"random": 1}, **settings
+        )
     )
 
 

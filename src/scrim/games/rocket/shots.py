@@ -8,10 +8,10 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats
 from scrim.games.rocket import field
+from scrim.games.rocket.prediction import clearance
 from scrim.games.rocket.state import Ball, State
 
 HORIZON_SECONDS = 3.0  # a ball that needs longer is no threat
-BOUNCE = 0.6  # the share of its vertical speed that the ball keeps
 
 
 def shots_and_saves(state: State) -> tuple[Flags, Flags]:
@@ -38,22 +38,8 @@ def goal_ahead(ball: Ball) -> Floats:
         (seconds <= HORIZON_SECONDS)
         & (abs(x + vx * seconds) < field.GOAL_HALF_WIDTH - field.BALL_RADIUS)
         & (
-            _clearance(z - field.BALL_RADIUS, vz, seconds)
+            clearance(z - field.BALL_RADIUS, vz, seconds)
             < field.GOAL_HEIGHT - 2 * field.BALL_RADIUS
         )
     )
     return np.asarray(side * inside)
-
-
-def _clearance(gap: Floats, climb: Floats, seconds: Floats) -> Floats:
-    """The gap under the ball after `seconds`, from the gap and the vertical speed now."""
-    g = field.GRAVITY
-    impact = np.sqrt(climb**2 + 2 * g * np.maximum(gap, 1))
-    first = (climb + impact) / g
-    # Hops shorten geometrically, so the time left until the ball rolls tells which hop it is in.
-    hopping = 2 * impact * BOUNCE / (g * (1 - BOUNCE))
-    left = np.clip(1 - (seconds - first) / hopping, 1e-6, 1)
-    scale = BOUNCE ** np.floor(np.log(left) / np.log(BOUNCE))
-    t = (scale - left) * hopping
-    in_hop = (impact * BOUNCE * scale - g * t / 2) * t
-    return np.where(seconds < first, gap + (climb - g * seconds / 2) * seconds, in_hop)

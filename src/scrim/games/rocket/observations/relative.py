@@ -14,6 +14,7 @@ from pydantic import Field
 from scrim.arrays import Floats, Ints
 from scrim.games.rocket import field
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
+from scrim.games.rocket.observations.extended import MIRROR_SIGNS, extension
 from scrim.games.rocket.state import Cars, State
 from scrim.games.rocket.vectors import norm, unit
 from scrim.games.spaces import Mirror, Reflection
@@ -38,9 +39,16 @@ class RelativeObservation(Settings):
     mirror: bool = False
     """Whether the networks see one half of the field as the mirror image of the other, and so learn
     each play once. It cannot change in the life of a network."""
+    extended: bool = False
+    """Whether it also has the ball's predicted path, the nearest pads, the own goal, the race to
+    the ball and the jump timers. It cannot change in the life of a network."""
 
     @property
     def size(self) -> int:
+        return self._plain_size + len(MIRROR_SIGNS) * self.extended
+
+    @property
+    def _plain_size(self) -> int:
         return OWN_SIZE + (2 * self.team_size - 1) * OTHER_SIZE
 
     def fits(self, blue: int, orange: int) -> bool:
@@ -54,7 +62,8 @@ class RelativeObservation(Settings):
         pads = field.PAD_POSITIONS[field.LARGE_PADS]
         twins = norm(pads[:, None] * on_field - pads).argmin(axis=1)
         order = [*range(PADS_AT), *(PADS_AT + twins).tolist()]
-        inputs = Reflection.of(order, own + other * (2 * self.team_size - 1), size)
+        signs = own + other * (2 * self.team_size - 1) + MIRROR_SIGNS * self.extended
+        inputs = Reflection.of(order, signs, size)
         return Mirror(inputs=inputs, outputs=outputs, side=POSITION_AT)
 
     def build(self, state: State) -> Floats:
@@ -62,8 +71,10 @@ class RelativeObservation(Settings):
         result = np.zeros((len(state), len(state.teams), self.size), np.float32)
         to_local = np.ascontiguousarray(state.cars.axes.swapaxes(-1, -2))
         _fill_own_view(result[..., :OWN_SIZE], state, to_local)
-        others = result[..., OWN_SIZE:].reshape(*result.shape[:2], -1, OTHER_SIZE)
+        others = result[..., OWN_SIZE : self._plain_size].reshape(*result.shape[:2], -1, OTHER_SIZE)
         _fill_others(others, state, to_local, self.team_size)
+        if self.extended:
+            result[..., self._plain_size :] = extension(state)
         return result
 
 
