@@ -99,9 +99,9 @@ def test_a_tournament_ranks_its_players(cli):
 def test_a_policy_gives_probabilities(run):
     train(run)
     policy = scrim.load_policy(run)
-    assert policy.probabilities(np.zeros((5, 79))).sum(axis=1) == approx(np.ones(5))
-    assert policy.probabilities([0] * 79).shape == (90,)
-    with pytest.raises(scrim.UserError, match="79 numbers"):
+    assert policy.probabilities(np.zeros((5, 116))).sum(axis=1) == approx(np.ones(5))
+    assert policy.probabilities([0] * 116).shape == (90,)
+    with pytest.raises(scrim.UserError, match="116 numbers"):
         policy.probabilities(np.zeros(3))
 
 

@@ -57,6 +57,7 @@ def test_a_run_resumes_with_nothing_changed_or_lost(cli, old):
 
 
 FORMER = {"policy.actor": [128] * 3, "policy.critic": [128] * 3, "game.observation.mirror": False}
+FORMER["game.observation.extended"] = False
 BRIEF = ["--workers", 0, "--set", "ppo.iteration_steps=64", "--set", "league.evaluation_share=0"]
 
 
@@ -81,3 +82,18 @@ def test_a_policy_plays_with_its_copy_of_the_users_code(monkeypatch):
     monkeypatch.setenv("SCRIM_TRUST", version.name)
     game = open_game(scrim.load_policy(HERE / "code-1").game)
     assert game.observe(game.full_games("1v1", 1, 0)).tolist() == [[7], [7]]
+
+
+@pytest.mark.parametrize(
+    ("preset", "widths", "extras"),
+    [("starter", [256, 128, 128], []), ("strong", [512, 512, 256], ["timers"])],
+)
+def test_the_command_that_began_a_run_of_a_released_preset_resumes_it(
+    cli, run, preset, widths, extras
+):
+    released = {"game.observation.extended": False, "game.observation_extras": extras}
+    released |= {"policy.actor": widths, "policy.critic": widths, "policy.layer_norm": False}
+    scrim.train(preset, run, steps=0, settings=released)
+    said = cli("train", preset, "--out", run, "--steps", 1, *BRIEF).out
+    assert "game.observation.extended stays false" in said
+    assert scrim.load_policy(run).steps > 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scrim.config.loading import DEFAULT_PRESET, assigned, read
+from scrim.config.loading import assigned, read
 from scrim.config.schema import Config, LearnerConfig
 from scrim.config.tables import Table, differences, flat
 from scrim.config.validation import check
@@ -16,10 +16,15 @@ from scrim.models.actor_critic import Actor
 from scrim.models.weights import require_same_shapes
 from scrim.storage.bundle import Bundle
 
-FORMER_STARTER = {
-    "game.observation.mirror": False,
-    "policy.actor": [128, 128, 128],
-    "policy.critic": [128, 128, 128],
+# What the networks of these presets have been in earlier releases.
+CHANGED_PRESETS = ("starter", "strong", "student")
+FORMER_NETWORKS: dict[str, list[object]] = {
+    "game.observation.mirror": [False],
+    "game.observation.extended": [False],
+    "game.observation_extras": [["timers"]],
+    "policy.actor": [[128, 128, 128], [256, 128, 128], [512, 512, 256]],
+    "policy.critic": [[128, 128, 128], [512, 512, 256]],
+    "policy.layer_norm": [False],
 }
 
 
@@ -55,12 +60,14 @@ def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> 
 
 
 def with_former_network(table: Table, before: Table, log: Callable[[str], None]) -> Table:
-    """So that a command which began a run under an earlier `starter` still resumes it."""
-    preset, now, then = flat(read(DEFAULT_PRESET)), flat(table), flat(before)
+    """So that a command which began a run under an earlier preset still resumes it."""
+    presets, now, then = [flat(read(name)) for name in CHANGED_PRESETS], flat(table), flat(before)
     kept = {
-        key: former
-        for key, former in FORMER_STARTER.items()
-        if now.get(key) == preset[key] and then.get(key, False) == former
+        key: was
+        for key, formers in FORMER_NETWORKS.items()
+        if (was := then.get(key, False)) in formers
+        and was != now.get(key, False)
+        and any(now.get(key) == preset.get(key) for preset in presets)
     }
     for key, former in kept.items():
         log(f"{key} stays {as_value(former)}, as this network was trained.")
