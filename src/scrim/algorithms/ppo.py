@@ -232,7 +232,7 @@ class PPO:
         finite = torch.cat([torch.stack(norms), metrics]).isfinite().all()
         for name, rate in zip(names, rates, strict=True):
             self._optimisers[name].step(rate, finite)
-        return [torch.cat([metrics, finite[None]]).where(finite, 0)]
+        return [torch.cat([metrics, finite[None]]).masked_fill(~finite, 0)]
 
     def _learning_rates(self, rates: dict[str, float]) -> Tensor:
         factors = {"critic": 1.0, "actor": 1 - self._warm_up_left / (WARM_UP_STEPS + 1)}

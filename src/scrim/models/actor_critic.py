@@ -189,7 +189,7 @@ class ActorCritic:
         def count(tensor: Tensor) -> Tensor:
             if tensor.ndim and len(tensor) % rows == 0:  # and so not a weight
                 kept.append(tensor.numel() * tensor.element_size())
-            return tensor
+            return tensor.detach()  # or the tensor and its graph would keep each other alive
 
         observations = torch.from_numpy(np.ones((rows, space.size), space.dtype))
         with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):

@@ -74,4 +74,6 @@ def _save(trainer: Trainer, log: Callable[[str], None]) -> None:
 def status_of(trainer: Trainer) -> dict[str, Any]:
     seconds = trainer.progress.seconds
     status = summarise({name: own.counters(seconds) for name, own in trainer.learners.items()})
+    if trainer.bottleneck:
+        status["bottleneck"] = trainer.bottleneck._asdict()
     return status | {"workers": trainer.sampler.worker_stats.connected()}

@@ -5,6 +5,7 @@ from typing import Any
 
 from scrim.algorithms.distributed import joined
 from scrim.hardware.threads import one_thread
+from scrim.training.bottleneck import BottleneckCallback
 from scrim.training.callbacks import CheckpointCallback, ControlsCallback, StatusCallback, status_of
 from scrim.training.collapse import CollapseCallback
 from scrim.training.console import Display
@@ -81,6 +82,7 @@ def _callbacks(run: Run, controls: Controls, display: Display) -> list[Callback]
         ControlsCallback(controls, display.log),
         CollapseCallback(run.folder, display.log),
         CheckpointCallback(run.config.checkpoints.every_seconds, display.log),
+        BottleneckCallback(run.sizes, display.log),
         StatusCallback(run.folder),
         ConsoleCallback(str(run.folder.path), display, controls),
     ]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,11 @@ from scrim.workers.queue import Rollouts
 from scrim.workers.sampler import Sampler
 
 POLL_SECONDS = 0.2
+
+
+class Bottleneck(NamedTuple):
+    cause: str
+    advice: str
 
 
 class Callback:
@@ -44,6 +50,7 @@ class Trainer:
     progress: Progress
     paused: bool = False
     stop_requested: bool = False
+    bottleneck: Bottleneck | None = None
 
     def run(self) -> None:
         """Trains until a limit or a callback says stop."""

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -57,6 +58,7 @@ class Reading:
         self.total, self.count = self.total + values.sum(dtype=float), self.count + values.size
 
 
+OWN_SECONDS = defaultdict[str, float](float)  # in the user's parts, until a worker takes them
 _READINGS: ContextVar[dict[str, Reading] | None] = ContextVar("readings", default=None)
 
 
@@ -111,7 +113,9 @@ class Part:
         started = time.perf_counter()
         with user_code_errors(f"The {self._label}"):
             result = self._call(*arguments)
-        reading(self._label).seconds += time.perf_counter() - started
+        reading(self._label).seconds += (spent := time.perf_counter() - started)
+        if self.own:
+            OWN_SECONDS[self._label] += spent
         return result
 
     def checked(self, result: Any, source: Array, *shapes: tuple[int, ...]) -> Array:

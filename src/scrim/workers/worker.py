@@ -24,6 +24,7 @@ from scrim.rollouts.mode_mix import ModeMix
 from scrim.storage.pool import Member, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.imports import require_not_installed
+from scrim.usercode.parts import OWN_SECONDS
 from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.packing import pack
 from scrim.workers.pool import RequestSource, WorkerPool
@@ -87,6 +88,7 @@ class Worker:
         use_copies(worker_config.files)
         self._config = config = worker_config.config
         self._seats = worker_config.seats
+        self._remote = worker_config.remote
         self._heartbeat = heartbeat
         self._work = 0.0
         self._rng = rng = np.random.default_rng(seed)
@@ -117,6 +119,9 @@ class Worker:
             self._mix.played(mode, segment.steps, request.steps)
             segment.stats.count(f"mode_steps/{mode}", segment.steps)
             segment.stats.count("worker_seconds/evaluation", self._clock() - started)
+            for label, seconds in () if self._remote else OWN_SECONDS.items():
+                segment.stats.count(f"part_seconds/{label}", seconds)
+        OWN_SECONDS.clear()
         return RolloutResult(mode, segments, results)
 
     def _players(self, own: WorkerConfig) -> tuple[Mapping[str, Behaviour], OpponentCache]:

@@ -48,6 +48,10 @@ function runCard({ name, status, problem }, lines, hidden) {
   };
   const fact = ([label, value]) => make("div", {}, make("dt", {}, label), make("dd", {}, value));
   card.append(make("dl", {}, ...Object.entries(facts).map(fact)));
+  if (status.running && status.bottleneck) {
+    const { cause, advice } = status.bottleneck;
+    card.append(make("p", { className: "muted" }, `Speed is held back by ${cause}. ${advice}`));
+  }
   for (const line of lines.length > 1 ? lines : []) {
     const steps = `${short(status.learners[line.learner]?.steps ?? 0)} steps`;
     card.append(tick(line, clipped("span", line.learner), make("span", { className: "muted" }, steps)));
