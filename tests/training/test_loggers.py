@@ -110,15 +110,16 @@ def test_a_sink_that_fails_is_named_and_training_goes_on(cli, run):
 def test_a_sink_that_hangs_holds_up_neither_training_nor_its_end(run, monkeypatch, capsys):
     monkeypatch.setattr(relay, "CLOSE_SECONDS", 0.1)
     monkeypatch.setattr(relay, "BACKLOG", 2)
-    sinks = []
+    sinks, start = [], relay.Relay.__init__
 
-    def freeze():
-        children = filter(alive, psutil.Process().children())
-        sinks.extend(child for child in children if "scrim.training.loggers" in child.cmdline())
+    def start_frozen(self, *arguments):
+        start(self, *arguments)
+        sinks.append(psutil.Process(self._process.pid))
         sinks[0].suspend()
 
+    monkeypatch.setattr(relay.Relay, "__init__", start_frozen)
     request = Request("starter", run, list((SMALL | {"metrics.tensorboard": True}).items()))
-    launching.train(request, Limits(64 * UPDATE), freeze)  # more lines than a pipe holds
+    launching.train(request, Limits(64 * UPDATE))  # more lines than a pipe holds
     out = capsys.readouterr().out
     assert len(metrics(run)) == 64
     assert out.count("cannot keep up") == out.count("did not finish") == 1

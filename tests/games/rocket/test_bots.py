@@ -186,8 +186,10 @@ late.action_delay = 9
 
 def test_a_users_bot_plays_on_its_own_clock_and_cannot_change_the_match():
     Path("my_bots.py").write_text(MY_BOTS)
-    ours, theirs = scrim.match("my_bots:Slow", "idle", games=4)["goals"]
-    assert ours > theirs
+    Path("polite.py").write_text(MY_BOTS.replace("state.ball.position[:] = np.nan", "pass"))
+    goals = scrim.match("my_bots:Slow", "idle", games=2)["goals"]
+    assert goals[0] > 0
+    assert goals == scrim.match("polite:Slow", "idle", games=2)["goals"]
 
 
 @pytest.mark.parametrize(
