@@ -76,7 +76,7 @@ class RocketWebRenderer:
         matches.control(np.array([seat]), held[None])
 
     def rlviser(self) -> Callable[[LiveGame], None]:
-        return RLViser()
+        return RLViser(self._settings.hitbox)
 
 
 def scene_frame(state: State, match: int) -> Json:
