@@ -43,10 +43,17 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(imports, "_loaded", set())
     monkeypatch.setattr(finder, "_current", snapshot.Snapshot())
+    # A run that names a helper in `tests` takes the package for a user's, and loads its own copy.
+    helpers = {name: module for name, module in sys.modules.copy().items() if is_helper(name)}
     yield
     for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+        if is_helper(name) or str(vars(module).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]
+    sys.modules.update(helpers)
+
+
+def is_helper(module_name):
+    return module_name.partition(".")[0] == "tests"
 
 
 @pytest.fixture
