@@ -50,7 +50,7 @@ def quiz(tmp_path):
 @pytest.fixture
 def evolve(cli, quiz, run, monkeypatch):
     """Runs the command, without its slow picture. Gives its output, and its JSON as `report`."""
-    monkeypatch.setattr("scrim.population.picture.draw_lineage", lambda report, path: None)
+    monkeypatch.setattr("scrim.population.lineage.draw_lineage", lambda report, path: None)
 
     def call(rounds, *assignments, config=quiz, out=run, code=0):
         changes = [word for assignment in assignments for word in ("--set", assignment)]

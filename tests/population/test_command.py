@@ -86,14 +86,14 @@ def test_disk_use_is_bounded_and_spares_milestones_and_what_is_not_ours(evolve, 
     keeping += ["population.threshold=0.5", "population.temperature=1"]
     keeping += ["checkpoints.milestone_steps=1500"]
     evolve(0, *keeping)
-    (metadata := run / "members" / "dunce" / "notes.txt").write_text("mine")
+    (notes := run / "members" / "dunce" / "notes.txt").write_text("mine")
     lineage = evolve(6, *keeping).report["lineage"]
     assert len(lineage) > 5
     assert len(list(run.glob("members/*/policy.safetensors"))) == 3 + 1
     saves = [path.name for path in run.glob("members/*/checkpoints/*")]
     assert sum("milestone" in name for name in saves) == 3
     assert len(saves) <= 2 * 4 + 3
-    assert list(metadata.parent.iterdir()) == [metadata]
+    assert list(notes.parent.iterdir()) == [notes]
     assert not list(run.glob("round-*"))
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from scrim.config import loading
 from scrim.population.config import check_population
-from scrim.population.pairs import play_pairs
-from scrim.population.tree import MAX_ROWS, ancestors, choose_rows
+from scrim.population.lineage import MAX_ROWS, ancestors, choose_rows
+from scrim.population.tournament import play_pairs
 from scrim.storage.folders import PopulationFolder
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "population-1"

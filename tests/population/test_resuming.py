@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scrim.population.pairs import Pair
+from scrim.population.tournament import MatchJob
 from scrim.storage import files
 from tests.running import alive, checkpoints, contents, metrics, newest, wait_for
 
@@ -63,7 +63,7 @@ def test_a_kill_at_any_write_or_removal_changes_nothing(evolve, run, tmp_path, m
 
 
 def test_a_resume_plays_only_the_pairs_that_are_left(evolve, monkeypatch):
-    played, play = [], Pair.__call__
+    played, play = [], MatchJob.__call__
 
     def play_and_interrupt(pair, advance):
         played.append(pair.terms)
@@ -71,7 +71,7 @@ def test_a_resume_plays_only_the_pairs_that_are_left(evolve, monkeypatch):
             signal.raise_signal(signal.SIGINT)
         return play(pair, advance)
 
-    monkeypatch.setattr(Pair, "__call__", play_and_interrupt)
+    monkeypatch.setattr(MatchJob, "__call__", play_and_interrupt)
     assert evolve(1).report["round"] == 0
     assert evolve(1).report["round"] == 1
     assert played[3:] == [played[2]]

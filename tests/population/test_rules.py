@@ -5,13 +5,13 @@ import pytest
 from pytest import approx
 
 from scrim.algorithms.settings import PPOSettings
-from scrim.population.breeding import founding, rivals_of
 from scrim.population.config import check_population
+from scrim.population.loop import share_out
 from scrim.population.mutation import MUTABLE, mutated, scaled
 from scrim.population.rounds import Member, Round
-from scrim.population.selection import rate, replacements
+from scrim.population.selection import first_round, rate, replacements, rivals_of
 from scrim.population.settings import PopulationSettings
-from scrim.population.sizing import for_play, share_out
+from scrim.population.training import rollout_settings
 
 
 def member(name, elo=1000, **others):
@@ -108,7 +108,7 @@ def test_mutation_is_as_likely_up_as_down_and_leaves_other_keys():
 
 def test_the_founders_are_spread_but_for_the_first_and_those_with_a_table():
     config = settings(members={"b": {"ppo": {"actor_lr": 0.5}}})
-    founders = founding(config).newcomers
+    founders = first_round(config).newcomers
     rates = {m.name: config.of(m).ppo.actor_lr / config.ppo.actor_lr for m in founders}
     assert list(rates) == list("bacdefgh")
     assert (rates.pop("b") * config.ppo.actor_lr, rates.pop("a")) == (approx(0.5), 1)
@@ -120,7 +120,7 @@ def test_the_founders_are_spread_but_for_the_first_and_those_with_a_table():
 @pytest.mark.parametrize("iteration", [5000, 16_384, 70_000, 1_000_000])
 def test_a_turn_is_the_same_length_whatever_the_iteration(iteration):
     config = settings(members={"own": {"ppo": {"iteration_steps": iteration}}})
-    playing, sizes = for_play(config.of(member("own")), 100_000)
+    playing, sizes = rollout_settings(config.of(member("own")), 100_000)
     seats = sizes.seats
     segment, update = seats // 2 * playing.workers.segment_steps, playing.ppo.iteration_steps
     turn = round(100_000 / update) * -(-update // segment) * segment

@@ -65,7 +65,7 @@ def population(
 
 
 def _draw(found: dict[str, Any], folder: PopulationFolder, plot: Path | None) -> str | None:
-    from scrim.population.picture import draw_lineage
+    from scrim.population.lineage import draw_lineage
 
     try:
         draw_lineage(found, plot or folder.picture)

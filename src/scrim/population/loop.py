@@ -5,21 +5,23 @@ import math
 import time
 from collections.abc import Iterator
 
+from scrim.config.schema import Config
 from scrim.games.registry import open_game
+from scrim.hardware import machine
 from scrim.hardware.threads import one_thread
-from scrim.population.breeding import conclude
-from scrim.population.keeping import freeze, load_member, prune
-from scrim.population.opening import Population, open_population
-from scrim.population.pairs import play_pairs
-from scrim.population.report import headline
-from scrim.population.sizing import share_out
-from scrim.population.turn import Turn
+from scrim.population.member_files import freeze, load_member, prune
+from scrim.population.report import round_summary
+from scrim.population.selection import exploit_and_explore
+from scrim.population.setup import Population, open_population
+from scrim.population.tournament import play_pairs
+from scrim.population.training import TrainingJob
 from scrim.storage.moves import require_in_place
 from scrim.training.console import Display, duration
 from scrim.training.controls import Controls, listening
 from scrim.training.progress import Limits
 from scrim.training.request import Request
 from scrim.workers.jobs import JobRunner, Stopped
+from scrim.workers.sizing import spare_workers
 
 
 def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:
@@ -27,6 +29,16 @@ def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:
     limits, display = Limits(minutes=minutes), Display(keys="q save and quit")
     with one_thread(), listening() as controls, open_population(request, display.log) as opened:
         Evolution(opened, rounds, limits, controls, display).run()
+
+
+def share_out(config: Config, members: int) -> tuple[int, int]:
+    """Worker processes, 0 for this one alone; and the threads for each member's updates."""
+    most = max(members, math.comb(members, 2))  # jobs at once
+    if config.workers.count != "auto":
+        processes = min(config.workers.count, most)
+    elif (processes := min(spare_workers(0), most)) == 1:
+        processes = 0
+    return processes, max(machine.cores() // max(min(processes, members), 1), 1)
 
 
 class Evolution:
@@ -70,17 +82,18 @@ class Evolution:
         freeze(folder, last)
         # The slowest first, so that no process is left to finish alone.
         members = sorted(last.living, key=lambda member: -self._took.get(member.family, 0))
-        turns = [Turn(config, folder, last, member, threads) for member in members]
+        turns = [TrainingJob(config, folder, last, member, threads) for member in members]
         steps = {member.name: 0 for member in last.living}
         for index, result in runner.run(turns, self._advance):
             steps[members[index].name], self._took[members[index].family] = result
         self._begin("games", math.comb(len(members), 2) * rules.games)
         results = play_pairs(config, folder, last.number + 1, mode, steps, runner, self._advance)
-        self._history.add(ended := conclude(config, self._history, steps, mode, *results))
+        ended = exploit_and_explore(config, self._history, steps, mode, *results)
+        self._history.add(ended)
         for member in ended.newcomers:
             load_member(member, config.of(member), folder, ended, self._display.log).save(0.0)
         prune(folder, self._history, rules.keep_replaced)
-        self._display.log(headline(ended))
+        self._display.log(round_summary(ended))
 
     def _begin(self, stage: str, due: int) -> None:
         self._stage, self._done, self._due = stage, 0, due

@@ -47,7 +47,7 @@ def _lineage(history: History) -> dict[str, dict[str, Any]]:
     return lineage
 
 
-def headline(ended: Round) -> str:
+def round_summary(ended: Round) -> str:
     best = ended.living[0]
     changes = [
         f"{heir.name} (from {heir.parent}) replaces {loser.name}"

@@ -57,16 +57,16 @@ class Round(BaseModel, frozen=True):
 
 class History:
     def __init__(self, path: Path) -> None:
-        self._journal = JsonlLog(path, "rounds")
+        self._log = JsonlLog(path, "rounds")
         try:
-            self.rounds = [Round.model_validate(record) for record in self._journal.read()]
+            self.rounds = [Round.model_validate(record) for record in self._log.read()]
         except ValidationError as error:
             raise UserError(f"{path} has a line that Scrim cannot have written.") from error
 
     def add(self, ended: Round) -> None:
-        # The names stand apart for `league.naming`, which needs nothing else.
+        # The names stand apart for `PopulationFolder.living`, which needs nothing else.
         names = [member.name for member in ended.living]
-        self._journal.write(ended.model_dump() | {"living": names})
+        self._log.write(ended.model_dump() | {"living": names})
         self.rounds.append(ended)
 
     @property

@@ -32,9 +32,8 @@ def load_member(
         saved = checkpoints.newest(warn)
     if not saved:
         raise UserError(f"{checkpoints.folder} has no checkpoint. Restore it from a backup.")
-    require_fit(
-        own.each_learner()[ONLY_LEARNER], learner.ppo.actor, saved, str(learner.folder.path)
-    )
+    expected = own.each_learner()[ONLY_LEARNER]
+    require_fit(expected, learner.ppo.actor, saved, str(learner.folder.path))
     if checkpoints is learner.checkpoints:
         learner.resume(saved)
     else:

@@ -9,11 +9,11 @@ from scrim.config.writing import as_toml
 from scrim.errors import UserError
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
-from scrim.population.breeding import founding
 from scrim.population.config import PopulationConfig, check_population
-from scrim.population.keeping import load_member
+from scrim.population.member_files import load_member
 from scrim.population.rounds import History, Round
-from scrim.population.sizing import for_play
+from scrim.population.selection import first_round
+from scrim.population.training import rollout_settings
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
@@ -44,8 +44,8 @@ def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Po
         else:
             _require_room(folder)
         history = History(folder.rounds)
-        config = _settle(request, folder, history, log)
-        last = history.last if history.rounds else founding(config)
+        config = _load_config(request, folder, history, log)
+        last = history.last if history.rounds else first_round(config)
         saved = Checkpoints(folder.member(last.living[0].name).checkpoints).newest(lambda _: None)
         request.use_code(config.every_code, saved)
         _require_the_same_founders(config, last, folder)
@@ -53,7 +53,7 @@ def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Po
         learners = [load_member(m, owns[m.name], folder, last, log) for m in last.living]
         needs_files = any(own.code or own.game.files for own in owns.values())
         for own in owns.values():
-            playing, _ = for_play(own, config.population.round_steps)
+            playing, _ = rollout_settings(own, config.population.round_steps)
             if needs_dry_run(own):
                 dry_run(playing)
         mode = _choose_mode(config, last, learners)
@@ -87,7 +87,7 @@ def _require_room(folder: PopulationFolder) -> None:
         raise UserError(f"{folder.path} holds a run, not a population. Choose another --out.")
 
 
-def _settle(
+def _load_config(
     request: Request, folder: PopulationFolder, history: History, log: Callable[[str], None]
 ) -> PopulationConfig:
     look_in(request.config_dir)

@@ -1,20 +1,25 @@
 """A picture of the lineage: Elo over the rounds, the family tree, and each member's settings."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from scrim.league.chart import require_picture, save_picture
 from scrim.population.mutation import NEAR_ONE
 from scrim.population.report import other_settings, ppo_columns, shown
-from scrim.population.tree import Entry, Row, ancestors, choose_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Entry: TypeAlias = Mapping[str, Any]  # a member, as the report's lineage has it
+Row: TypeAlias = tuple[Entry, Entry | None]
+
+MAX_ROWS = 80
 # In inches.
 MARGIN, TREE, GAP, CELL, ROW, ELO, HEADING, FOOT = 0.65, 5.6, 0.2, 0.72, 0.19, 2.1, 0.6, 0.75
 COLOURS = (0, 2, 4, 6, 8, 10, 12, 18, 16, 14, *range(1, 20, 2))  # of tab20: the strong ones first
@@ -23,7 +28,7 @@ INK = "0.1"
 
 
 def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
-    metrics = require_picture(path)
+    figures = require_picture(path)
     from matplotlib import colormaps
 
     lineage, now = report["lineage"], report["round"]
@@ -35,7 +40,7 @@ def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
     table = CELL * max(name_cells + 0.8 + len(columns), 6)
     tall, upper = ROW * len(rows), max(ELO, 0.165 * sum(t.count("\n") + 1 for t in legend.values()))
     width, height = MARGIN + TREE + GAP + table + GAP, FOOT + tall + upper + 2 * HEADING
-    figure = metrics.Figure(figsize=(width, height))
+    figure = figures.Figure(figsize=(width, height))
 
     def panel(left: float, bottom: float, wide: float, high: float) -> "Axes":
         axes: Axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
@@ -57,11 +62,11 @@ def draw_lineage(report: Mapping[str, Any], path: Path) -> None:
     title = f"Best member after round {now}: {report['best']}" if now else "The founders"
     curves.set_title(title, loc="left", fontsize=12, fontweight="bold", pad=12)
     hidden = len(lineage) - len(rows)
-    metadata = (
+    caption = (
         "A line for each member, branching from its parent.  ● living   × replaced.  "
         "The black line leads to the best.  Settings: blue is below the median, red above."
     ) + f"\n{hidden:,} earlier members are left out, and a dotted line skips some." * bool(hidden)
-    figure.text(MARGIN / width, 0.08 / height, metadata, fontsize=7.5, color="0.35")
+    figure.text(MARGIN / width, 0.08 / height, caption, fontsize=7.5, color="0.35")
     save_picture(figure, path)
 
 
@@ -162,3 +167,47 @@ def _draw_legend(axes: "Axes", legend: Mapping[str, str], colours: Any) -> None:
 
 def _mark(member: Entry) -> str:
     return "o" if member["replaced"] is None else "x"
+
+
+def ancestors(lineage: Sequence[Entry], names: Sequence[str]) -> set[str]:
+    """These members, and all that they descend from."""
+    found = set(names)
+    for member in reversed(lineage):
+        if member["name"] in found and member["parent"]:
+            found.add(member["parent"])
+    return found
+
+
+def choose_rows(lineage: Sequence[Entry]) -> list[Row]:
+    """Each member to draw, with its nearest ancestor that is drawn too.
+
+    A member's youngest branches are nearest to it, so that no lines cross. Those from before its
+    largest branch go above it, so that the lines stay short.
+    """
+    kept = _worth_a_row(lineage)
+    above: dict[str | None, Entry | None] = {None: None}  # a member, or else its nearest ancestor
+    below = defaultdict[str | None, list[Entry]](list)
+    for member in lineage:
+        parent = above.get(member["parent"])
+        above[member["name"]] = member if member["name"] in kept else parent
+        if member["name"] in kept:
+            below[parent["name"] if parent else None].append(member)
+
+    def branch(member: Entry, parent: Entry | None) -> list[Row]:
+        branches = [branch(child, member) for child in below[member["name"]]]
+        main = max(range(len(branches)), key=lambda index: len(branches[index]), default=0)
+        return [*chain(*branches[:main]), (member, parent), *chain(*reversed(branches[main:]))]
+
+    return [row for founder in below[None] for row in branch(founder, None)]
+
+
+def _worth_a_row(lineage: Sequence[Entry]) -> set[str]:
+    """The founders and the living, then their ancestors, then the rest; the newest first."""
+    living = [member["name"] for member in lineage if member["replaced"] is None]
+    their_ancestors = ancestors(lineage, living)
+
+    def claim(member: Entry) -> tuple[bool, bool, int]:
+        name = member["name"]
+        return not member["parent"] or name in living, name in their_ancestors, member["born"]
+
+    return {member["name"] for member in sorted(lineage, key=claim)[-MAX_ROWS:]}

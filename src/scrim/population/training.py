@@ -1,21 +1,23 @@
-"""One member's training in a round, against frozen copies of its rivals."""
+"""One member's turn of training in a round, against frozen copies of its rivals."""
 
 import hashlib
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from scrim.config.schema import Config
 from scrim.games.protocol import Game
 from scrim.league import elo
 from scrim.league.plan import MatchmakingPlan, MatchResults
+from scrim.league.settings import LeagueSettings
 from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
-from scrim.population.breeding import rivals_of
 from scrim.population.config import PopulationConfig
-from scrim.population.keeping import load_member
+from scrim.population.member_files import load_member
 from scrim.population.rounds import Member, Round
-from scrim.population.sizing import for_play
+from scrim.population.selection import rivals_of
 from scrim.storage import pool
 from scrim.storage.folders import ONLY_LEARNER, PopulationFolder, RunFolder
 from scrim.storage.moves import following
@@ -26,10 +28,14 @@ from scrim.training.progress import Limits, Progress
 from scrim.training.trainer import Callback, Trainer
 from scrim.workers.jobs import Advance, Stopped
 from scrim.workers.sampler import InProcessSampler
+from scrim.workers.sizing import FEWEST_SEATS, Sizes, choose_sizes
+
+# Of each seat in a turn. A turn begins new episodes, and must last long enough to see them end.
+FEWEST_DECISIONS = 350
 
 
 @dataclass(frozen=True)
-class Turn:
+class TrainingJob:
     config: PopulationConfig
     folder: PopulationFolder
     last: Round
@@ -49,7 +55,7 @@ class Turn:
         run_name = f"{self.folder.path.resolve().name}@{self.member.name}"
         trainer = Trainer(
             {ONLY_LEARNER: learner},
-            InProcessSampler(*for_play(own, round_steps), frozen),
+            InProcessSampler(*rollout_settings(own, round_steps), frozen),
             _Rivals(learner.game, frozen, rivals_of(self.member, self.config, self.last.living)),
             [
                 reporter,
@@ -111,3 +117,23 @@ class _Rivals:
 
     def save(self) -> None:
         """The population keeps the results that count, those of its tournaments."""
+
+
+def rollout_settings(own: Config, round_steps: int) -> tuple[Config, Sizes]:
+    """The settings that a member collects with, and the seats that it and its rivals fill.
+
+    A turn is cut into equal updates, so that all get the same steps whatever their iteration.
+    """
+    iteration = math.ceil(round_steps / max(round(round_steps / own.ppo.iteration_steps), 1))
+    changes = {
+        "ppo": own.ppo.model_copy(update={"iteration_steps": iteration}),
+        "workers": own.workers.model_copy(update={"count": 0, "max_lag": 0}),
+        "league": LeagueSettings(pool_every=0, evaluation_share=0, full_teams=True),
+    }
+    config = own.model_copy(update=changes)
+    sizes = choose_sizes(config, "cpu")
+    if own.workers.seats != "auto":
+        return config, sizes
+    most = min(sizes.seats, max(round_steps // FEWEST_DECISIONS, FEWEST_SEATS))
+    each = iteration / own.workers.segment_steps
+    return config, replace(sizes, seats=2 * math.ceil(each / math.ceil(each / most)))

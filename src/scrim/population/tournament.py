@@ -17,7 +17,7 @@ from scrim.workers.jobs import Advance, JobRunner
 
 
 @dataclass(frozen=True)
-class Pair:
+class MatchJob:
     config: PopulationConfig
     folder: PopulationFolder
     mode: str
@@ -35,12 +35,9 @@ class Pair:
         config, rules = self.config, self.config.population
         config.load_code()
         a, b = (LoadedPlayer.load(self.folder.member(name).policy, name) for name in self.steps)
-        match_config = MatchConfig(
-            open_game(config.game), self.mode, rules.games, rules.temperature
-        )
-        scores = match_config.play(
-            a, b, int(config.rng(self.terms).integers(2**63)), advance
-        ).scores
+        match = MatchConfig(open_game(config.game), self.mode, rules.games, rules.temperature)
+        seed = int(config.rng(self.terms).integers(2**63))
+        scores = match.play(a, b, seed, advance).scores
         lead = np.sign(scores[:, 0] - scores[:, 1])
         return [int((lead == sign).sum()) for sign in (1, 0, -1)]
 
@@ -55,17 +52,17 @@ def play_pairs(
     advance: Advance,
 ) -> tuple[Ints, Ints]:
     """The wins of each row over each column, and their draws, in the order of `steps`."""
-    names, journal = list(steps), JsonlLog(folder.games(number), "pairs")
+    names, log = list(steps), JsonlLog(folder.games(number), "pairs")
     pairs = {
-        (a, b): Pair(config, folder, mode, {name: steps[name] for name in (names[a], names[b])})
+        (a, b): MatchJob(config, folder, mode, {name: steps[name] for name in (names[a], names[b])})
         for a, b in combinations(range(len(names)), 2)
     }
-    results = {record["terms"]: record["result"] for record in journal.read()}
+    results = {record["terms"]: record["result"] for record in log.read()}
     left = [pair for pair in pairs.values() if pair.terms not in results]
     advance((len(pairs) - len(left)) * config.population.games)
     for index, result in runner.run(left, advance):
         results[left[index].terms] = result
-        journal.write({"terms": left[index].terms, "result": result})
+        log.write({"terms": left[index].terms, "result": result})
     wins, draws = np.zeros((2, len(names), len(names)), np.int64)
     for (a, b), pair in pairs.items():
         wins[a, b], draws[a, b], wins[b, a] = results[pair.terms]
