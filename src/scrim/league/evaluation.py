@@ -1,6 +1,5 @@
 """A worker's rated games, played a little at a time between segments."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +15,7 @@ GAMES = 4  # of a fixture at once: more would cost less each, and tell less each
 # Where a game has points, a rated game is the points from these starts, each from both sides. That
 # gives about as many goals as a full game, and takes an eighth of the steps, as all play at once.
 STARTS = {"open": 2, "kickoff": 2}
+URGENT_SHARE = 0.2  # of the time at least, until every mode has had a rated game
 SETTLED_SHARE = 0.1  # of the usual time, for the occasional pair once all ratings are certain
 MOST_RESULTS = 256  # in one report; a learner refuses more from a volunteer
 MOST_CREDIT = 1.0  # seconds, so that a pause is not made up for all at once
@@ -36,13 +36,15 @@ class Evaluation:
         self._clock = clock
         self._rng = rng
         self._playing: tuple[Fixture, Series] | None = None
-        self._begun = Counter[str]()  # fixtures, by mode
         self._credit = 0.0
         self._counted_to = clock()
 
     def play(self, heartbeat: Callable[[], None]) -> list[Result]:
         """Plays for its share of the time since the last call. Gives the games that finished."""
-        share = self._share * (SETTLED_SHARE if self._opponents.plan.settled else 1)
+        plan = self._opponents.plan
+        share = max(
+            self._share * (SETTLED_SHARE if plan.settled else 1), URGENT_SHARE * plan.urgent
+        )
         started, results = self._clock(), list[Result]()
         earned = (started - self._counted_to) * share / (1 - share)
         self._credit = min(self._credit + earned, MOST_CREDIT)
@@ -70,11 +72,7 @@ class Evaluation:
     def _begin(self) -> tuple[Fixture, Series] | None:
         if not (fixtures := self._opponents.plan.fixtures):
             return None
-        # The modes take turns, so that each has ratings early.
-        fewest = min(self._begun[fixture.mode] for fixture in fixtures)
-        fixtures = [fixture for fixture in fixtures if self._begun[fixture.mode] == fewest]
         fixture = fixtures[self._rng.integers(len(fixtures))]
-        self._begun[fixture.mode] += 1
         if not all(self._opponents.can_play(e.name) for e in (fixture.first, fixture.second)):
             return None
         games = self._games(fixture.mode)

@@ -123,6 +123,7 @@ class League:
             },
             fixtures=fixtures,
             settled=settled,
+            urgent=bool(fixtures and self._unrated_modes()),
             teaching=teaching,
         )
 
@@ -203,10 +204,17 @@ class League:
         drawn = matchmaking.draw((weights + matchmaking.TINY) * allowed, DECK, self._rng)
         return [self._copies[place] for place in drawn]
 
+    def _unrated_modes(self) -> list[str]:
+        return [mode for mode in self._teams if not self.ratings.rating_table(mode).games.any()]
+
     def _fixtures(self) -> tuple[list[Fixture], bool]:
         if not (self._settings.evaluation_share and self._teams) or self._present.sum() < 2:
             return [], False
-        target, modes, fixtures = self._settings.sigma_target, list(self._teams), []
+        target, modes, fixtures = (
+            self._settings.sigma_target,
+            self._unrated_modes() or list(self._teams),
+            [],
+        )
         rating_tables = [self.ratings.rating_table(mode) for mode in modes]
         doubts = np.array(
             [matchmaking.doubt(own, self._present, target).sum() for own in rating_tables]

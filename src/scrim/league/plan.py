@@ -36,6 +36,7 @@ class MatchmakingPlan:
     elo: dict[str, dict[str, float]] = field(default_factory=dict)  # by mode and name
     fixtures: list[Fixture] = field(default_factory=list)
     settled: bool = False  # every uncertainty is at its target
+    urgent: bool = False  # some mode has yet to have a rated game
     teaching: dict[str, Teaching] = field(default_factory=dict)  # by learner
 
 

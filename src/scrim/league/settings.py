@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from scrim.settings import Number, Settings, Share, Whole, Words
+from scrim.games.registry import PRETRAINED
+from scrim.settings import Number, Settings, Share, Whole, Words, choice
 
 MAX_NAMED = 64
 
@@ -28,9 +29,20 @@ class LeagueSettings(Settings):
     sigma_target: Annotated[Number, Field(ge=1)] = 2.0
     """Rated games go to the members whose uncertainty is above this."""
     yardsticks: Words = []
-    """Players to rate beside the pool and never train against, such as ["chaser", "necto"]."""
+    """Players to measure and rate against, and never to train against, such as ["chaser"]."""
+    fetched_yardsticks: Words = ["necto"]
+    """More players to measure against, each only if `scrim fetch` has downloaded it."""
+    points: Annotated[Whole, Field(le=10_000, multiple_of=2)] = 256
+    """Points that the newest policy plays against each yardstick, to measure it. 0 for none."""
+    points_every_seconds: Annotated[Number, Field(ge=0)] = 180.0
+    """The time from one measurement to the next. It grows if they would cost 5% of the run."""
     opponents: Annotated[dict[str, Share], Field(max_length=MAX_NAMED)] = {}
     """Players to train against, each with its share of the episodes, as in chaser = 0.1."""
+
+    @field_validator("fetched_yardsticks")
+    @classmethod
+    def _can_be_fetched(cls, names: list[str]) -> list[str]:
+        return [choice(name, PRETRAINED) for name in names]
 
     @field_validator("win_loss")
     @classmethod

@@ -87,6 +87,13 @@ class MatchConfig:
             loaded.try_out(settings, mode)
         return cls(game, mode, count, temperature, starts)
 
+    @classmethod
+    def quickest(cls, game: Game[Any], mode: str, points: int) -> "MatchConfig":
+        """Greedy points in open play. A game that has no points plays a quarter as many games."""
+        if isinstance(game, PointsGame):
+            return cls(game, mode, max(points - points % 2, 2), 0.0, OPEN_PLAY)
+        return cls(game, mode, max(points // 4, 2), 0.0)
+
     @property
     def unit(self) -> str:
         return "games" if self.starts is None else "points"
@@ -155,13 +162,16 @@ def _length(games: int | None, starts: str | None, points: int | None) -> tuple[
         return games, None
     if games is not None:
         raise UserError("Ask for full games, or for points and their starts, but not for both.")
-    points = DEFAULT_POINTS if points is None else points
+    require_points(points := DEFAULT_POINTS if points is None else points)
+    return points, OPEN_PLAY if starts is None else starts.strip()
+
+
+def require_points(points: int) -> None:
     if points % 2 or not 2 <= points <= MAX_GAMES:
         raise UserError(
             f"Each start is played from both sides, so the number of points must be even, from 2 "
             f"to {MAX_GAMES:,}, not {points}."
         )
-    return points, OPEN_PLAY if starts is None else starts.strip()
 
 
 def play_match(

@@ -13,6 +13,7 @@ from scrim.storage.pool import Pool, member_file
 from scrim.usercode.imports import look_in
 
 MOST_LISTED = 12
+BEST = "best"
 
 
 def resolve_player(spec: str, config_dir: Path = Path()) -> LoadedPlayer:
@@ -97,6 +98,8 @@ def _named_in(run: RunFolder, name: str) -> Path:
     if name in run.learners():
         return run.learner(name).policy
     members = Pool(run.pool).members
+    if name.endswith(f"-{BEST}") or (name == BEST and name not in members):
+        return _best_of(run, name.removesuffix(BEST)[:-1])
     if name not in members:
         names = [*run.learners(), *list(members)[-MOST_LISTED:]]
         raise UserError(
@@ -105,6 +108,19 @@ def _named_in(run: RunFolder, name: str) -> Path:
     if not members[name].sha256:
         raise UserError(f"{run.path}@{name} is your own code. Name it as {members[name].spec}.")
     return member_file(run.pool, name)
+
+
+def _best_of(run: RunFolder, learner: str) -> Path:
+    learners = run.learners()
+    if learner not in learners and (learner or len(learners) > 1):
+        choices = " or ".join(f"{run.path}@{name}-{BEST}" for name in learners)
+        raise UserError(f"Name the best policy of one of the run's learners: {choices}.")
+    if not (path := run.learner(learner or learners[0]).best).is_file():
+        raise UserError(
+            f"{run.path} has no best policy yet. It gets one once it has played points against "
+            "league.yardsticks, about a minute into training."
+        )
+    return path
 
 
 def _living(population: PopulationFolder) -> list[str]:

@@ -35,6 +35,11 @@ class Share(NamedTuple):
             effect = min(seen + worst / np.count_nonzero(goals), worst)
         return cls(share, *wilson_interval(share, total / effect))
 
+    @property
+    def or_even(self) -> float:
+        """For averaging: a match with no goal counts as even."""
+        return 0.5 if self.value is None else self.value
+
     def __str__(self) -> str:
         if self.value is None:
             return "no goals"

@@ -23,6 +23,11 @@ class LearnerFolder:
         return self.path / "policy.safetensors"
 
     @property
+    def best(self) -> Path:
+        """The policy that has done best against the yardsticks."""
+        return self.path / "best.safetensors"
+
+    @property
     def metrics(self) -> Path:
         return self.path / "metrics.jsonl"
 

@@ -1,6 +1,6 @@
 """`scrim train` and `scrim distill`: opens a run, and puts a trainer together for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from scrim.algorithms.distributed import joined
@@ -10,6 +10,7 @@ from scrim.training.callbacks import CheckpointCallback, ControlsCallback, Statu
 from scrim.training.collapse import CollapseCallback
 from scrim.training.console import Display
 from scrim.training.controls import Controls, listening
+from scrim.training.evaluation import EvaluationCallback
 from scrim.training.loggers.callback import LoggerCallback
 from scrim.training.progress import Limits, Progress
 from scrim.training.request import Request
@@ -25,7 +26,10 @@ from scrim.workers.sizing import LANES
 
 
 def train(
-    request: Request, limits: Limits, opened: Callable[[], None] = lambda: None
+    request: Request,
+    limits: Limits,
+    opened: Callable[[], None] = lambda: None,
+    callbacks: Sequence[Callback] = (),
 ) -> dict[str, Any]:
     """Trains until a limit or the user says stop, saves, and gives the run's status.
 
@@ -45,7 +49,7 @@ def train(
                 run.learners,
                 _sampler(run, request.server, display.log),
                 run.league,
-                _callbacks(run, controls, display),
+                [*_callbacks(run, request.server, controls, display), *callbacks],
                 Progress(run.steps, seconds, limits),
             )
             opened()
@@ -75,9 +79,13 @@ def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sam
     )
 
 
-def _callbacks(run: Run, controls: Controls, display: Display) -> list[Callback]:
+def _callbacks(
+    run: Run, server: Server | None, controls: Controls, display: Display
+) -> list[Callback]:
     """Those that add metrics come before those that show them."""
+    workers = max(run.sizes.workers, server is not None)
     return [
+        EvaluationCallback(run.config, run.league.pool, workers, display.log),
         LoggerCallback(run.config, run.folder.path.resolve().name, display.log),
         ControlsCallback(controls, display.log),
         CollapseCallback(run.folder, display.log),

@@ -8,7 +8,7 @@ from scrim.errors import UserError
 from scrim.players.resolve import policy_file, resolve_player
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
-from scrim.storage.folders import RunFolder
+from scrim.storage.folders import LearnerFolder, RunFolder
 from scrim.training.compatibility import require_fit
 from scrim.training.learner import Learner
 from scrim.training.project import changed_modules
@@ -100,9 +100,9 @@ def _source_of(
 def _load_source(spec: str | Path, log: Callable[[str], None]) -> Bundle:
     """A checkpoint where the player has one, since it has the critic too; else the policy."""
     path = policy_file(spec)
-    if path != Path(spec).expanduser() and (
-        found := Checkpoints(path.parent / "checkpoints").newest(log)
-    ):
+    folder = LearnerFolder(path.parent)
+    newest = path == folder.policy and path != Path(spec).expanduser()
+    if newest and (found := Checkpoints(folder.checkpoints).newest(log)):
         return found
     source = Bundle.load(path, "checkpoint", "policy")
     if source.metadata["kind"] == "policy":

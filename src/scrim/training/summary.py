@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from scrim.players.share import Share
 from scrim.training.console import Display, duration
 from scrim.training.controls import Controls
 from scrim.training.learner import Learner
@@ -47,6 +48,12 @@ class ConsoleCallback(Callback):
             if (mode := name.removeprefix("rating/")) != name:
                 rating = f"{value:.1f} ± {metrics[f'uncertainty/{mode}']:.1f}"
                 self._shown.setdefault(f"rating {mode}", {})[learner] = rating
+            elif (match := name.removeprefix("share/")) != name:
+                share = Share(value, metrics[f"share_low/{match}"], metrics[f"share_high/{match}"])
+                label = "share against {}, {}".format(*match.split("/"))
+                self._shown.setdefault(label, {})[learner] = str(share)
+            elif name == "best_steps":
+                self._shown.setdefault("best policy", {})[learner] = f"at {value:,.0f} steps"
             elif (mode := name.removeprefix("elo/")) != name:
                 self._shown.setdefault(f"Elo {mode}", {})[learner] = f"{value:,.0f}"
 

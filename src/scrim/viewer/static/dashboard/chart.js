@@ -87,8 +87,8 @@ export class Chart {
     this.#draw({ marks, selection: this.#dragFrom === null ? null : [this.#dragFrom, offsetX] });
     const { x } = nearest(marks, at);
     const rows = this.#series.map(({ name, colour }, index) => {
-      const { raw, reach } = marks[index];
-      const value = short(raw, 4) + (reach ? ` ± ${short(reach, 2)}` : "");
+      const { raw, band } = marks[index];
+      const value = short(raw, 4) + (band ? ` (${band.map((end) => short(end)).join(" to ")})` : "");
       return make("div", {}, make("span", { className: "clip", style: { color: colour } }, name), value);
     });
     const where = this.#view.axis === "steps" ? `${short(x, 4)} steps` : duration(x, 3);

@@ -10,7 +10,7 @@ const [TOP, BOTTOM, RIGHT] = [8, 20, 6];
 export function plot(canvas, series, { axis, range }, { marks, selection }) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const pen = clear(canvas, width, height);
-  const extremes = series.flatMap(({ points }) => points.flatMap(({ y, reach }) => [y - reach, y + reach]));
+  const extremes = series.flatMap(({ points }) => points.flatMap(({ y, band }) => band ?? [y]));
   const levels = span(extremes, 0.1);
   const rows = ticks(levels, height / 30);
   const left = 8 + Math.max(26, ...rows.map(({ label }) => pen.measureText(label).width));
@@ -69,11 +69,12 @@ function clear(canvas, width, height) {
 
 /** The band of uncertainty, or else the values before smoothing. */
 function drawBehind(pen, { colour, points }, x, y) {
-  const edge = (side) => points.map((point) => [x.to(point.x), y.to(point.raw + side * point.reach)]);
-  if (points[0].reach) {
+  const edge = (end) => points.map((point) => [x.to(point.x), y.to(point.band?.[end] ?? point.raw)]);
+  if (points[0].band) {
     pen.fillStyle = `${colour}24`;
-    trace(pen, [...edge(1), ...edge(-1).reverse()]);
+    trace(pen, [...edge(1), ...edge(0).reverse()]);
     pen.fill();
+    if (points.length === 1) pen.fillRect(x.to(points[0].x) - 3, edge(1)[0][1], 6, edge(0)[0][1] - edge(1)[0][1]);
   } else {
     pen.strokeStyle = `${colour}34`;
     pen.lineWidth = 1;

@@ -1,19 +1,20 @@
 // Where each metric goes, by its name alone. A game's own metrics need no entry here.
 
 const SECTIONS = [
-  ["Overview", /^(rating\/|elo\/|versus\/|steps_per_second$|game\/episode_reward$|entropy$|(policy|value)_loss$|kl$)/],
+  ["Overview", /^(share\/|rating\/|elo\/|versus\/|steps_per_second$|game\/episode_reward$|entropy$|(policy|value)_loss$|kl$)/],
   ["Reward terms", /^reward\//],
   ["Statistics", /^game\//],
   ["Learning", /^(?!lag$|dropped_steps$|broken_matches$|pool_size$)[^/]*$/],
   ["Where the time goes", /^(worker_)?seconds\//],
   ["Experience", /./],
 ];
-const FIRST = ["rating/", "elo/", "versus/", "game/episode_reward", "steps_per", "entropy", "policy_loss", "value_loss", "kl"];
-const NO_CHART = /^(steps$|seconds$|updates$|uncertainty\/)/;
+const FIRST = ["share/", "rating/", "elo/", "versus/", "game/episode_reward", "steps_per", "entropy", "policy_loss", "value_loss", "kl"];
+const NO_CHART = /^(steps$|seconds$|updates$|measured_steps$|uncertainty\/|share_(low|high)\/)/;
 const TITLES = [
   [/^(game|reward)\//, ""],
   [/^seconds\/(.*)/, "learner: $1 (s)"],
   [/^worker_seconds\/(.*)/, "workers: $1 (s)"],
+  [/^share\/(.*)\/(.*)/, "$2 share vs $1"],
   [/^versus\//, "score against "],
   [/^mode_steps\//, "steps of "],
   [/^elo\//, "Elo "],
@@ -36,5 +37,10 @@ export function arrange(metrics) {
   return SECTIONS.map(([title]) => [title, charted.filter((metric) => home(metric) === title)]);
 }
 
-/** The metric that says how uncertain another is, if there is one. */
-export const uncertaintyOf = (metric) => /^rating\//.test(metric) && metric.replace("rating", "uncertainty");
+/** For a metric that is an estimate: what gives the ends of its band, from a value and its place. */
+export function bandOf(metric, metrics) {
+  const beside = (name) => metrics[metric.replace(/^[a-z]+/, name)] ?? [];
+  if (metric.startsWith("share/")) return (raw, at) => [beside("share_low")[at] ?? raw, beside("share_high")[at] ?? raw];
+  if (metric.startsWith("rating/")) return (raw, at) => [-2, 2].map((sigmas) => raw + sigmas * (beside("uncertainty")[at] ?? 0));
+  return null;
+}

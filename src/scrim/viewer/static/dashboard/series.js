@@ -1,13 +1,15 @@
-import { uncertaintyOf } from "./sections.js";
+import { bandOf } from "./sections.js";
 
-/** One line's points of a metric, as {x, raw, y, reach}. `y` is smoothed, and `reach` is 2σ. */
+/** One line's points of a metric, as {x, raw, y, band}. `y` is smoothed, and `band` is [low, high]. */
 export function pointsOf(line, metric, { axis, smoothing }) {
-  const [xs, uncertainties] = [line.metrics[axis], line.metrics[uncertaintyOf(metric)]];
+  // A share arrives some updates after the policy that played for it.
+  const place = axis === "steps" && metric.startsWith("share/") ? "measured_steps" : axis;
+  const [xs, band] = [line.metrics[place] ?? line.metrics[axis], bandOf(metric, line.metrics)];
   const points = (line.metrics[metric] ?? [])
-    .map((raw, at) => ({ x: xs[at], raw, y: raw, reach: 2 * (uncertainties?.[at] ?? 0) }))
+    .map((raw, at) => ({ x: xs[at], raw, y: raw, band: band?.(raw, at) }))
     .filter(({ x, raw }) => x !== null && raw !== null);
-  // A rating is an estimate already. The window is centred, so that the line does not lag.
-  const half = uncertainties ? 0 : Math.round((smoothing ** 2 * points.length) / 500);
+  // An estimate needs no smoothing. The window is centred, so that the line does not lag.
+  const half = band ? 0 : Math.round((smoothing ** 2 * points.length) / 500);
   points.forEach((point, at) => {
     const side = Math.min(half, at);
     let [total, weights] = [0, 0];
