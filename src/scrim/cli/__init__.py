@@ -27,6 +27,7 @@ from scrim.cli.redis_config import redis_config
 from scrim.cli.report import report
 from scrim.cli.rollback import rollback
 from scrim.cli.status import status
+from scrim.cli.sweep import sweep
 from scrim.cli.tournament import tournament
 from scrim.cli.train import train
 from scrim.cli.watch import watch
@@ -40,7 +41,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 COMMANDS = (
-    *(train, init, check, doctor, status, rollback, distill, population),
+    *(train, init, check, doctor, status, rollback, distill, population, sweep),
     *(match, report, tournament, ratings, fetch),
     *(watch, play, record, dashboard, export),
     *(worker, ban, redis_config),

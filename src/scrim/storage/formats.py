@@ -19,6 +19,7 @@ FORMATS = {
     "wandb": 1,
     "rounds": 1,
     "pairs": 1,
+    "sweep": 1,
     "export": 1,
     "recording": 1,
     "trajectories": 1,

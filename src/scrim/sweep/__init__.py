@@ -1,0 +1,1 @@
+"""Trains variants of some settings side by side, and says which is stronger."""
