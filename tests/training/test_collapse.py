@@ -57,6 +57,6 @@ def test_a_reward_that_cannot_be_learned_from_stops_the_run_by_name(run):
 
 
 def test_a_run_that_learns_nothing_stops(run):
-    Path("mine.py").write_text("def huge(state): return state.touched + 1e30")
+    Path("mine.py").write_text("def huge(state): return state.touched + 1e30 * state.attack")
     with pytest.raises(ScrimError, match="largest reward, mine:huge"), np.errstate(all="ignore"):
         train(run, 20, {"game.rewards.mine:huge": 1, "ppo.scale_rewards": False})

@@ -87,8 +87,9 @@ class CollapseCallback(Callback):
         self._skipped[learner.name] = 0 if learned else self._skipped[learner.name] + 1
         if self._skipped[learner.name] < MOST_SKIPPED:
             return
-        rewards = {name: abs(value) for name, value in metrics.items() if "reward/" in name}
-        largest = max(rewards, key=rewards.__getitem__, default="none").removeprefix("reward/")
+        means = {n.removeprefix("reward/"): abs(v) for n, v in metrics.items() if "reward/" in n}
+        rewards = means | self._outliers  # a mean hides a term whose two sides cancel
+        largest = max(rewards, key=rewards.__getitem__, default="none")
         raise ScrimError(
             f"The loss was not finite in {MOST_SKIPPED} updates in a row, so training has stopped. "
             f"Check the learning rates, the observation, and the largest reward, {largest}. "
