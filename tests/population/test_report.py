@@ -36,7 +36,7 @@ def test_a_stored_population_is_reported_and_drawn(cli, sample):
 
 def test_stored_pairs_are_not_played_again(sample):
     class Idle:
-        def do(self, jobs, advance):
+        def run(self, jobs, advance):
             assert not jobs
             return ()
 
