@@ -47,11 +47,11 @@ def replay(url: str, uploads: list[bytes], length: int) -> None:
     time.sleep(600)
 
 
-def distinct(report: RolloutResult, number: int) -> RolloutResult:
+def distinct(result: RolloutResult, number: int) -> RolloutResult:
     """The same steps, changed just enough not to be a duplicate."""
-    ((name, segment),) = report.segments.items()
+    ((name, segment),) = result.segments.items()
     return replace(
-        report,
+        result,
         segments={name: replace(segment, rewards=segment.rewards + np.float32(number / 1e4))},
     )
 
@@ -59,17 +59,17 @@ def distinct(report: RolloutResult, number: int) -> RolloutResult:
 def measure(preset: str, states: bool, folder: Path, count: int) -> None:
     with open_run(Request(preset, folder / "run"), lambda _: None) as run:
         weights = {name: learner.weights() for name, learner in run.learners.items()}
-        config, order = run.config, RolloutRequest(0, weights, run.league.plan())
+        config, request = run.config, RolloutRequest(0, weights, run.league.plan())
     sizes = choose_sizes(config, "cpu")
     worker = Worker(WorkerConfig(config, sizes.seats, run.folder.pool, send_states=states), [0])
-    reports = [worker.collect(order) for _ in range(10)][2:]
-    uploads = [pack(distinct(reports[n % len(reports)], n)) for n in range(count)]
+    results = [worker.collect(request) for _ in range(10)][2:]
+    uploads = [pack(distinct(results[n % len(results)], n)) for n in range(count)]
     queue = ExperienceQueue({"bot": config.ppo.iteration_steps}, sizes.result_steps, 1)
-    queue.publish(order.weights, 0, order.plan)
+    queue.publish(request.weights, 0, request.plan)
     with contextlib.closing(OwnServer(folder)) as own:
         server, bound = Server.parse(own.url), config.remote.queue_mb << 20
         client, reader = server.connect(), UploadReader(server, queue, config, sizes, LAUNCH)
-        reader.validator.remember(order)
+        reader.validator.remember(request)
         arguments = (own.url, uploads, bound // CHUNK_BYTES)
         crowd = multiprocessing.get_context("spawn").Process(
             target=replay, args=arguments, daemon=True
@@ -78,7 +78,7 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
         while client.info("clients")["blocked_clients"] < VOLUNTEERS // 2:
             time.sleep(0.1)
         steps, started, before = 0, time.process_time(), client.info("cpu")
-        while steps < 0.9 * count * reports[0].steps:
+        while steps < 0.9 * count * results[0].steps:
             reader.step(client)
             while rollouts := queue.take(0):
                 steps += rollouts.steps
@@ -87,7 +87,7 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
         print(
             f"{preset}, {'states' if states else 'observations':12}: {steps / seconds:,.0f} steps "
             f"a second a core from {len(queue.worker_stats.connected())} volunteers; "
-            f"{len(uploads[0]) / reports[0].steps:.0f} bytes a step; the server took "
+            f"{len(uploads[0]) / results[0].steps:.0f} bytes a step; the server took "
             f"{serving / steps * 1e6:.2f} µs a step and at most "
             f"{client.info('memory')['used_memory_peak'] >> 20} MB of {bound >> 20}",
             flush=True,

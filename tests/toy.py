@@ -66,10 +66,10 @@ class ToyRewardManager:
     game: Toy
     matches: ToyMatches
 
-    def review(self, seats, dones, steps, stats):
+    def compute(self, seats, dones, steps, stats):
         return np.broadcast_to(self.game.reward(self.matches), seats.shape).astype(np.float32)
 
-    def restart(self, which):
+    def reset(self, which):
         pass
 
 

@@ -32,9 +32,9 @@ def test_a_cut_off_step_comes_with_its_true_last_observation():
     )
     for _ in range(6):
         segment = collector.collect(0)["bot"]
-        before = labels(segment.observations[segment.cut[segment.live]])
+        before = labels(segment.observations[segment.bootstrap[segment.valid]])
         assert (labels(segment.last_observations) - before == [0, 1, 0]).all()
-        assert (segment.truncated & segment.live).any()
+        assert (segment.truncated & segment.valid).any()
 
 
 def test_only_a_learners_own_seats_give_it_steps():

@@ -27,18 +27,18 @@ def join(run):
         settings = (TANKS if "tanks" in preset else SMALL) | (changes or {})
         with open_run(Request(preset, run, list(settings.items())), print) as opened:
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
-        order, reports = RolloutRequest(0, weights, opened.league.plan()), []
+        request, results = RolloutRequest(0, weights, opened.league.plan()), []
         validator = UploadValidator(opened.config, opened.sizes.seats, opened.sizes.result_bytes)
-        validator.remember(order)
+        validator.remember(request)
         client = SimpleNamespace(
-            request=order,
+            request=request,
             weights_used=SimpleNamespace(set=lambda: None),
             uploader=SimpleNamespace(reserve=lambda timeout: True),
-            send=lambda credit, data: reports.append(validator.validate(data)),
+            send=lambda credit, data: results.append(validator.validate(data)),
         )
         person = RemotePlay(Viewer(print, mode), None, "ann", None, side, mates, opponents)
         live, _ = person.set_up(opened.config, client)
-        return SimpleNamespace(live=live, reports=reports, validator=validator)
+        return SimpleNamespace(live=live, results=results, validator=validator)
 
     return join
 
@@ -50,9 +50,9 @@ def names(match):
 def test_only_the_learners_seats_become_experience(join):
     match = join(changes={"game.modes": {"2v2": 1}}, opponents=["chaser", "bot"], mates=["BOT"])
     assert names(match) == ["You", "bot", "chaser", "bot"]
-    play_until(match.live, lambda _: len(match.reports) == 2)
-    for report in match.reports:
-        assert report.segments["bot"].live.tolist() == [[False, True, False, True]] * 8
+    play_until(match.live, lambda _: len(match.results) == 2)
+    for result in match.results:
+        assert result.segments["bot"].valid.tolist() == [[False, True, False, True]] * 8
 
 
 def test_a_goal_ends_the_episode_with_its_reward(join):
@@ -60,9 +60,9 @@ def test_a_goal_ends_the_episode_with_its_reward(join):
     state = match.live.matches.state.copy()
     state.ball.position, state.ball.velocity = [0, GOAL_LINE_Y - 300, 200], [0, 2000, 0]
     match.live.matches.load(np.ones(1, bool), state.data)
-    play_until(match.live, lambda _: match.reports)
-    segment = match.reports[0].segments["bot"]
-    assert segment.live.shape == (32, 2)
+    play_until(match.live, lambda _: match.results)
+    segment = match.results[0].segments["bot"]
+    assert segment.valid.shape == (32, 2)
     (scored,) = np.flatnonzero(segment.terminated[:, 1])
     assert segment.rewards.argmin() == scored
     assert segment.rewards[scored] < -9
@@ -71,28 +71,28 @@ def test_a_goal_ends_the_episode_with_its_reward(join):
 def test_one_of_several_learners_plays_on_its_own_side(join, run):
     match = join("duel", opponents=[f"{run}@blue"])
     assert names(match) == ["blue", "You"]
-    play_until(match.live, lambda _: match.reports)
-    assert list(match.reports[0].segments) == ["blue"]
+    play_until(match.live, lambda _: match.results)
+    assert list(match.results[0].segments) == ["blue"]
 
 
 def test_tanks_from_pixels_become_experience(join, run):
     match = join("tanks-pixels", opponents=[str(run)])
-    play_until(match.live, lambda _: match.reports)
-    assert match.reports[0].segments["bot"].observations.dtype == np.uint8
+    play_until(match.live, lambda _: match.results)
+    assert match.results[0].segments["bot"].observations.dtype == np.uint8
 
 
-def test_a_single_match_gets_no_more_room_than_a_workers_report(join):
+def test_a_single_match_gets_no_more_room_than_a_workers_result(join):
     match = join()
-    play_until(match.live, lambda _: match.reports)
-    report = match.reports[0]
-    segment = report.segments["bot"]
-    for name in ("live", "terminated", "truncated"):
+    play_until(match.live, lambda _: match.results)
+    result = match.results[0]
+    segment = result.segments["bot"]
+    for name in ("valid", "terminated", "truncated"):
         setattr(segment, name, np.tile(getattr(segment, name), (2, 1)))
     with pytest.raises(Refused, match="live of the wrong shape"):
-        match.validator.validate(pack(report))
-    report.segments.clear()
+        match.validator.validate(pack(result))
+    result.segments.clear()
     with pytest.raises(Refused, match="other learners"):
-        match.validator.validate(pack(report))
+        match.validator.validate(pack(result))
 
 
 @pytest.mark.parametrize(

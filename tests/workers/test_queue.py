@@ -16,15 +16,15 @@ def queue_with(max_lag):
     return queue
 
 
-def report(version, steps=50):
+def result(version, steps=50):
     return RolloutResult("1v1", {"bot": SimpleNamespace(version=version, steps=steps)})
 
 
 def fill(queue):
-    """Answers orders until there is no room, and gives how many there were."""
+    """Answers requests until there is no room, and gives how many there were."""
     count = 0
-    while order := queue.next_request(0):
-        queue.deliver(order, report(order.weights["bot"].version))
+    while request := queue.next_request(0):
+        queue.deliver(request, result(request.weights["bot"].version))
         count += 1
     return count
 
@@ -46,7 +46,7 @@ def test_tireless_workers_stay_within_the_lag_and_lose_nothing(max_lag):
 def test_workers_play_while_the_learner_trains():
     queue = queue_with(max_lag=1)
     for _ in range(2):
-        queue.deliver(queue.next_request(0), report(0))
+        queue.deliver(queue.next_request(0), result(0))
     assert queue.take(0).steps == 100
     assert fill(queue) == 2
 
@@ -54,9 +54,9 @@ def test_workers_play_while_the_learner_trains():
 def test_a_volunteer_has_a_wider_bound_and_its_own_account():
     queue = queue_with(max_lag=1)
     publish(queue, 10)
-    queue.receive(report(8), "local", max_lag=1)
+    queue.receive(result(8), "local", max_lag=1)
     for version in (4, 5, 7):
-        queue.receive(report(version), "ann", max_lag=5)
+        queue.receive(result(version), "ann", max_lag=5)
     rollouts = queue.take(0)
     assert (rollouts.credits, rollouts.lag, rollouts.dropped) == ({"ann": 100}, 4, 100)
     assert queue.worker_stats.connected()["ann"]["dropped_share"] == pytest.approx(1 / 3, abs=1e-3)

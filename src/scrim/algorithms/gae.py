@@ -31,12 +31,12 @@ class Trajectories(NamedTuple):
 
     @classmethod
     def of(cls, segments: Sequence[Segment]) -> "Trajectories":
-        length = max(len(segment.live) for segment in segments)
-        grid = np.full((length, sum(segment.live.shape[1] for segment in segments)), -1)
+        length = max(len(segment.valid) for segment in segments)
+        grid = np.full((length, sum(segment.valid.shape[1] for segment in segments)), -1)
         goes_on, following = np.zeros(grid.shape, bool), []
         seat, step, last = 0, 0, sum(segment.steps for segment in segments)
         for segment in segments:
-            valid, bootstrap = segment.live, segment.cut
+            valid, bootstrap = segment.valid, segment.bootstrap
             place = np.s_[: len(valid), seat : seat + valid.shape[1]]
             grid[place][valid] = np.arange(step, step + segment.steps)
             goes_on[place] = valid & ~segment.terminated & ~bootstrap

@@ -89,13 +89,13 @@ class Bot(Generic[M]):
 class RewardManager(Protocol):
     """Watches a batch for one learner, at that learner's tick skip."""
 
-    def review(
+    def compute(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
     ) -> Floats:
-        """The (count, seats) rewards since the last review. Tallies the learner's `seats`."""
+        """The (count, seats) rewards since the last call. `stats` counts `seats` alone."""
 
-    def restart(self, which: Flags) -> None:
-        """Takes note that the chosen matches were reset."""
+    def reset(self, which: Flags) -> None:
+        """Forgets the chosen matches, which have begun anew."""
 
 
 class Game(Protocol[M]):
@@ -114,7 +114,7 @@ class Game(Protocol[M]):
     seats_vary: bool  # whether `Matches.present` can leave seats empty
     duel: str  # the mode of a match where no mode to train in has even sides
     most_seats: int  # for a worker to play at once; more would gain nothing
-    why_not_states: str | None  # what keeps observations from being rebuilt from `states`
+    why_not_states: str | None  # what keeps observations from being rebuilt by a `StateGame`
 
     @property
     def modes(self) -> Mapping[str, Points]:
@@ -138,14 +138,6 @@ class Game(Protocol[M]):
     def observe(self, matches: M, which: Flags | None = None) -> Array:
         """A row for every seat of the chosen matches. Not to be written to."""
 
-    def state_size(self, mode: str) -> int: ...
-
-    def states(self, matches: M) -> Floats:
-        """(count, state_size): all that observations are made from. Not to be written to."""
-
-    def observe_states(self, mode: str, states: Floats) -> Array:
-        """What `observe` gave for the matches that were in these states."""
-
     def control(self, matches: M, seats: Ints, actions: Array) -> None:
         """Sets the action of each of these flat seats."""
 
@@ -159,6 +151,19 @@ class Game(Protocol[M]):
 
     def own_bot(self, reference: str) -> Player[M]:
         """The user's scripted player that `module:name` stands for."""
+
+
+@runtime_checkable
+class StateGame(Protocol):
+    """A game whose observations follow from small states, which a thin link carries instead."""
+
+    def state_size(self, mode: str) -> int: ...
+
+    def states(self, matches: Any) -> Floats:
+        """(count, state_size): all that observations are made from. Not to be written to."""
+
+    def observe_states(self, mode: str, states: Floats) -> Array:
+        """What `observe` gave for the matches that were in these states."""
 
 
 class BoxScore(Protocol):

@@ -1,11 +1,11 @@
-"""Plays one learner's seats in a batch of matches, and writes down what happens."""
+"""Plays one learner's seats in a batch of matches, and records what happens."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.protocol import Dones, Matches
+from scrim.games.protocol import Dones, Matches, StateGame
 from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.behaviour import Behaviour
 from scrim.rollouts.segment import Segment, bootstrap_steps
@@ -32,21 +32,19 @@ class RolloutBuffer:
     def _begin(self) -> None:
         self.stats = MetricsAccumulator()
         self._row = 0
-        self._live, self._terminated, self._truncated = np.zeros((3, *self._rewards.shape), bool)
-        self._decided = self._live.copy()  # the steps of a match that broke stay in this one
+        self._valid, self._terminated, self._truncated = np.zeros((3, *self._rewards.shape), bool)
+        self._decided = self._valid.copy()  # the steps of a match that broke stay in this one
         self._observations: list[Array] = []  # of those
         self._episode_start = np.zeros(self._matches.count, np.int64)  # a row of this segment
         self._last: dict[int, tuple[Flags, Array]] = {}  # row: cut-off seats, and what they saw
-        self._teacher_probs: dict[
-            int, tuple[Ints, Floats]
-        ] = {}  # row: seats, and their probabilities
+        self._teacher_probs: dict[int, tuple[Ints, Floats]] = {}  # row: seats, and theirs
         self._states: list[Floats] = []
         self._cut_states: dict[int, Floats] = {}  # by row
 
     def observe(self) -> None:
         self._seen = self._behaviour.game.observe(self._matches)
         if self._behaviour.keeps_states:
-            self._states.append(self._behaviour.game.states(self._matches).copy())
+            self._states.append(self._state().copy())
 
     def decide(self, seats: Flags | None) -> Callable[[], None]:
         """Asks for actions in the learner's (count, seats). What it gives must then be called."""
@@ -59,7 +57,7 @@ class RolloutBuffer:
         pending = behaviour.submit(seen, behaviour.game.actions.noise(len(mine), self._rng))
         if not behaviour.remote:
             self._observations.append(seen)
-        self._live[row, mine] = self._decided[row, mine] = True
+        self._valid[row, mine] = self._decided[row, mine] = True
         if teachers := behaviour.teachers:
             # All seats in some steps, and not some in all, so that a teacher's batch is large.
             if self._teachers_due >= 1:
@@ -76,29 +74,23 @@ class RolloutBuffer:
     def record(self, dones: Dones | None, steps: int) -> None:
         """Closes the step. With a slower learner in the match, not every step has its dones."""
         row = self._row
-        live = self._live.reshape(len(self._live), -1, self._width)
+        valid = self._valid.reshape(len(self._valid), -1, self._width)
         if dones is not None:
             for match in np.flatnonzero(dones.broken):
-                live[self._episode_start[match] :, match] = False
-            self._note_endings(dones)
-        self._rewards[row] = self._reward_manager.review(
-            live[row], dones, steps, self.stats
-        ).ravel()
-        self._running_return = (
-            self._running_return * self._behaviour.gamma(steps) + self._rewards[row]
-        )
+                valid[self._episode_start[match] :, match] = False
+            self._record_endings(dones)
+        rewards = self._reward_manager.compute(valid[row], dones, steps, self.stats)
+        self._rewards[row], gamma = rewards.ravel(), self._behaviour.gamma(steps)
+        self._running_return = self._running_return * gamma + self._rewards[row]
         self._returns[row] = self._running_return
         if dones is not None:
             stopped = self._terminated[row] | self._truncated[row]  # a seat may, before its match
             self._running_return[stopped | dones.over.repeat(self._width)] = 0
         self._row += 1
 
-    def _note_endings(self, dones: Dones) -> None:
+    def _record_endings(self, dones: Dones) -> None:
         row, game = self._row, self._behaviour.game
-        ended, cut_off = dones.by_seat or (
-            dones.terminated[:, None],
-            dones.truncated[:, None],
-        )
+        ended, cut_off = dones.by_seat or (dones.terminated[:, None], dones.truncated[:, None])
         self._terminated[row].reshape(-1, self._width)[:] = ended
         self._truncated[row].reshape(-1, self._width)[:] = cut_off
         if (matches := np.asarray(cut_off.any(axis=1))).any():
@@ -106,58 +98,64 @@ class RolloutBuffer:
             seen = game.observe(self._matches, matches)[seats[matches.repeat(self._width)]]
             self._last[row] = seats, seen
             if self._behaviour.keeps_states:
-                self._cut_states[row] = game.states(self._matches).copy()
+                self._cut_states[row] = self._state().copy()
 
-    def restart(self, which: Flags) -> None:
-        """Takes note that these matches were reset."""
-        self._reward_manager.restart(which)
+    def reset(self, which: Flags) -> None:
+        """Called when these matches have begun anew."""
+        self._reward_manager.reset(which)
         self._episode_start[which] = self._row
 
-    def cut(self) -> Segment:
-        """Hands over the segment, and begins the next."""
-        live, final_row = self._live, self._row - 1
-        cut = bootstrap_steps(live, self._terminated, self._truncated)
+    def take_segment(self) -> Segment:
+        """Gives the segment, and begins the next."""
+        valid, final_row = self._valid, self._row - 1
+        bootstrap = bootstrap_steps(valid, self._terminated, self._truncated)
         final = self._behaviour.game.observe(self._matches).copy()
         if final_row in self._last:
             seats, seen = self._last.pop(final_row)
             final[seats] = seen
-        last = [seen[cut[row, seats]] for row, (seats, seen) in self._last.items()]
+        last = [seen[bootstrap[row, seats]] for row, (seats, seen) in self._last.items()]
         segment = Segment(
             version=self._behaviour.version,
-            live=live,
+            valid=valid,
             terminated=self._terminated,
             truncated=self._truncated,
             observations=np.concatenate([final[:0], *self._observations]),
-            actions=self._actions[live],
-            log_probs=self._log_probs[live],
-            rewards=self._rewards[live],
-            returns=self._returns[live],
-            last_observations=np.concatenate([*last, final[cut[final_row]]]),
+            actions=self._actions[valid],
+            log_probs=self._log_probs[valid],
+            rewards=self._rewards[valid],
+            returns=self._returns[valid],
+            last_observations=np.concatenate([*last, final[bootstrap[final_row]]]),
             stats=self.stats,
         )
-        if not (kept := live[self._decided]).all():
+        if not (kept := valid[self._decided]).all():
             if self._behaviour.remote:
                 segment.kept = kept
             else:
                 segment.observations = segment.observations[kept]
         if self._teacher_probs:
-            segment.has_teacher = np.isin(live.nonzero()[0], list(self._teacher_probs))
+            segment.has_teacher = np.isin(valid.nonzero()[0], list(self._teacher_probs))
             # A match that broke has lost steps that teachers were asked about.
-            rows = [
-                teacher_probs[live[row, seats]]
-                for row, (seats, teacher_probs) in self._teacher_probs.items()
-            ]
+            asked = self._teacher_probs.items()
+            rows = [probs[valid[row, seats]] for row, (seats, probs) in asked]
             segment.teacher_probs = np.concatenate(rows)
         if self._behaviour.keeps_states:
-            segment.states, segment.last_states = np.stack(self._states), self._last_states(cut)
+            segment.states, segment.last_states = (
+                np.stack(self._states),
+                self._last_states(bootstrap),
+            )
         self._begin()
         return segment
 
-    def _last_states(self, cut: Flags) -> Floats:
-        final_row, final = self._row - 1, self._behaviour.game.states(self._matches)
+    def _state(self) -> Floats:
+        game = self._behaviour.game
+        assert isinstance(game, StateGame)
+        return game.states(self._matches)
+
+    def _last_states(self, bootstrap: Flags) -> Floats:
+        final_row, final = self._row - 1, self._state()
         # A match that was cut off in the last step has been reset since.
         reset = self._truncated[final_row, :: self._width, None]
         final = np.where(reset, self._cut_states.get(final_row, final), final)
-        wanted = cut.reshape(len(cut), -1, self._width).any(axis=2)
+        wanted = bootstrap.reshape(len(bootstrap), -1, self._width).any(axis=2)
         by_row = self._cut_states | {final_row: final}
         return np.concatenate([states[wanted[row]] for row, states in by_row.items()])

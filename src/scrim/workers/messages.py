@@ -12,6 +12,7 @@ from scrim.rollouts.segment import Segment
 from scrim.storage.bundle import Bundle, prefixed
 
 PLAN, RESULTS = TypeAdapter(MatchmakingPlan), TypeAdapter(MatchResults)
+VALID_KEY = "live"  # what `Segment.valid` is called in an upload
 
 
 @dataclass(frozen=True)
@@ -59,27 +60,20 @@ class RolloutResult:
         return sum(segment.steps for segment in self.segments.values())
 
     def bundle(self) -> Bundle:
-        notes: dict[str, Any] = {}
+        segments: dict[str, Any] = {}
         arrays: dict[str, Array] = {}
         for name, segment in self.segments.items():
-            notes[name] = {"version": segment.version, "stats": asdict(segment.stats)}
-            arrays |= prefixed(name, segment.arrays())
-        return Bundle(
-            {"mode": self.mode, "segments": notes, "news": RESULTS.dump_python(self.results)},
-            arrays,
-        )
+            segments[name] = {"version": segment.version, "stats": asdict(segment.stats)}
+            own = {VALID_KEY if k == "valid" else k: a for k, a in segment.arrays().items()}
+            arrays |= prefixed(name, own)
+        results = RESULTS.dump_python(self.results)
+        return Bundle({"mode": self.mode, "segments": segments, "news": results}, arrays)
 
     @classmethod
     def decode(cls, data: bytes) -> "RolloutResult":
-        bundle = Bundle.decode(data)
-        segments = {
-            name: Segment(
-                metadata["version"],
-                stats=MetricsAccumulator(**metadata["stats"]),
-                **bundle.under(name),
-            )
-            for name, metadata in bundle.metadata["segments"].items()
-        }
-        return cls(
-            bundle.metadata["mode"], segments, RESULTS.validate_python(bundle.metadata["news"])
-        )
+        bundle, segments = Bundle.decode(data), {}
+        for name, own in bundle.metadata["segments"].items():
+            arrays, stats = bundle.under(name), MetricsAccumulator(**own["stats"])
+            segments[name] = Segment(own["version"], arrays.pop(VALID_KEY), stats=stats, **arrays)
+        results = RESULTS.validate_python(bundle.metadata["news"])
+        return cls(bundle.metadata["mode"], segments, results)

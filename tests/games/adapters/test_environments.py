@@ -37,7 +37,7 @@ def test_agents_that_come_and_go_keep_their_own_steps():
     who, age, _ = segment.observations.T
     assert np.bincount(who.astype(int)).tolist() == [4 * life for life in (3, 5, 7, 2)]
     assert segment.rewards.tolist() == (10 * who + age + 1).tolist()
-    ended, cut = segment.terminated[segment.live], segment.cut[segment.live]
+    ended, cut = segment.terminated[segment.valid], segment.bootstrap[segment.valid]
     assert set(zip(who[ended], age[ended], strict=True)) == {(0, 2), (1, 4)}
     assert set(zip(who[cut], age[cut], strict=True)) == {(2, 6), (3, 1)}
     assert segment.last_observations.tolist() == (segment.observations[cut] + [0, 1, 1]).tolist()

@@ -78,7 +78,7 @@ def test_a_reward_equals_the_stock_one_run_inside_the_same_matches(ours):
             seats = np.ones((12, 4), bool)
             rewards.append(
                 [
-                    reward_manager.review(seats, None, 0, MetricsAccumulator())
+                    reward_manager.compute(seats, None, 0, MetricsAccumulator())
                     for reward_manager in coaches
                 ]
             )

@@ -107,7 +107,7 @@ def same_episode(game, matches, env, rng):
         game.control(matches, seats, actions)
         matches.step(game.tick_skip)
         dones = matches.check_done()
-        ours = reward_manager.review(
+        ours = reward_manager.compute(
             np.ones((1, len(seats)), bool), dones, 0, MetricsAccumulator()
         )[0]
         step = env.step(dict(zip(observations, actions[:, None], strict=True)))

@@ -100,23 +100,23 @@ def test_sharing(teams, team_spirit, zero_sum, shared):
     assert [4, 0, 1, 1] @ sharing_matrix(np.array(teams), team_spirit, zero_sum) == approx(shared)
 
 
-def review(steps=0, **settings):
+def rewards_of(steps=0, **settings):
     state, after = blue_scores_with_a_touch()
     reward_manager, stats = (
         RocketRewardManager(RocketSettings(**settings), state),
         MetricsAccumulator(),
     )
     state.data[:] = after.data
-    return reward_manager.review(np.ones((1, 2), bool), None, steps, stats)[0], stats.summary()
+    return reward_manager.compute(np.ones((1, 2), bool), None, steps, stats)[0], stats.summary()
 
 
 def test_terms_are_logged_before_the_zero_sum_step():
-    rewards, logged = review(rewards={"touch": 3}, zero_sum=1)
+    rewards, logged = rewards_of(rewards={"touch": 3}, zero_sum=1)
     assert rewards == approx([3, -3])
     assert logged["reward/touch"] == 1.5
 
 
 @pytest.mark.parametrize(("steps", "weight"), [(0, 1), (150, 0.5), (10**9, 0)])
 def test_a_weight_follows_its_schedule(steps, weight):
-    rewards, _ = review(steps, rewards={"touch": [[100, 1], [200, 0]]})
+    rewards, _ = rewards_of(steps, rewards={"touch": [[100, 1], [200, 0]]})
     assert rewards == approx([weight, 0])

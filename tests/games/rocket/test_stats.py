@@ -40,7 +40,7 @@ def episode(seats, goal=1, **settings):
         state.cars.contacts[0, 0], state.cars.demolitions[0, 0] = contacts, last
         state.goal = goal * last
         dones = Dones(ONE & (last and goal != 0), ONE & (last and goal == 0), ~ONE, None)
-        reward_manager.review(seats, dones, 0, stats)
+        reward_manager.compute(seats, dones, 0, stats)
     return figures_of(stats)
 
 
@@ -100,7 +100,7 @@ def test_shots_and_saves_in_real_physics(engine, ball, velocity, car, yaw, shots
     reward_manager = RocketRewardManager(RocketSettings(**settings), matches.state)
     for _ in range(9):
         matches.step(8)
-        reward_manager.review(BLUE, matches.check_done(), 0, stats)
+        reward_manager.compute(BLUE, matches.check_done(), 0, stats)
     metrics = figures_of(stats)
     assert metrics["touch_rate"] > 0
     assert (metrics["shots"], metrics["saves"]) == (shots, saves)

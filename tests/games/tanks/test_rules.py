@@ -117,9 +117,9 @@ def test_300_decisions_are_a_draw_and_a_cut_off():
 def test_rewards(changes, expected):
     matches, stats, seats = duel((0, 0), (5, 0)), MetricsAccumulator(), np.array([[True, False]])
     reward_manager = tanks(**changes).reward_manager(matches)
-    first = reward_manager.review(seats, play(matches, RIGHT), 0, stats)
+    first = reward_manager.compute(seats, play(matches, RIGHT), 0, stats)
     assert first[0] == pytest.approx([changes.get("time_reward", -0.003)] * 2)
-    assert reward_manager.review(seats, play(matches, RIGHT), 0, stats)[0] == pytest.approx(
+    assert reward_manager.compute(seats, play(matches, RIGHT), 0, stats)[0] == pytest.approx(
         expected
     )
     metrics = stats.summary()
@@ -133,6 +133,6 @@ def test_a_draw_is_worth_only_its_time():
     rewards = (
         tanks()
         .reward_manager(matches)
-        .review(np.ones((1, 2), bool), dones, 0, MetricsAccumulator())
+        .compute(np.ones((1, 2), bool), dones, 0, MetricsAccumulator())
     )
     assert rewards[0] == pytest.approx([-0.003, -0.003])

@@ -112,7 +112,7 @@ def test_the_communitys_bots_play_and_teach_alike_through_a_narrow_lane(tmp_path
     settings |= {"ppo.teachers": {nexto: 0.1}, "ppo.device": device}
     segments = compare(tmp_path, "starter", settings, lane_bytes=20_000)
     assert segments[0].teacher_probs.shape[1] == 90
-    assert not segments[0].live.all()
+    assert not segments[0].valid.all()
 
 
 def test_a_broken_match_leaves_the_observations_on_the_device_too(tmp_path, monkeypatch):

@@ -66,26 +66,26 @@ def open_learner(run):
 def test_states_give_the_same_training_data_as_observations(open_learner, options):
     remote = open_learner(states=True, **options)
     for _ in range(9):
-        report = remote.play()
-        rebuilt = remote.reader.validator.validate(pack(report))
+        result = remote.play()
+        rebuilt = remote.reader.validator.validate(pack(result))
         assert rebuilt.results.episodes == [
-            type(e)(e.mode, list(e.lineup), e.score) for e in report.results.episodes
+            type(e)(e.mode, list(e.lineup), e.score) for e in result.results.episodes
         ]
-        for name, segment in report.segments.items():
+        for name, segment in result.segments.items():
             assert (rebuilt.segments[name].teacher_probs is None) == ("ppo.teachers" not in options)
             for key, array in rebuilt.segments[name].arrays().items():
                 np.testing.assert_array_equal(array, getattr(segment, key), strict=True)
 
 
 def test_both_forms_are_compressed_and_states_most(open_learner):
-    report = open_learner(states=True).play()
-    as_states, report.segments["bot"].states = len(pack(report)), None
-    assert as_states < len(pack(report)) < len(report.bundle().encode())
+    result = open_learner(states=True).play()
+    as_states, result.segments["bot"].states = len(pack(result)), None
+    assert as_states < len(pack(result)) < len(result.bundle().encode())
 
 
 def spoil(name, change):
-    def apply(report):
-        segment = report.segments["bot"]
+    def apply(result):
+        segment = result.segments["bot"]
         setattr(segment, name, change(getattr(segment, name)))
 
     return apply
@@ -102,10 +102,10 @@ def spoil(name, change):
         (spoil("actions", lambda a: a - 1 - a.min()), "action out of range"),
         (spoil("log_probs", lambda a: a - 0.5), "not played by this policy"),
         (spoil("version", lambda version: 7), "never sent"),
-        (lambda report: report.segments["bot"].stats.count("steps", 1), "unknown statistic"),
-        (lambda report: setattr(report, "mode", "4v4"), "unknown mode"),
+        (lambda result: result.segments["bot"].stats.count("steps", 1), "unknown statistic"),
+        (lambda result: setattr(result, "mode", "4v4"), "unknown mode"),
         (
-            lambda report: report.results.results.append(
+            lambda result: result.results.results.append(
                 Result("1v1", ("a", "b"), (False, False), (-1, 0))
             ),
             "impossible results",
@@ -114,8 +114,8 @@ def spoil(name, change):
 )
 def test_a_bad_upload_is_refused_and_counted_against_its_worker(open_learner, change, fault):
     remote = open_learner()
-    change(report := remote.play())
-    row = remote.send(pack(report))
+    change(result := remote.play())
+    row = remote.send(pack(result))
     assert row["refused"] == 1
     assert fault in row["last_refusal"]
     assert remote.queue.take(0) is None
@@ -130,11 +130,11 @@ def test_size_is_checked_before_and_after_decompression(open_learner):
 
 def test_a_duplicate_is_trained_on_once_and_an_earlier_launchs_never(open_learner):
     remote = open_learner()
-    report = remote.play()
+    result = remote.play()
     remote.send(pack(remote.play()), launch=b"launch 0")
-    assert remote.send(pack(report))["refused"] == 0
-    assert remote.send(pack(report), "bob")["last_refusal"] == "a duplicate"
-    assert remote.queue.take(0).credits == {"ann": report.steps}
+    assert remote.send(pack(result))["refused"] == 0
+    assert remote.send(pack(result), "bob")["last_refusal"] == "a duplicate"
+    assert remote.queue.take(0).credits == {"ann": result.steps}
     assert remote.queue.take(0) is None
 
 
@@ -232,7 +232,7 @@ def test_whatever_an_honest_worker_sends_is_accepted(open_learner):
     name = "a_long_name_" * 8
     Path("mine.py").write_text(f"def {name}(state): return state.touched + 1e4")
     learner = open_learner(**{f"game.rewards.mine:{name}": 1000})
-    report = learner.play()
-    assert f"outlier/mine:{name}" in report.segments["bot"].stats.samples
-    report.results.results += [Result("1v1", ("a", "b"), (False, False), (1, 0))] * MOST_RESULTS
-    assert learner.send(pack(report))["refused"] == 0
+    result = learner.play()
+    assert f"outlier/mine:{name}" in result.segments["bot"].stats.samples
+    result.results.results += [Result("1v1", ("a", "b"), (False, False), (1, 0))] * MOST_RESULTS
+    assert learner.send(pack(result))["refused"] == 0

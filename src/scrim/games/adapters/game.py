@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -86,15 +86,6 @@ class AdapterGame:
     def observe(self, matches: AdapterMatches, which: Flags | None = None) -> Floats:
         seen = matches.observations if which is None else matches.observations[which]
         return seen.reshape(-1, seen.shape[-1])
-
-    def state_size(self, mode: str) -> int:
-        return 0
-
-    def states(self, matches: AdapterMatches) -> NoReturn:
-        raise UserError(self.why_not_states)
-
-    def observe_states(self, mode: str, states: Floats) -> NoReturn:
-        raise UserError(self.why_not_states)
 
     def control(self, matches: AdapterMatches, seats: Ints, actions: Array) -> None:
         chosen = actions.clip(-1, 1) if self.actions.floats else actions

@@ -120,7 +120,7 @@ class AdapterRewardManager:
         self._played = np.zeros(matches.rewards.shape, bool)
         self._guard = RewardGuard()
 
-    def review(
+    def compute(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
     ) -> Floats:
         matches = self._matches
@@ -135,5 +135,5 @@ class AdapterRewardManager:
             stats.add("game/episode_steps", matches.age[episodes].sum(), np.count_nonzero(episodes))
         return matches.rewards
 
-    def restart(self, which: Flags) -> None:
+    def reset(self, which: Flags) -> None:
         self._played[which] = False

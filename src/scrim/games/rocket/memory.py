@@ -45,7 +45,7 @@ class Memory:
             result[phases == phase] = own[phases == phase]
         return result[which]
 
-    def restart(self, which: Flags) -> None:
+    def reset(self, which: Flags) -> None:
         self._advanced = None
         for observer in self._observers.values():
             observer.reset(self._state, which)

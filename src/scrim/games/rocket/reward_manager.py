@@ -32,9 +32,9 @@ class RocketRewardManager:
         require_usable_weights(settings.rewards)
         self._guard = RewardGuard(largest_weight(settings.rewards))
         self._schedule(0)
-        self.restart(np.ones(len(state), bool))
+        self.reset(np.ones(len(state), bool))
 
-    def review(
+    def compute(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
     ) -> Floats:
         if steps != self._steps:
@@ -52,16 +52,16 @@ class RocketRewardManager:
         self._guard.check(total, terms, stats)
         record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
-            self._statistics.review(stats, state, seats, dones)
+            self._statistics.record(stats, state, seats, dones)
         for part in self._own_statistics:
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
         self._previous.data[:] = self._state.data
         return total @ self._sharing
 
-    def restart(self, which: Flags) -> None:
+    def reset(self, which: Flags) -> None:
         self._previous.data[which] = self._state.data[which]
         if self._statistics:
-            self._statistics.restart(which)
+            self._statistics.reset(which)
         for part in [*self._terms, *self._own_statistics]:
             if part.remembers:
                 part.reset(self._state.read_only(), which)

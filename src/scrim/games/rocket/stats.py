@@ -31,7 +31,7 @@ class Statistics:
         self._shots, self._saves = np.zeros((2, len(state), len(state.teams)), np.int64)
         self._shooting = np.zeros_like(self._shots, bool)
 
-    def review(
+    def record(
         self, stats: MetricsAccumulator, state: State, seats: Flags, dones: Dones | None
     ) -> None:
         _per_step(stats, state, seats)
@@ -48,7 +48,7 @@ class Statistics:
         if dones is not None and dones.over.any():
             self._per_episode(stats, state, seats & dones.over[:, None])
 
-    def restart(self, which: Flags) -> None:
+    def reset(self, which: Flags) -> None:
         self._shots[which] = self._saves[which] = self._shooting[which] = 0
 
     def _per_episode(self, stats: MetricsAccumulator, state: State, seats: Flags) -> None:

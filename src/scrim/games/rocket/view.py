@@ -49,11 +49,11 @@ class View:
         return memory.look(live._clock, self.state, which)
 
     def changed(self, restarted: Flags | None = None) -> None:
-        """Takes note that the state has changed, and that these matches began anew."""
+        """Called when the state has changed, with any matches that began anew."""
         self._observed.clear()
         if restarted is not None:
             for memory in self._memories.values():
-                memory.restart(restarted)
+                memory.reset(restarted)
 
     def _advance_memories(self) -> list[int]:
         """For the decisions that nobody asked about. Gives the ticks until each one's next."""

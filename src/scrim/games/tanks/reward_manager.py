@@ -16,7 +16,7 @@ class TankRewardManager:
         self._matches = matches
         self._returns = np.zeros((matches.count, 2), np.float32)
 
-    def review(
+    def compute(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
     ) -> Floats:
         settings, dead = self._settings, self._matches.dead
@@ -44,5 +44,5 @@ class TankRewardManager:
                 stats.add(f"game/{name}", (values * over).sum(), np.count_nonzero(over))
         return rewards
 
-    def restart(self, which: Flags) -> None:
+    def reset(self, which: Flags) -> None:
         self._returns[which] = 0

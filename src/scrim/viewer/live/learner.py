@@ -52,14 +52,14 @@ class SeatedLearner(SeatedPlayer):
         self._buffer.observe()
         self._buffer.decide(np.isin(np.arange(len(matches.teams)), seats)[None])()
 
-    def review(self, matches: Matches, dones: Dones | None, steps: int) -> None:
-        super().review(matches, dones, steps)
+    def after_step(self, matches: Matches, dones: Dones | None, steps: int) -> None:
+        super().after_step(matches, dones, steps)
         self._buffer.record(dones, steps)
         self._decisions += 1
 
-    def restart(self, which: Flags) -> None:
-        super().restart(which)
-        self._buffer.restart(which)
+    def after_reset(self, which: Flags) -> None:
+        super().after_reset(which)
+        self._buffer.reset(which)
 
     def _begin_segment(self) -> None:
         """A segment is played by one version throughout."""
@@ -72,7 +72,7 @@ class SeatedLearner(SeatedPlayer):
 
     def _send(self) -> None:
         """It takes no credit: a person cannot wait for one, and makes too few steps to matter."""
-        segment = self._buffer.cut()
+        segment = self._buffer.take_segment()
         segment.stats.count(f"mode_steps/{self._mode}", segment.steps)
         if self._client.uploader.reserve(timeout=0):
             self._client.send(

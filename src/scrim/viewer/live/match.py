@@ -66,7 +66,7 @@ class LiveMatch:
         steps = next((p.steps for p in self.players if p.steps is not None), 0)
         for seated in self.players:
             if over or self._tick % seated.game.tick_skip == 0:
-                seated.review(matches, dones, steps if seated.steps is None else seated.steps)
+                seated.after_step(matches, dones, steps if seated.steps is None else seated.steps)
         if dones and over:
             self._announce(dones)
         if self.rlviser:
@@ -109,7 +109,7 @@ class LiveMatch:
         self.matches.reset(ONLY_MATCH, 0)
         self._tick, self._call = 0, ""
         for seated in self.players:
-            seated.restart(ONLY_MATCH)
+            seated.after_reset(ONLY_MATCH)
 
 
 def _result(points: list[int], verb: str) -> str:

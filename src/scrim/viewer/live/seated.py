@@ -45,14 +45,14 @@ class SeatedPlayer:
                 seen |= self.inspector.inspect(self.game.observe(matches)[seat], self._renderer)
             self.insights[seat] = self.insights.get(seat, {}) | seen
 
-    def review(self, matches: Matches, dones: Dones | None, steps: int) -> None:
+    def after_step(self, matches: Matches, dones: Dones | None, steps: int) -> None:
         """Called after each of its game's steps, and when an episode is over.
 
         `steps` says where schedules stand.
         """
         for seat, reward_manager in self._reward_managers.items():
             alone = np.arange(len(matches.teams))[None] == seat
-            reward_manager.review(alone, dones, steps, stats := MetricsAccumulator())
+            reward_manager.compute(alone, dones, steps, stats := MetricsAccumulator())
             rewards = []
             for key, (amount, _) in stats.sums.items():
                 if key.startswith(REWARD):
@@ -60,7 +60,7 @@ class SeatedPlayer:
                     rewards.append((key.removeprefix(REWARD), amount, self._totals[seat, key]))
             self.insights[seat] = self.insights.get(seat, {}) | {"rewards": rewards}
 
-    def restart(self, which: Flags) -> None:
+    def after_reset(self, which: Flags) -> None:
         self._totals.clear()
         for reward_manager in self._reward_managers.values():
-            reward_manager.restart(which)
+            reward_manager.reset(which)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scrim.arrays import Array
 from scrim.config.schema import Config
+from scrim.games.protocol import StateGame
 from scrim.games.reward_guard import largest_weight
 from scrim.games.spaces import ActionSpace
 from scrim.league.evaluation import MOST_RESULTS
@@ -20,7 +21,7 @@ from scrim.rollouts.collector import segment_lengths
 from scrim.rollouts.segment import Segment, bootstrap_steps
 from scrim.rollouts.states import rebuild_observations
 from scrim.storage.bundle import Bundle
-from scrim.workers.messages import RolloutRequest, RolloutResult
+from scrim.workers.messages import VALID_KEY, RolloutRequest, RolloutResult
 from scrim.workers.packing import unpack
 from scrim.workers.redis.chunks import Refused
 from scrim.workers.worker import behaviour_policies
@@ -60,7 +61,7 @@ class _Metadata(_Strict):
 
 
 class UploadValidator:
-    def __init__(self, config: Config, seats: int, report_bytes: int) -> None:
+    def __init__(self, config: Config, seats: int, result_bytes: int) -> None:
         self._seats = seats
         self._max_lag = config.remote.max_lag
         self._behaviours = behaviour_policies(config)
@@ -70,7 +71,7 @@ class UploadValidator:
         self._weights: dict[str, dict[int, dict[str, Array]]] = {
             name: {} for name in self._behaviours
         }
-        # Only a game from outside keeps its own score, in any whole numbers.
+        # Only an adapter's game keeps its own score, in any whole numbers.
         self._scores = range(-(2**63), 2**63) if config.game.name == "outside" else range(10_001)
         tables = [getattr(own.game, "rewards", {}) for own in config.each_learner().values()]
         self._largest_reward = LARGEST * max(1.0, *map(largest_weight, tables))
@@ -78,13 +79,14 @@ class UploadValidator:
         self._own_metrics = {f"{kind}/{name}" for kind in kinds for name in config.code}
         self._seen: dict[bytes, None] = {}
         self._rng = np.random.default_rng()
-        states = max(
-            math.ceil(seats / len(self._game.teams(mode))) * self._game.state_size(mode)
-            for mode in self._game.modes
-        )
+        game, states = self._game, 0
+        if isinstance(game, StateGame):
+            states = max(
+                math.ceil(seats / len(game.teams(m))) * game.state_size(m) for m in game.modes
+            )
         # Twice, since each step may be cut off and bring what it led to.
         self.most_bytes = (
-            2 * (report_bytes + 4 * states * sum(self._lengths.values())) + METADATA_BYTES
+            2 * (result_bytes + 4 * states * sum(self._lengths.values())) + METADATA_BYTES
         )
 
     def remember(self, request: RolloutRequest) -> None:
@@ -120,33 +122,36 @@ class UploadValidator:
     def _segment(self, learner: str, metadata: _Metadata, bundle: Bundle) -> Segment:
         arrays, own = bundle.under(learner), metadata.segments[learner]
         game = self._behaviours[learner].game
-        width = len(game.teams(metadata.mode))
+        mode = metadata.mode
+        width = len(game.teams(mode))
         grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
-        if "live" in arrays and arrays["live"].shape[1:] == (width,):  # one match, with a person
-            grid = (min(max(len(arrays["live"]), 1), grid[0]), width)
-        flags = {
-            key: _array(arrays, key, bool, grid) for key in ("live", "terminated", "truncated")
-        }
-        steps, cut = int(np.count_nonzero(flags["live"])), bootstrap_steps(**flags)
+        if VALID_KEY in arrays and arrays[VALID_KEY].shape[1:] == (
+            width,
+        ):  # one match, with a person
+            grid = (min(max(len(arrays[VALID_KEY]), 1), grid[0]), width)
+        valid, terminated, truncated = (
+            _array(arrays, key, bool, grid) for key in (VALID_KEY, "terminated", "truncated")
+        )
+        steps, bootstrap = int(valid.sum()), bootstrap_steps(valid, terminated, truncated)
         if "states" in arrays:
             _require(not game.why_not_states, "states, where only observations will do")
-            size, cut_matches = game.state_size(metadata.mode), cut.reshape(-1, width).any(axis=1)
+            assert isinstance(game, StateGame)
+            size, ending = game.state_size(mode), bootstrap.reshape(-1, width).any(axis=1)
             states = _array(arrays, "states", np.float32, (grid[0], grid[1] // width, size))
-            last = _array(arrays, "last_states", np.float32, (cut_matches.sum(), size))
+            last = _array(arrays, "last_states", np.float32, (ending.sum(), size))
             with np.errstate(all="ignore"):
-                arrays |= rebuild_observations(
-                    game, metadata.mode, states, last, flags["live"], cut
-                )
+                arrays |= rebuild_observations(game, mode, states, last, valid, bootstrap)
         space = game.observation_space
-        forms: dict[str, tuple[Any, tuple[int, ...]]] = {
+        expected: dict[str, tuple[Any, tuple[int, ...]]] = {
             **dict.fromkeys(("log_probs", "rewards", "returns"), (np.float32, (steps,))),
             "observations": (space.dtype, (steps, space.size)),
-            "last_observations": (space.dtype, (int(cut.sum()), space.size)),
+            "last_observations": (space.dtype, (int(bootstrap.sum()), space.size)),
             "actions": (game.actions.dtype, (steps, *game.actions.shape)),
         }
         limits = dict.fromkeys(("rewards", "returns"), self._largest_reward)
         values = {
-            key: _array(arrays, key, *form, limits.get(key, LARGEST)) for key, form in forms.items()
+            key: _array(arrays, key, *kind, limits.get(key, LARGEST))
+            for key, kind in expected.items()
         }
         _require(game.actions.allows(values["actions"]), "an action out of range")
         if "has_teacher" in arrays and self._taught[learner]:
@@ -155,7 +160,7 @@ class UploadValidator:
         _require(len(names) <= MOST_METRICS, "too many statistics")
         _require(all(map(METRIC_NAME.fullmatch, names)), "an unknown statistic")
         stats = MetricsAccumulator(**dict(own.stats))
-        segment = Segment(own.version, stats=stats, **flags, **values)
+        segment = Segment(own.version, valid, terminated, truncated, stats=stats, **values)
         self._check_policy(learner, segment)
         return segment
 
