@@ -37,20 +37,21 @@ def test_the_running_elo_outlasts_a_resume(run):
     assert metrics(run)[-1]["elo/1v1"] > 1450
 
 
-def test_workers_rate_the_pool_beside_a_yardstick(run, cli, launch):
+def test_workers_rate_the_pool_beside_a_yardstick(run, cli, launch, shared):
     settings = {"league.evaluation_share": 0.9, "league.pool_every": 10**6, "workers.count": 1}
+    settings["league.yardsticks"] = [f"necto:{shared}/opponents/necto.safetensors"]
     learner = launch("train", "--out", run, *flags(settings))
     results = run / "pool" / "results.jsonl"
-    wait_for(lambda: results.exists() and results.read_text().count("chaser") >= 4)
+    wait_for(lambda: results.exists() and results.read_text().count("necto") >= 4)
     learner.terminate()
     assert learner.wait(60) == 0
     rated = {(row["player"], row["greedy"]): row for row in rows(cli, run)}
-    assert rated.keys() == {("bot-0", False), ("bot-0", True), ("chaser", False)}
-    assert rated["chaser", False]["rating"] > rated["bot-0", False]["rating"] == 0
-    assert "versus/chaser" not in (run / "metrics.jsonl").read_text()
+    assert rated.keys() == {("bot-0", False), ("bot-0", True), ("necto", False)}
+    assert rated["necto", False]["rating"] > rated["bot-0", False]["rating"] == 0
+    assert "versus/necto" not in (run / "metrics.jsonl").read_text()
     assert cli("ratings", run, "--plot", "r.png").out.splitlines()[1].split()[:2] == [
         "1v1",
-        "chaser",
+        "necto",
     ]
     assert Path("r.png").read_bytes().startswith(b"\x89PNG")
     (run / "pool" / "standings.safetensors").write_bytes(b"damaged")

@@ -74,7 +74,7 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
     page.get_by_role("checkbox", name="blue").uncheck()
     page.get_by_role("checkbox", name="orange").uncheck()
     expect(canvas).to_have_attribute("aria-label", "Value loss: 12 points of solo")
-    page.get_by_label("Smooth").collect("0")
+    page.get_by_label("Smooth").fill("0")
     newest = float(chart(page, "value_loss").locator("output").inner_text())
     assert newest == pytest.approx(lines[-1]["value_loss"], rel=0.01)
 
@@ -89,7 +89,7 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
 
     page.get_by_role("button", name="Time").click()
     wait_for(lambda: canvas.hover() or "steps" not in page.locator("#tip").inner_text())
-    page.get_by_label("Find a chart").collect("Reward/ touch")
+    page.get_by_label("Find a chart").fill("Reward/ touch")
     expect(page.locator(".chart button")).to_have_text(["Aerial touch", "Touch strength"])
 
 
