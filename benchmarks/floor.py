@@ -65,14 +65,14 @@ def products(_: int) -> float:
 
 def _mkl(rows: int, inputs: int, outputs: int, first: bool) -> Callable[[], None]:
     x, y, weight = torch.rand(rows, inputs), torch.rand(rows, outputs), torch.rand(outputs, inputs)
-    x_slope, weight_slope = torch.empty_like(x), torch.empty_like(weight)
+    x_gradient, weight_gradient = torch.empty_like(x), torch.empty_like(weight)
 
     def multiply() -> None:
         torch.mm(x, weight.T, out=y)
         torch.mm(x, weight.T, out=y)
-        torch.mm(y.T, x, out=weight_slope)
-        if not first:  # nobody needs the slope of an observation
-            torch.mm(y, weight, out=x_slope)
+        torch.mm(y.T, x, out=weight_gradient)
+        if not first:  # nobody needs the gradient of an observation
+            torch.mm(y, weight, out=x_gradient)
 
     return multiply
 

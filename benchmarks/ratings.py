@@ -17,23 +17,18 @@ MOST_GAMES = 5000
 def games_needed(seed: int, at_random: bool, batch: int = 1) -> int:
     """Games until the rank correlation is above the goal. Each pair plays `batch` games."""
     rng = np.random.default_rng(seed)
-    skills, rating_table = rng.normal(0, SPREAD, PLAYERS), RatingTable()
+    skills, table = rng.normal(0, SPREAD, PLAYERS), RatingTable()
     skills[0] = 0
     for player in range(PLAYERS):
-        rating_table.add(Entry(str(player)))
+        table.add(Entry(str(player)))
     for games in range(0, MOST_GAMES, batch):
-        if (
-            np.corrcoef(skills.argsort().argsort(), rating_table.mu.argsort().argsort())[0, 1]
-            > GOAL
-        ):
+        if np.corrcoef(skills.argsort().argsort(), table.mu.argsort().argsort())[0, 1] > GOAL:
             return games
         everyone = np.ones(PLAYERS, bool)
-        a, b = (
-            rng.permutation(PLAYERS)[:2] if at_random else pick_pair(rating_table, everyone, 1, rng)
-        )
+        a, b = rng.permutation(PLAYERS)[:2] if at_random else pick_pair(table, everyone, 1, rng)
         for lead in rng.normal(skills[a] - skills[b], 2**0.5 * BETA, batch):
             score = int(lead > DRAW_MARGIN), int(lead < -DRAW_MARGIN)
-            rating_table.rate(rating_table.entries[a], rating_table.entries[b], score)
+            table.rate(table.entries[a], table.entries[b], score)
     return MOST_GAMES
 
 

@@ -16,10 +16,10 @@ def require(module: str, extra: str) -> Any:
 
 
 def missing(module: str, extra: str) -> UserError:
-    advice = f'In Scrim\'s folder, run: pip install ".[{extra}]"'
+    hint = f'In Scrim\'s folder, run: pip install ".[{extra}]"'
     if extra == "rlgym" and sys.version_info >= (3, 13):
-        advice = (
+        hint = (
             "RLGym needs Python 3.11 or 3.12. In Scrim's folder, delete .venv and run: "
             "python tasks.py install rlgym"
         )
-    return UserError(f"This needs {module}, which is not installed. {advice}")
+    return UserError(f"This needs {module}, which is not installed. {hint}")

@@ -40,7 +40,7 @@ class MetricsAccumulator:
             self.sample(name, values)
 
     def summary(self) -> dict[str, float]:
-        """Every figure that had at least one case."""
+        """Every metric that had at least one case."""
         metrics = {name: total / count for name, (total, count) in self.sums.items() if count}
         for name, values in self.samples.items():
             if values:

@@ -12,8 +12,7 @@ from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.spaces import ActionSpace
 from scrim.models.actor_critic import ModelSpec
-from scrim.models.distributions import NEVER, Gaussian
-from scrim.models.probabilities import teacher_kl
+from scrim.models.distributions import NEVER, Gaussian, teacher_kl
 from scrim.models.settings import PolicySettings
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.resolve import resolve_player
@@ -58,7 +57,7 @@ def test_the_divergence_is_the_kl_for_choices_and_for_floats():
     assert teacher_kl(floats, ours, teacher_probs) == approx(expected, rel=1e-3)
 
 
-def test_advice_for_a_masked_choice_is_left_aside():
+def test_a_teachers_probability_for_a_masked_choice_is_left_aside():
     outputs, teacher_probs = torch.tensor([[0, 0, NEVER]]), torch.tensor([[0.1, 0.1, 0.8]])
     assert float(teacher_kl(ActionSpace.of(3), outputs, teacher_probs)) == approx(0, abs=1e-6)
 
@@ -101,7 +100,7 @@ def expert():
     assert accuracy("expert") > 0.95
 
 
-def test_a_student_with_another_network_learns_from_advice_and_trains_on(cli, run, expert):
+def test_a_student_with_another_network_learns_from_a_teacher_and_trains_on(cli, run, expert):
     changes = ["--set", "policy.network=attention", "--set", "policy.attention.width=8"]
     cli("distill", "expert", "--out", run, "--steps", 20_000, *changes)
     assert metrics(run)[0]["steps"] == 6144 + 512

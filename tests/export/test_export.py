@@ -130,7 +130,7 @@ def test_a_network_that_would_be_misread_is_refused(cli):
     assert not Path("file").exists()
 
 
-def test_a_run_is_exported_with_a_note_of_how_to_use_it(cli, run):
+def test_a_run_is_exported_with_metadata_on_how_to_use_it(cli, run):
     train(run, 1, {"game.tick_skip": 4})
     cli("export", run, "--to", " ONNX ", "--out", "a.onnx")
     cli("export", run, "--to", "TorchScript", "--out", "a.pt")

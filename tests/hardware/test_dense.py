@@ -28,7 +28,7 @@ def test_onednn_gives_the_outputs_and_gradients_of_pytorch(onednn_rows, shape, o
     tensors = layer(*shape, outputs=outputs)
     ours, plain = dense(*tensors, relu), linear(*tensors).relu() if relu else linear(*tensors)
     assert onednn_rows
-    for loss in (lambda y: y.sin().sum(), torch.sum):  # the second's slope is a broadcast
+    for loss in (lambda y: y.sin().sum(), torch.sum):  # the second's gradient is a broadcast
         found, wanted = (
             (y, *torch.autograd.grad(loss(y), tensors, retain_graph=True)) for y in (ours, plain)
         )

@@ -10,6 +10,7 @@ from scrim.config.schema import Config
 from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.modes import teams_of
 from scrim.league import elo
+from scrim.league.elo import Episode
 from scrim.league.evaluation import Evaluation
 from scrim.league.league import League
 from scrim.league.lineups import ACTIVE, ModeLineups
@@ -19,7 +20,6 @@ from scrim.league.plan import Fixture, MatchmakingPlan, MatchResults
 from scrim.league.rating_table import Entry, RatingTable
 from scrim.league.roles import Role
 from scrim.league.settings import LeagueSettings
-from scrim.league.training_elo import Episode
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Member, Pool
 from scrim.workers.worker import WorkerConfig
@@ -93,21 +93,21 @@ def test_the_running_elo_finds_the_right_rivals(tmp_path, kind, mean):
     assert members.std() < 2.9  # 3.2 if drawn evenly
 
 
-def test_a_briefing_does_not_grow_with_the_pool(tmp_path):
+def test_a_plan_does_not_grow_with_the_pool(tmp_path):
     assert len(league_of(tmp_path, 200).plan().members) <= 32
 
 
 def test_evaluation_goes_to_the_uncertain_and_to_fair_opponents_then_to_anyone():
-    rating_table, rng, present = (
+    table, rng, present = (
         RatingTable(),
         np.random.default_rng(0),
         np.array([1, 1, 1, 1, 0], bool),
     )
     for name in "abcde":
-        rating_table.add(Entry(name))
-    rating_table.mu[:], rating_table.sigma[:] = [0, 30, 31, 60, 30], [1, 5, 1, 1, 8]
-    assert Counter(pick_pair(rating_table, present, 2, rng) for _ in range(100))[1, 2] > 95
-    assert len({pick_pair(rating_table, present, 5, rng) for _ in range(200)}) == 12
+        table.add(Entry(name))
+    table.mu[:], table.sigma[:] = [0, 30, 31, 60, 30], [1, 5, 1, 1, 8]
+    assert Counter(pick_pair(table, present, 2, rng) for _ in range(100))[1, 2] > 95
+    assert len({pick_pair(table, present, 5, rng) for _ in range(200)}) == 12
 
 
 def lineups(mode="1v1", roles=None, opponents=None, points=None, **settings):
@@ -171,7 +171,7 @@ def test_learners_keep_to_their_sides_and_an_exploiter_to_its_target():
     assert drawn == {("b", "o"), ("b", "bot-"), ("bot-", "o"), ("b", "x")}
 
 
-def roster_of(folder, count):
+def cache_of(folder, count):
     pool, game = Pool(folder), open_game(DEFAULT_GAME)
     for number in range(count):
         pool.add_named(f"{number}", f"m{number}", Bundle({"bot": "idle"}, {}), "bot")
@@ -194,21 +194,21 @@ def roster_of(folder, count):
 
 
 def test_a_workers_cache_of_members_is_bounded(tmp_path):
-    _, opponents, loads = roster_of(tmp_path, CACHED + 1)
+    _, opponents, loads = cache_of(tmp_path, CACHED + 1)
     for number in [*range(CACHED + 1), CACHED, 0]:
         opponents.player(f"m{number}")
     assert loads == [f"m{number}" for number in [*range(CACHED + 1), 0]]
 
 
 def test_a_worker_imports_only_what_its_own_settings_name(tmp_path):
-    _, opponents, _ = roster_of(tmp_path, 2)
+    _, opponents, _ = cache_of(tmp_path, 2)
     opponents.plan.members["x"] = Member("x", None, False, spec="my_bots:x")
     with pytest.raises(UserError, match="this machine's settings lack"):
         opponents.player("x")
 
 
 def test_evaluation_keeps_to_its_share_of_the_time(tmp_path):
-    game, opponents, _ = roster_of(tmp_path, 2)
+    game, opponents, _ = cache_of(tmp_path, 2)
     spent, results = Counter(), []
     evaluation = Evaluation(game, opponents, 0.2, spent.total, np.random.default_rng(0))
     for _ in range(40):

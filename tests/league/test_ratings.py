@@ -4,68 +4,66 @@ import trueskill
 from pytest import approx
 
 from benchmarks.ratings import MOST_GAMES, games_needed
+from scrim.league.elo import Episode, TrainingElo
 from scrim.league.rating_table import FULL_SIGMA, Entry, RatingTable
 from scrim.league.ratings import Ratings, Result
-from scrim.league.training_elo import Episode, TrainingElo
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Pool
 
 A, B, C, D = map(Entry, "abcd")
 
 
-def ladder_of(*entries, **options):
-    rating_table = RatingTable(**options)
+def table_of(*entries, **options):
+    table = RatingTable(**options)
     for entry in entries:
-        rating_table.add(entry)
-    return rating_table
+        table.add(entry)
+    return table
 
 
 def test_the_update_is_trueskills():
-    rating_table, reference = ladder_of(A, B, C), trueskill.TrueSkill(mu=0, tau=0)
+    table, reference = table_of(A, B, C), trueskill.TrueSkill(mu=0, tau=0)
     b, c = reference.create_rating(), reference.create_rating()
     for score in [(3, 1), (2, 2), (0, 1), (1, 0)]:
-        rating_table.rate(B, C, score)
+        table.rate(B, C, score)
         (b,), (c,) = reference.rate([(b,), (c,)], ranks=[-goals for goals in score])
-        assert [*rating_table.mu[1:], *rating_table.sigma[1:]] == approx(
-            [b.mu, c.mu, b.sigma, c.sigma], abs=0.01
-        )
+        assert [*table.mu[1:], *table.sigma[1:]] == approx([b.mu, c.mu, b.sigma, c.sigma], abs=0.01)
 
 
 @pytest.mark.parametrize(
     ("k", "score", "gain"), [(16, (1, 0), 8), (32, (0, 4), -16), (32, (1, 1), 0)]
 )
 def test_elo(k, score, gain):
-    rating_table = ladder_of(A, B, C, k=k)
-    rating_table.rate(B, C, score)
-    assert rating_table.elo.tolist() == [1000, 1000 + gain, 1000 - gain]
+    table = table_of(A, B, C, k=k)
+    table.rate(B, C, score)
+    assert table.elo.tolist() == [1000, 1000 + gain, 1000 - gain]
 
 
 def test_the_first_is_held_at_zero_and_sigma_has_a_floor():
-    rating_table = ladder_of(A, B)
+    table = table_of(A, B)
     for game in range(400):
-        rating_table.rate(A, B, (game % 4 == 0, game % 4 != 0))
-    assert (rating_table.mu[0], rating_table.sigma[1]) == (0, 1)
-    assert rating_table.mu[1] == approx(4, abs=1)  # the lead that wins three games in four
+        table.rate(A, B, (game % 4 == 0, game % 4 != 0))
+    assert (table.mu[0], table.sigma[1]) == (0, 1)
+    assert table.mu[1] == approx(4, abs=1)  # the lead that wins three games in four
 
 
 def test_a_member_starts_at_its_parents_rating_with_full_sigma():
-    rating_table = ladder_of(A, B)
-    rating_table.add(C, parent=B)
-    rating_table.rate(B, A, (1, 0))
-    rating_table.add(D, parent=C)
-    assert rating_table.mu[1] > 0
-    assert rating_table.mu[2:].tolist() == [rating_table.mu[1]] * 2
-    assert rating_table.sigma[2:].tolist() == [FULL_SIGMA] * 2
+    table = table_of(A, B)
+    table.add(C, parent=B)
+    table.rate(B, A, (1, 0))
+    table.add(D, parent=C)
+    assert table.mu[1] > 0
+    assert table.mu[2:].tolist() == [table.mu[1]] * 2
+    assert table.sigma[2:].tolist() == [FULL_SIGMA] * 2
 
 
 def test_a_player_in_several_seats_gets_one_update():
-    form = TrainingElo()
+    running = TrainingElo()
     for name in "abc":
-        form.add(name)
-    form.record(Episode("3v3", "aaabbb", (1, 0)), [0, 0, 0, 1, 1, 1])
-    assert form.points.tolist() == approx([1008, 992, 1000])
-    form.record(Episode("2v2", "cacb", (0, 1)), [0, 0, 1, 1])
-    assert form["c"] == 1000  # it was on both sides
+        running.add(name)
+    running.record(Episode("3v3", "aaabbb", (1, 0)), [0, 0, 0, 1, 1, 1])
+    assert running.points.tolist() == approx([1008, 992, 1000])
+    running.record(Episode("2v2", "cacb", (0, 1)), [0, 0, 1, 1])
+    assert running["c"] == 1000  # it was on both sides
 
 
 def test_ratings_follow_from_the_results_alone(tmp_path):

@@ -64,15 +64,15 @@ def test_it_learns_which_half_a_spot_is_in():
 def test_every_pixel_of_any_image_counts(shape):
     actor, _ = model_spec({"observation": shape}).networks(seed=0)
     images = 255 * torch.rand(16, int(np.prod(shape)), generator=torch.Generator().manual_seed(0))
-    (slopes,) = torch.autograd.grad(actor(images.requires_grad_()).sum(), images)
-    assert (slopes != 0).any(dim=0).all()
+    (gradients,) = torch.autograd.grad(actor(images.requires_grad_()).sum(), images)
+    assert (gradients != 0).any(dim=0).all()
 
 
 def test_several_images_and_a_vector_all_reach_the_output():
     plan = model_spec({"map": (8, 8, 1), "fuel": (2,), "view": (4, 6, 3)}, pixels=False)
     inputs = torch.ones(1, plan.observation_space.size, requires_grad=True)
-    (slopes,) = torch.autograd.grad(plan.networks(seed=0)[0](inputs).sum(), inputs)
-    assert all(part.any() for part in plan.observation_space.split(slopes).values())
+    (gradients,) = torch.autograd.grad(plan.networks(seed=0)[0](inputs).sum(), inputs)
+    assert all(part.any() for part in plan.observation_space.split(gradients).values())
 
 
 def test_it_refuses_an_observation_with_no_image():

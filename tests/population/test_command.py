@@ -82,12 +82,12 @@ def test_saved_settings_serve_a_resume_and_a_change_reaches_mutated_members(evol
 
 
 def test_disk_use_is_bounded_and_spares_milestones_and_what_is_not_ours(evolve, run):
-    keeping = ["population.keep_replaced=1", "checkpoints.keep=2"]
-    keeping += ["population.threshold=0.5", "population.temperature=1"]
-    keeping += ["checkpoints.milestone_steps=1500"]
-    evolve(0, *keeping)
+    settings = ["population.keep_replaced=1", "checkpoints.keep=2"]
+    settings += ["population.threshold=0.5", "population.temperature=1"]
+    settings += ["checkpoints.milestone_steps=1500"]
+    evolve(0, *settings)
     (notes := run / "members" / "dunce" / "notes.txt").write_text("mine")
-    lineage = evolve(6, *keeping).report["lineage"]
+    lineage = evolve(6, *settings).report["lineage"]
     assert len(lineage) > 5
     assert len(list(run.glob("members/*/policy.safetensors"))) == 3 + 1
     saves = [path.name for path in run.glob("members/*/checkpoints/*")]

@@ -40,7 +40,7 @@ def test_terminal_codes_are_spelled_out():
     assert printable("é\x1b[2J\rx") == "é\\x1b[2J\\rx"
 
 
-def test_tallies_merge_exactly():
+def test_metrics_merge_exactly():
     a, b = MetricsAccumulator(), MetricsAccumulator()
     a.add("speed", 10, 1)
     b.add("speed", 20, 9)

@@ -66,7 +66,7 @@ def launches(folder):
         yield run, {r.metric.glob_name: r.metric.step_metric for r in found}, rows
 
 
-def test_every_sink_goes_on_after_a_return_to_an_older_checkpoint(run):
+def test_every_logger_goes_on_after_a_return_to_an_older_checkpoint(run):
     train(run, 4, BOTH | {"checkpoints.every_seconds": 0})
     before = metrics(run)
     for path in checkpoints(run)[-3:]:
@@ -97,7 +97,7 @@ def test_each_learner_has_its_own_charts(run):
     assert len(ids) == 2
 
 
-def test_a_sink_that_fails_is_named_and_training_goes_on(cli, run):
+def test_a_logger_that_fails_is_named_and_training_goes_on(cli, run):
     run.mkdir()
     (run / "tensorboard").write_text("a file where its folder should be")
     (run / "wandb.json").write_text("{")
@@ -107,15 +107,15 @@ def test_a_sink_that_fails_is_named_and_training_goes_on(cli, run):
     assert "wandb.json is damaged" in out
 
 
-def test_a_sink_that_hangs_holds_up_neither_training_nor_its_end(run, monkeypatch, capsys):
+def test_a_logger_that_hangs_holds_up_neither_training_nor_its_end(run, monkeypatch, capsys):
     monkeypatch.setattr(relay, "CLOSE_SECONDS", 0.1)
     monkeypatch.setattr(relay, "BACKLOG", 2)
-    sinks, start = [], relay.Relay.__init__
+    loggers, start = [], relay.Relay.__init__
 
     def start_frozen(self, *arguments):
         start(self, *arguments)
-        sinks.append(psutil.Process(self._process.pid))
-        sinks[0].suspend()
+        loggers.append(psutil.Process(self._process.pid))
+        loggers[0].suspend()
 
     monkeypatch.setattr(relay.Relay, "__init__", start_frozen)
     request = Request("starter", run, list((SMALL | {"metrics.tensorboard": True}).items()))
@@ -123,7 +123,7 @@ def test_a_sink_that_hangs_holds_up_neither_training_nor_its_end(run, monkeypatc
     out = capsys.readouterr().out
     assert len(metrics(run)) == 64
     assert out.count("cannot keep up") == out.count("did not finish") == 1
-    wait_for(lambda: not alive(sinks[0]))
+    wait_for(lambda: not alive(loggers[0]))
 
 
 @pytest.mark.parametrize("extra", ["tensorboard", "wandb"])
@@ -140,7 +140,7 @@ def test_a_project_that_wandb_would_refuse_is_refused_at_once(cli):
     assert "wandb_project" in cli("train", "--set", "metrics.wandb_project=a/b", code=2).err
 
 
-def test_volunteers_are_not_told_of_the_sinks():
+def test_volunteers_are_not_told_of_the_loggers():
     config = check({"metrics": {"wandb": True, "wandb_project": "private"}}, "Settings")
     assert "metrics" not in config.for_volunteers()
 

@@ -27,7 +27,7 @@ def test_one_process_gives_the_same_run_for_the_same_seed(tmp_path):
     assert not same_arrays(a, c)
 
 
-def test_each_update_logs_its_figures(run):
+def test_each_update_logs_its_metrics(run):
     train(run)
     line = metrics(run)[-1]
     assert (line["steps"], line["updates"], line["lag"], line["dropped_steps"]) == (256, 2, 0, 0)

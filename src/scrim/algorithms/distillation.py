@@ -11,7 +11,7 @@ from torch import Tensor
 
 from scrim.algorithms.optimisers import Optimiser
 from scrim.algorithms.ppo import PPO
-from scrim.models.probabilities import teacher_kl
+from scrim.models.distributions import teacher_kl
 from scrim.models.weights import trainable
 from scrim.rollouts.segment import Segment
 

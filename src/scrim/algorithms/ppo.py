@@ -23,8 +23,8 @@ from scrim.algorithms.optimisers import Optimiser
 from scrim.algorithms.reward_scale import RewardScale
 from scrim.algorithms.settings import PPOSettings
 from scrim.models.actor_critic import ActorCritic, ModelSpec
+from scrim.models.distributions import teacher_kl
 from scrim.models.normalisation import RunningMeanStd
-from scrim.models.probabilities import teacher_kl
 from scrim.models.weights import load_weights, weights_of
 from scrim.rollouts.segment import Segment
 from scrim.settings import value_at

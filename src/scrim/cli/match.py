@@ -30,15 +30,15 @@ def match(
     from scrim.players.resolve import resolve_player
 
     players = first, second = resolve_player(a), resolve_player(b)
-    match_config = MatchConfig.choose(players, mode, games, engine, temperature, starts, points)
-    with common.games_bar(match_config.games) as advance:
-        result = play_match(first, second, match_config, seed, advance)
+    config = MatchConfig.choose(players, mode, games, engine, temperature, starts, points)
+    with common.games_bar(config.games) as advance:
+        result = play_match(first, second, config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     wins, goals = result["wins"], result["goals"]
-    print(printable(f"{a} against {b}: {match_config}, {result['engine']} engine"))
-    if match_config.starts:
+    print(printable(f"{a} against {b}: {config}, {result['engine']} engine"))
+    if config.starts:
         print(f"goals  {goals[0]} - {goals[1]}, and {result['draws']} points with no goal")
     else:
         print(f"wins   {wins[0]} - {wins[1]}, {result['draws']} drawn")

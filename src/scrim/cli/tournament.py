@@ -29,15 +29,15 @@ def tournament(
 
     require_a_field([spec.strip() for spec in players])
     loaded = [resolve_player(spec) for spec in players]
-    match_config = MatchConfig.choose(loaded, mode, games, engine, temperature, starts, points)
-    with common.games_bar(match_config.games * math.comb(len(players), 2)) as advance:
-        result = play_tournament(loaded, match_config, seed, advance)
+    config = MatchConfig.choose(loaded, mode, games, engine, temperature, starts, points)
+    with common.games_bar(config.games * math.comb(len(players), 2)) as advance:
+        result = play_tournament(loaded, config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     ratings, wins = result["ratings"], result["wins"]
     order = sorted(range(len(players)), key=lambda player: -ratings[player]["rating"])
-    print(printable(f"Wins of row over column, in {match_config} a pair"))
+    print(printable(f"Wins of row over column, in {config} a pair"))
     rows = [
         {"player": f"{rank}  {loaded[a].spec}"}
         | {str(column): "-" if a == b else str(wins[a][b]) for column, b in enumerate(order, 1)}

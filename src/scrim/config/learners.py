@@ -47,5 +47,5 @@ def require_sound_learners(learners: Mapping[str, Role]) -> None:
             )
         targets = [other for other, its in learners.items() if not its.exploits]
         if role.exploits and role.exploits not in targets:
-            advice = suggestion(role.exploits, targets) if targets else "There is none."
-            raise BadKey(f"{name}.exploits", f"name a learner that is no exploiter. {advice}")
+            hint = suggestion(role.exploits, targets) if targets else "There is none."
+            raise BadKey(f"{name}.exploits", f"name a learner that is no exploiter. {hint}")

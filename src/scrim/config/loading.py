@@ -109,8 +109,8 @@ def _hint(text: str, error: str) -> str:
         r"=\s*-?\.\d": "Write a 0 before the decimal point.",
         r"=\s*[A-Za-z]": "Text needs quotes.",
     }
-    advice = next((f" {log}" for pattern, log in causes.items() if re.search(pattern, line)), "")
-    return f" The line is: {line[:200]}\n{advice.strip()}".rstrip() if line else ""
+    hint = next((f" {cause}" for pattern, cause in causes.items() if re.search(pattern, line)), "")
+    return f" The line is: {line[:200]}\n{hint.strip()}".rstrip() if line else ""
 
 
 def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:

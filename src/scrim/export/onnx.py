@@ -33,7 +33,7 @@ def _traced(network: Portable, example: Tensor, metadata: str) -> bytes:
         opset_version=OPSET,
         dynamo=False,
     )
-    return _with_note(require("onnx", "onnx").load_from_string(file.getvalue()), metadata)
+    return _with_metadata(require("onnx", "onnx").load_from_string(file.getvalue()), metadata)
 
 
 def _captured(network: Portable, example: Tensor, metadata: str) -> bytes:
@@ -52,10 +52,10 @@ def _captured(network: Portable, example: Tensor, metadata: str) -> bytes:
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # tracebacks, which name the user's folders
-    return _with_note(model, metadata)
+    return _with_metadata(model, metadata)
 
 
-def _with_note(model: Any, metadata: str) -> bytes:
+def _with_metadata(model: Any, metadata: str) -> bytes:
     model.metadata_props.add(key="scrim", value=metadata)
     return bytes(model.SerializeToString())
 

@@ -52,15 +52,13 @@ class ObservationSpace(BaseModel, frozen=True):
     def of(cls, arrays: Mapping[str, Array], lead: int) -> "ObservationSpace":
         """From arrays whose first `lead` axes are matches or seats."""
         names = sorted(arrays, key=lambda name: name == MASK)
-        observation_space = cls(
+        space = cls(
             shapes={name: arrays[name].shape[lead:] or (1,) for name in names},
             pixels=all(array.dtype == np.uint8 for array in arrays.values()),
         )
-        if not 0 < observation_space.size <= MAX_SIZE:
-            raise ValueError(
-                f"an observation has 1 to {MAX_SIZE:,} numbers, not {observation_space.size:,}"
-            )
-        return observation_space
+        if not 0 < space.size <= MAX_SIZE:
+            raise ValueError(f"an observation has 1 to {MAX_SIZE:,} numbers, not {space.size:,}")
+        return space
 
     @property
     def size(self) -> int:
@@ -192,7 +190,7 @@ class ActionSpace(BaseModel, frozen=True, extra="forbid"):
         return bool(self.floats or ((actions >= 0) & (actions < self.choices)).all())
 
 
-class Network(Protocol):
+class InferenceModel(Protocol):
     """A player's network, wherever it is computed."""
 
     def outputs(self, inputs: Array) -> Floats:

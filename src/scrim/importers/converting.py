@@ -92,7 +92,7 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]
     else:
         log("The scale of rewards starts anew: no statistics of returns were saved.")
     if found.inputs:
-        # rlgym-ppo standardises every input by the first one's figures.
+        # rlgym-ppo standardises every input by the first one's statistics.
         inputs = _statistics(found.inputs, (game.observation_space.inputs.size,))
         arrays |= prefixed("inputs", inputs)
         scaling = {"mean": inputs["mean"], "deviation": np.sqrt(inputs["variance"])}

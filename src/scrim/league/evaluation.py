@@ -17,7 +17,7 @@ GAMES = 4  # of a fixture at once: more would cost less each, and tell less each
 STARTS = {"open": 2, "kickoff": 2}
 URGENT_SHARE = 0.2  # of the time at least, until every mode has had a rated game
 SETTLED_SHARE = 0.1  # of the usual time, for the occasional pair once all ratings are certain
-MOST_RESULTS = 256  # in one report; a learner refuses more from a volunteer
+MOST_RESULTS = 256  # in one upload; a learner refuses more from a volunteer
 MOST_CREDIT = 1.0  # seconds, so that a pause is not made up for all at once
 
 

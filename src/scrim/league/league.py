@@ -7,12 +7,12 @@ from dataclasses import astuple
 import numpy as np
 
 from scrim.league import elo, matchmaking
+from scrim.league.elo import Episode, TrainingElo
 from scrim.league.matchmaking import Steering
 from scrim.league.plan import Fixture, MatchmakingPlan, MatchResults, Teaching
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings
 from scrim.league.settings import LeagueSettings
-from scrim.league.training_elo import Episode, TrainingElo
 from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle
@@ -46,13 +46,13 @@ class League:
         self._stats = defaultdict[str, MetricsAccumulator](MetricsAccumulator)
         self._copies: list[str] = []
         self._named: dict[str, Member] = {}  # by spec: those that today's settings name
-        self._copy_places = np.zeros(0, np.int64)  # in a form
-        self._present = np.zeros(0, bool)  # for each entry of a ladder: whether it may be drawn
+        self._copy_places = np.zeros(0, np.int64)  # in a TrainingElo
+        self._present = np.zeros(0, bool)  # for each rated entry: whether it may be drawn
         self._places = len(learners)
         self._spares: dict[str, bytes] = {}  # the files of the players that the settings name
-        for form in self._training_elo.values():
+        for running in self._training_elo.values():
             for name in learners:
-                form.add(name)
+                running.add(name)
         members, known = list(pool.members.values()), saved.metadata["members"] if saved else 0
         for member in members[:known]:
             self._admit(member)
@@ -71,9 +71,9 @@ class League:
             if result.mode in self._teams and self.ratings.knows(result):
                 self.ratings.record(result)
         for episode in results.episodes:
-            form = self._training_elo.get(episode.mode)
-            if form and all(name in form.index for name in episode.lineup):
-                form.record(episode, self._teams[episode.mode])
+            running = self._training_elo.get(episode.mode)
+            if running and all(name in running.index for name in episode.lineup):
+                running.record(episode, self._teams[episode.mode])
                 self._count(episode)
 
     def plan(self) -> MatchmakingPlan:
@@ -118,8 +118,8 @@ class League:
             opponents=opponents,
             decks=decks,
             elo={
-                mode: {name: round(form[name], 1) for name in [*self._learners, *rivals]}
-                for mode, form in self._training_elo.items()
+                mode: {name: round(running[name], 1) for name in [*self._learners, *rivals]}
+                for mode, running in self._training_elo.items()
             },
             fixtures=fixtures,
             settled=settled,
@@ -136,9 +136,9 @@ class League:
         """For a line of the learner's metrics."""
         metrics = self._stats.pop(learner, MetricsAccumulator()).summary()
         newest = self.pool.newest.get(learner)
-        for mode, form in self._training_elo.items():
+        for mode, running in self._training_elo.items():
             if self._settings.rival_share:
-                metrics[f"elo/{mode}"] = form[learner]
+                metrics[f"elo/{mode}"] = running[learner]
             if newest and self._settings.evaluation_share:
                 row = self.ratings.rating_table(mode).row(Entry(newest.name))
                 metrics |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
@@ -150,23 +150,23 @@ class League:
         saved = self.ratings.bundle()
         saved.metadata["learners"] = list(self._learners)
         saved.metadata["steering"] = [[*key, *astuple(own)] for key, own in self._steering.items()]
-        saved.arrays |= {f"form/{mode}": form.points for mode, form in self._training_elo.items()}
+        saved.arrays |= {f"form/{mode}": own.points for mode, own in self._training_elo.items()}
         saved.save(self.pool.standings, "standings")
 
     def _restore(self, saved: Bundle) -> None:
         then = [*saved.metadata["learners"], *self.pool.members]
         for mode, points in saved.under("form").items():
-            if form := self._training_elo.get(mode):
+            if running := self._training_elo.get(mode):
                 for name, value in zip(then, points, strict=False):
-                    if name in form.index:
-                        form.points[form.index[name]] = value
+                    if name in running.index:
+                        running.points[running.index[name]] = value
         for mode, learner, *counts in saved.metadata["steering"]:
             if self._settings.win_loss:
                 self._steering[mode, learner] = Steering(*counts)
 
     def _admit(self, member: Member) -> None:
-        for form in self._training_elo.values():
-            form.add(member.name, member.learner)
+        for running in self._training_elo.values():
+            running.add(member.name, member.learner)
         # Users do clear old copies out of a large pool. Their ratings stay.
         on_disk = self.pool.has(member)
         if member.learner and on_disk:
@@ -197,8 +197,8 @@ class League:
     def _deck(self, mode: str, learner: str) -> list[str]:
         if not (self._copies and self._settings.pool_share):
             return []
-        form, teams = self._training_elo[mode], self._teams[mode]
-        lead = form[learner] - form.points[self._copy_places]
+        running, teams = self._training_elo[mode], self._teams[mode]
+        lead = running[learner] - running.points[self._copy_places]
         weights = matchmaking.rival_weights(self._settings, lead, max(map(teams.count, (0, 1))))
         allowed = self._steering[mode, learner].allowed(lead, self._settings.win_loss)
         drawn = matchmaking.draw((weights + matchmaking.TINY) * allowed, DECK, self._rng)
@@ -215,11 +215,9 @@ class League:
             self._unrated_modes() or list(self._teams),
             [],
         )
-        rating_tables = [self.ratings.rating_table(mode) for mode in modes]
-        doubts = np.array(
-            [matchmaking.doubt(own, self._present, target).sum() for own in rating_tables]
-        )
+        tables = [self.ratings.rating_table(mode) for mode in modes]
+        doubts = np.array([matchmaking.doubt(own, self._present, target).sum() for own in tables])
         for place in matchmaking.draw(doubts + matchmaking.TINY, FIXTURES, self._rng):
-            pair = matchmaking.pick_pair(rating_tables[place], self._present, target, self._rng)
-            fixtures.append(Fixture(modes[place], *(rating_tables[place].entries[n] for n in pair)))
+            pair = matchmaking.pick_pair(tables[place], self._present, target, self._rng)
+            fixtures.append(Fixture(modes[place], *(tables[place].entries[n] for n in pair)))
         return fixtures, not doubts.any()

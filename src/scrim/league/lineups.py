@@ -7,10 +7,10 @@ import numpy as np
 
 from scrim.games.protocol import Player
 from scrim.league import elo, matchmaking
+from scrim.league.elo import Episode
 from scrim.league.opponent_cache import OpponentCache
 from scrim.league.roles import Role, claims
 from scrim.league.settings import LeagueSettings
-from scrim.league.training_elo import Episode
 
 ACTIVE = 3  # pool members seated at once in a mode; each costs an inference call a step
 CANDIDATES = 8  # mixed lineups that "fair" chooses among

@@ -57,23 +57,23 @@ def draw(weights: Floats, count: int, rng: np.random.Generator) -> list[int]:
     return list(map(int, edges.searchsorted(rng.random(count) * edges[-1], side="right")))
 
 
-def doubt(rating_table: RatingTable, present: Flags, sigma_target: float) -> Floats:
+def doubt(table: RatingTable, present: Flags, sigma_target: float) -> Floats:
     """How far each entry's uncertainty is above the target."""
-    return np.asarray(np.maximum(rating_table.sigma - sigma_target, 0) * present)
+    return np.asarray(np.maximum(table.sigma - sigma_target, 0) * present)
 
 
 def pick_pair(
-    rating_table: RatingTable, present: Flags, sigma_target: float, rng: np.random.Generator
+    table: RatingTable, present: Flags, sigma_target: float, rng: np.random.Generator
 ) -> tuple[int, int]:
     """An uncertain entry and a fair opponent for it; any two once all are certain."""
-    unsure = doubt(rating_table, present, sigma_target)
+    unsure = doubt(table, present, sigma_target)
     (first,) = draw(unsure if unsure.any() else present.astype(float), 1, rng)
     weights = np.ones(len(present))
     if unsure.any():
         # The logistic curve at 1.7 times the slope is within 0.01 of the normal one.
-        spread = np.sqrt(2 * BETA**2 + rating_table.sigma**2 + rating_table.sigma[first] ** 2)
-        p = (1 + np.tanh(0.85 * (rating_table.mu[first] - rating_table.mu) / spread)) / 2
+        spread = np.sqrt(2 * BETA**2 + table.sigma**2 + table.sigma[first] ** 2)
+        p = (1 + np.tanh(0.85 * (table.mu[first] - table.mu) / spread)) / 2
         # A lopsided game says little, and so does one against another unknown.
-        weights = (p * (1 - p)) ** 4 / rating_table.sigma + TINY
+        weights = (p * (1 - p)) ** 4 / table.sigma + TINY
     weights[first] = 0
     return first, draw(weights * present, 1, rng)[0]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
+from scrim.league.elo import Episode
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Result
-from scrim.league.training_elo import Episode
 from scrim.storage.pool import Member
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""A run's rated games, and the ladders that follow from them."""
+"""A run's rated games, and the rating tables that follow from them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -28,7 +28,7 @@ class Ratings:
     def __init__(self, pool: Pool, saved: Bundle | None) -> None:
         """`saved` spares reading the results from the start. It gives the same ratings."""
         self._pool = pool
-        self._journal = JsonlLog(pool.folder / "results.jsonl", "results")
+        self._log = JsonlLog(pool.folder / "results.jsonl", "results")
         self._rating_tables: dict[str, RatingTable] = {}
         self._parents: dict[Entry, Entry | None] = {}
         self._last: dict[str, str] = {}  # each learner's newest copy
@@ -39,12 +39,12 @@ class Ratings:
         if (
             saved
             and saved.metadata["members"] <= len(pool.members)
-            and saved.metadata["results_bytes"] <= self._journal.size
+            and saved.metadata["results_bytes"] <= self._log.size
         ):
             read = saved.metadata["results_bytes"]
             for mode, array in saved.under("ladder").items():
                 self.rating_table(mode).restore(array)
-        for record in self._journal.read(read):
+        for record in self._log.read(read):
             if self.knows(result := Result(**record)):
                 self.rating_table(result.mode).rate(*result.entries, result.score)
 
@@ -56,15 +56,15 @@ class Ratings:
         if member.learner:
             self._last[member.learner] = member.name
         self._parents |= entries
-        for rating_table in self._rating_tables.values():
+        for table in self._rating_tables.values():
             for entry, parent in entries.items():
-                rating_table.add(entry, parent)
+                table.add(entry, parent)
 
     def rating_table(self, mode: str) -> RatingTable:
         if mode not in self._rating_tables:
-            self._rating_tables[mode] = rating_table = RatingTable()
+            self._rating_tables[mode] = table = RatingTable()
             for entry, parent in self._parents.items():
-                rating_table.add(entry, parent)
+                table.add(entry, parent)
         return self._rating_tables[mode]
 
     def knows(self, result: Result) -> bool:
@@ -72,7 +72,7 @@ class Ratings:
         return a != b and a in self._parents and b in self._parents
 
     def record(self, result: Result) -> None:
-        self._journal.write(asdict(result))
+        self._log.write(asdict(result))
         self.rating_table(result.mode).rate(*result.entries, result.score)
 
     def rows(self, modes: Iterable[str] = ()) -> list[dict[str, Any]]:
@@ -86,10 +86,9 @@ class Ratings:
         ]
 
     def bundle(self) -> Bundle:
-        metadata = {"results_bytes": self._journal.size, "members": len(self._pool.members)}
-        return Bundle(
-            metadata, {f"ladder/{mode}": own.array() for mode, own in self._rating_tables.items()}
-        )
+        metadata = {"results_bytes": self._log.size, "members": len(self._pool.members)}
+        arrays = {f"ladder/{mode}": own.array() for mode, own in self._rating_tables.items()}
+        return Bundle(metadata, arrays)
 
 
 def load_standings(pool: Pool, warn: Callable[[str], None]) -> Bundle | None:

@@ -25,7 +25,7 @@ def require_a_field(specs: Sequence[str]) -> None:
 
 def play_tournament(
     players: Sequence[LoadedPlayer],
-    match_config: MatchConfig,
+    config: MatchConfig,
     seed: int,
     advance: Callable[[int], None],
 ) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def play_tournament(
     shares = [[Share(None, 0.0, 1.0) for _ in players] for _ in players]
     games = []
     for a, b in combinations(range(len(players)), 2):
-        outcome = match_config.play(players[a], players[b], int(rng.integers(2**63)), advance)
+        outcome = config.play(players[a], players[b], int(rng.integers(2**63)), advance)
         scores, samples = outcome.scores, outcome.by_sample(outcome.scores)
         shares[a][b], shares[b][a] = Share.of(samples), Share.of(samples[:, ::-1])
         lead = scores[:, 0] - scores[:, 1]
@@ -43,15 +43,15 @@ def play_tournament(
         draws[a, b] = draws[b, a] = (lead == 0).sum()
         goals[a, b], goals[b, a] = scores.sum(axis=0)
         games += [(a, b, (ours, theirs)) for ours, theirs in scores.tolist()]
-    rating_table = RatingTable(elo.K_TOURNAMENT)
+    table = RatingTable(elo.K_TOURNAMENT)
     for loaded in players:
-        rating_table.add(Entry(loaded.spec))
+        table.add(Entry(loaded.spec))
     for game in rng.permutation(len(games)):  # or the pairs that played last would count most
         a, b, score = games[game]
-        rating_table.rate(rating_table.entries[a], rating_table.entries[b], score)
+        table.rate(table.entries[a], table.entries[b], score)
     return {
         "players": [loaded.spec for loaded in players],
-        **match_config.json(),
+        **config.json(),
         "wins": wins.tolist(),
         "draws": draws.tolist(),
         "goals": goals.tolist(),
@@ -59,7 +59,5 @@ def play_tournament(
             key: [[share.json()[key] for share in row] for row in shares]
             for key in ("share", "share_interval")
         },
-        "ratings": [
-            {"player": entry.name} | rating_table.row(entry) for entry in rating_table.entries
-        ],
+        "ratings": [{"player": entry.name} | table.row(entry) for entry in table.entries],
     }

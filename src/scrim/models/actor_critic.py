@@ -34,7 +34,7 @@ INPUT_LIMIT = 5.0  # deviations
 
 
 class Normaliser(nn.Module):
-    """Standardises observations. The learner keeps the figures up to date."""
+    """Standardises observations. The learner keeps the statistics up to date."""
 
     mean: Tensor
     deviation: Tensor
@@ -70,24 +70,20 @@ class Layers(nn.Module):
 class Trunk(nn.Module):
     """Raw observations in, features out."""
 
-    def __init__(self, observation_space: ObservationSpace, settings: PolicySettings) -> None:
+    def __init__(self, space: ObservationSpace, settings: PolicySettings) -> None:
         super().__init__()
-        self._observation_space, self._size = observation_space, observation_space.size
+        self._space, self._size = space, space.size
         self._absent = settings.absent_value
-        self.symmetry = (
-            MirrorSymmetry(observation_space.mirror) if observation_space.mirror else None
-        )
-        self.normaliser = (
-            Normaliser(observation_space.size) if settings.normalise_observations else None
-        )
-        self.encoder, size = _encoder(observation_space, settings)
+        self.symmetry = MirrorSymmetry(space.mirror) if space.mirror else None
+        self.normaliser = Normaliser(space.size) if settings.normalise_observations else None
+        self.encoder, size = _encoder(space, settings)
         self.hidden = Layers([size, *settings.trunk], settings)
 
     def forward(self, observations: Tensor) -> Tensor:
         x = self.inputs(observations)
         x = x if self.normaliser is None else self.normaliser(x)
         features: Tensor = self.hidden(
-            x if self.encoder is None else self.encoder(self._observation_space.split(x))
+            x if self.encoder is None else self.encoder(self._space.split(x))
         )
         return features
 
@@ -96,7 +92,7 @@ class Trunk(nn.Module):
         x = x if self._absent is None else x.masked_fill(x == self._absent, 0)
         x = x if self.symmetry is None else self.symmetry.inputs(x)
         # Dividing the bytes themselves takes several times as long.
-        return x.to(torch.float32, copy=True).div_(255) if self._observation_space.pixels else x
+        return x.to(torch.float32, copy=True).div_(255) if self._space.pixels else x
 
 
 class Network(nn.Module):
@@ -123,15 +119,15 @@ class Network(nn.Module):
 
 class Actor(Network):
     def __init__(self, model_spec: "ModelSpec") -> None:
-        observation_space, settings, outputs = (
+        space, settings, outputs = (
             model_spec.observation_space,
             model_spec.settings,
             model_spec.actions.outputs,
         )
-        mask = observation_space.shapes.get(MASK)
+        mask = space.shapes.get(MASK)
         if mask and (mask != (outputs,) or model_spec.actions.floats):
             raise UserError(f"{MASK} has shape {mask}, for {model_spec.actions.choices} choices.")
-        trunk = Trunk(observation_space.inputs, settings)
+        trunk = Trunk(space.inputs, settings)
         hidden = Layers([trunk.hidden.size, *settings.actor], settings)
         # A small gain starts it near uniform.
         super().__init__(trunk, hidden, _linear(hidden.size, outputs, gain=0.01))
@@ -246,22 +242,20 @@ def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
     return layer
 
 
-def _encoder(
-    observation_space: ObservationSpace, settings: PolicySettings
-) -> tuple[nn.Module | None, int]:
+def _encoder(space: ObservationSpace, settings: PolicySettings) -> tuple[nn.Module | None, int]:
     """What turns the named arrays into one row of features, and the size of that."""
     if settings.network == "mlp":
-        return None, observation_space.size
+        return None, space.size
     if settings.network == "attention":
-        attention = Attention(observation_space.shapes, settings.attention)
+        attention = Attention(space.shapes, settings.attention)
         return attention, attention.size
     if settings.network == "conv":
-        convolution = Convolution(observation_space.shapes, settings.conv)
+        convolution = Convolution(space.shapes, settings.conv)
         return convolution, convolution.size
     make = load(settings.network)
     with user_code_errors(f"The network {settings.network}"), torch.no_grad():
-        module = make(dict(observation_space.shapes), **settings.options)
-        features = module.eval()(observation_space.split(torch.ones(3, observation_space.size)))
+        module = make(dict(space.shapes), **settings.options)
+        features = module.eval()(space.split(torch.ones(3, space.size)))
         if features.ndim != 2 or len(features) != 3:
             raise ValueError(f"a batch of 3 gave {tuple(features.shape)}, not (3, features)")
         if not features.isfinite().all():

@@ -15,6 +15,7 @@ from scrim.games.spaces import ActionSpace
 from scrim.models.weights import Constant
 
 NEVER = -1e4  # a logit; finite, so that 0 × log 0 stays 0
+LEAST_VARIANCE = 0.05**2  # of a teacher's floats
 
 
 class Head(ABC):
@@ -112,3 +113,20 @@ def head_for(actions: ActionSpace) -> Head:
     if actions.floats:
         return Gaussian()
     return MultiDiscrete(actions.choices) if actions.shape else Discrete()
+
+
+def teacher_kl(actions: ActionSpace, outputs: Tensor, teacher_probs: Tensor) -> Tensor:
+    """(rows,): KL(teacher ‖ policy). A choice that the policy's mask rules out is left aside."""
+    if actions.floats:
+        mean, log_deviation = Gaussian().parameters(outputs)
+        wanted, squares = teacher_probs.chunk(2, dim=1)
+        variance = (squares - wanted**2).clamp(min=LEAST_VARIANCE)
+        spread = (variance + (wanted - mean) ** 2) / (2 * log_deviation).exp()
+        return (log_deviation + (spread - variance.log() - 1) / 2).sum(dim=1)
+    total = outputs.new_zeros(len(outputs))
+    axes = (tensor.split_with_sizes(actions.choices, dim=1) for tensor in (outputs, teacher_probs))
+    for logits, wanted in zip(*axes, strict=True):
+        wanted = wanted * (logits > NEVER / 2)
+        wanted = wanted / wanted.sum(dim=1, keepdim=True).clamp(min=1e-9)
+        total = total + (wanted * ((wanted + 1e-12).log() - logits.log_softmax(dim=1))).sum(dim=1)
+    return total

@@ -46,30 +46,26 @@ class Policy:
         return self.actor.head.mode(outputs).reshape((*batch, *self.actor.model_spec.actions.shape))
 
     def _outputs(self, observations: Any) -> tuple[torch.Tensor, tuple[int, ...]]:
-        observation_space = self.actor.model_spec.observation_space
+        space = self.actor.model_spec.observation_space
         try:
             if isinstance(observations, Mapping):
-                parts, (first, shape) = (
-                    named(observations),
-                    next(iter(observation_space.shapes.items())),
-                )
-                observations = observation_space.join(parts, parts[first].ndim - len(shape))
-            inputs = np.asarray(observations, observation_space.dtype)
-            if len(observation_space.shapes) == 1:  # an image may come in its own shape
-                (shape,) = observation_space.shapes.values()
+                parts = named(observations)
+                first, shape = next(iter(space.shapes.items()))
+                observations = space.join(parts, parts[first].ndim - len(shape))
+            inputs = np.asarray(observations, space.dtype)
+            if len(space.shapes) == 1:  # an image may come in its own shape
+                (shape,) = space.shapes.values()
                 if inputs.shape[-len(shape) :] == shape:
                     inputs = inputs.reshape(*inputs.shape[: -len(shape)], -1)
-            if inputs.shape[-1:] != (observation_space.size,):
+            if inputs.shape[-1:] != (space.size,):
                 raise ValueError(f"these have shape {inputs.shape}")
         except (KeyError, ValueError) as error:
             raise UserError(
-                f"This policy takes observations of {observation_space.size} numbers, or a dict "
-                f"of arrays of shapes {observation_space.shapes}: {error}."
+                f"This policy takes observations of {space.size} numbers, or a dict "
+                f"of arrays of shapes {space.shapes}: {error}."
             ) from error
         with torch.no_grad():
-            return self.actor(
-                torch.tensor(inputs).reshape(-1, observation_space.size)
-            ), inputs.shape[:-1]
+            return self.actor(torch.tensor(inputs).reshape(-1, space.size)), inputs.shape[:-1]
 
     def bundle(self) -> Bundle:
         """The content of a policy file. A checkpoint holds the same and more."""
@@ -92,7 +88,7 @@ class Policy:
         try:
             game, settings, code = saved_settings(bundle, path, check_import)
             model_spec, weights = ModelSpec.of(settings, open_game(game)), bundle.under("actor")
-            # The note alone must not be able to claim memory.
+            # The metadata alone must not be able to claim memory.
             with torch.device("cpu" if settings.code else "meta"):
                 actor = Actor(model_spec)
             require_same_shapes(actor, weights)

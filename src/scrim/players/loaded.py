@@ -32,7 +32,7 @@ class LoadedPlayer:
     def load(
         cls, path: Path, spec: str, check_import: Callable[[str], None] = require_not_installed
     ) -> "LoadedPlayer":
-        """Reads a policy file, a checkpoint or a pool member. `check_import` vets its code."""
+        """Reads a policy file, a checkpoint or a pool member. `check_import` guards imports."""
         from scrim.models.policy import Policy  # some workers do without PyTorch
 
         bundle = Bundle.load(path, "policy", "checkpoint", "bot")

@@ -6,13 +6,15 @@ import numpy as np
 
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.protocol import Game, Matches
-from scrim.games.spaces import Network
+from scrim.games.spaces import InferenceModel
 
 
 class PolicyPlayer:
     """Plays with its own observation, actions and tick skip, whatever the match was made with."""
 
-    def __init__(self, network: Network, game: Game[Any], temperature: float, seed: int) -> None:
+    def __init__(
+        self, network: InferenceModel, game: Game[Any], temperature: float, seed: int
+    ) -> None:
         self.tick_skip = game.tick_skip
         self.action_delay = game.action_delay
         self.actions = game.actions

@@ -14,7 +14,7 @@ from scrim.storage.bundle import Bundle, Damaged
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
 from scrim.storage.pool import member_file
-from scrim.training.compatibility import require_fit
+from scrim.training.compatibility import require_compatible
 from scrim.training.learner import Learner
 
 
@@ -33,7 +33,7 @@ def load_member(
     if not saved:
         raise UserError(f"{checkpoints.folder} has no checkpoint. Restore it from a backup.")
     expected = own.each_learner()[ONLY_LEARNER]
-    require_fit(expected, learner.ppo.actor, saved, str(learner.folder.path))
+    require_compatible(expected, learner.ppo.actor, saved, str(learner.folder.path))
     if checkpoints is learner.checkpoints:
         learner.resume(saved)
     else:

@@ -87,8 +87,8 @@ class PopulationSettings(Settings):
             if own.target and own.role == "member":
                 raise BadKey(f"members.{name}.target", "only a nemesis or a survivor has one")
             if own.target and own.target not in rivals:
-                advice = suggestion(own.target, rivals)
-                raise BadKey(f"members.{name}.target", f"name a member without a role. {advice}")
+                hint = suggestion(own.target, rivals)
+                raise BadKey(f"members.{name}.target", f"name a member without a role. {hint}")
         return self
 
     @property

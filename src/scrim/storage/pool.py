@@ -33,10 +33,10 @@ class Pool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.standings = folder / "standings.safetensors"
-        self._journal = JsonlLog(folder / "members.jsonl", "members")
-        self.members = {entry["name"]: Member(**entry) for entry in self._journal.read()}
+        self._log = JsonlLog(folder / "members.jsonl", "members")
+        self.members = {entry["name"]: Member(**entry) for entry in self._log.read()}
         if not all(map(NAME.fullmatch, self.members)):
-            raise UserError(f"{self._journal.path} names a member that Scrim cannot have written.")
+            raise UserError(f"{self._log.path} names a member that Scrim cannot have written.")
         copies = sorted(
             (m for m in self.members.values() if m.learner), key=lambda m: _number(m.name)
         )
@@ -98,7 +98,7 @@ class Pool:
 
     def _enter(self, member: Member) -> Member:
         # After its file, so that whoever is listed is there.
-        self._journal.write(asdict(member))
+        self._log.write(asdict(member))
         self.members[member.name] = member
         return member
 

@@ -28,7 +28,7 @@ FORMER_NETWORKS: dict[str, list[object]] = {
 }
 
 
-def require_fit(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
+def require_compatible(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
     """Refuses settings that would change the shape of the saved networks, or what they mean."""
     then = {
         "game": game_settings(saved.metadata["game"]),

@@ -9,7 +9,7 @@ from scrim.players.resolve import policy_file, resolve_player
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
-from scrim.training.compatibility import require_fit
+from scrim.training.compatibility import require_compatible
 from scrim.training.learner import Learner
 from scrim.training.project import changed_modules
 from scrim.training.request import Request
@@ -45,7 +45,7 @@ def prepare(
         files = folder.learner(name)
         learners[name] = learner = Learner(name, config, files)
         if name in saved:
-            require_fit(own, learner.ppo.actor, saved[name], str(files.path))
+            require_compatible(own, learner.ppo.actor, saved[name], str(files.path))
             learner.checkpoints = stores[name]
             learner.resume(saved[name])
         elif files.policy.exists():
@@ -55,7 +55,7 @@ def prepare(
             )
         elif sources and origin:
             source, shared_by = _source_of(name, configs, sources)
-            require_fit(own, learner.ppo.actor, source, str(request.start_from))
+            require_compatible(own, learner.ppo.actor, source, str(request.start_from))
             steps = 0 if request.reset_steps else source.metadata["steps"] // shared_by
             learner.branch(source, origin, steps)
             for place in changed_modules(source.metadata.get("code", {})):

@@ -12,12 +12,12 @@ MAX_FAILURES = 3
 FORGIVEN_AFTER = 20  # answers in a row that wipe a worker's failures
 
 
-class Request(Protocol):
+class WorkerRequest(Protocol):
     def encode(self, previous: Self | None) -> bytes:
         """It may leave out what the same process had with its `previous` request."""
 
 
-R = TypeVar("R", bound=Request)
+R = TypeVar("R", bound=WorkerRequest)
 
 
 class RequestSource(Protocol[R]):

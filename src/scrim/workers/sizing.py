@@ -35,9 +35,8 @@ def spare_workers(cores_in_use: int, each_bytes: int = WORKER_BYTES) -> int:
 
 def _step_bytes(game: Game[Any], learner: LearnerConfig) -> int:
     floats = math.prod(game.actions.shape) + game.actions.outputs * bool(learner.ppo.teachers)
-    return (
-        game.observation_space.size * (1 if game.observation_space.pixels else 4) + 4 * floats + 28
-    )
+    space = game.observation_space
+    return space.size * (1 if space.pixels else 4) + 4 * floats + 28
 
 
 def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Sizes:

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scrim.games.rocket.reward_manager import RocketRewardManager
+from scrim.games.rocket.reward_manager import RocketRewardManager, sharing_matrix
 from scrim.games.rocket.rewards import TERMS
-from scrim.games.rocket.rewards.sharing import sharing_matrix
 from scrim.games.rocket.settings import RocketSettings
 from scrim.metrics import MetricsAccumulator
 from tests.games.rocket.staging import ONE, place, scene

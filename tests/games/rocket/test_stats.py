@@ -16,7 +16,7 @@ BLUE, ORANGE, BOTH = np.array([[[True, False]], [[False, True]], [[True, True]]]
 NORTH = np.pi / 2
 
 
-def figures_of(stats):
+def metrics_of(stats):
     return {name[5:]: value for name, value in stats.summary().items() if name[:5] == "game/"}
 
 
@@ -41,7 +41,7 @@ def episode(seats, goal=1, **settings):
         state.goal = goal * last
         dones = Dones(ONE & (last and goal != 0), ONE & (last and goal == 0), ~ONE, None)
         reward_manager.compute(seats, dones, 0, stats)
-    return figures_of(stats)
+    return metrics_of(stats)
 
 
 def test_every_statistic_of_a_staged_episode():
@@ -101,7 +101,7 @@ def test_shots_and_saves_in_real_physics(engine, ball, velocity, car, yaw, shots
     for _ in range(9):
         matches.step(8)
         reward_manager.compute(BLUE, matches.check_done(), 0, stats)
-    metrics = figures_of(stats)
+    metrics = metrics_of(stats)
     assert metrics["touch_rate"] > 0
     assert (metrics["shots"], metrics["saves"]) == (shots, saves)
 

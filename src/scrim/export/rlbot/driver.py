@@ -28,16 +28,14 @@ class Driver:
         metadata = json.loads(self._session.get_modelmeta().custom_metadata_map["scrim"])
         require_known_format(model, "export", metadata["format"])
         settings = RocketSettings.model_validate(metadata["game"])
-        observation_space = ObservationSpace.model_validate(metadata["layout"])
+        space = ObservationSpace.model_validate(metadata["layout"])
         self.tick_skip = settings.tick_skip
         self.action_delay = settings.action_delay
         self._controller = controller(settings.actions)
-        self.sight = Sight(settings, self._controller, observation_space)
+        self.sight = Sight(settings, self._controller, space)
         self._temperature = temperature
         self._rng = np.random.default_rng()
-        self._choose(
-            np.ones(observation_space.size, observation_space.dtype)
-        )  # the first run is slow
+        self._choose(np.ones(space.size, space.dtype))  # the first run is slow
 
     @classmethod
     def in_folder(cls, folder: Path, temperature: float) -> "Driver":

@@ -22,14 +22,14 @@ class Sight:
     """Shows the observation the mode nearest to the real one, among those that it can describe."""
 
     def __init__(
-        self, settings: RocketSettings, controller: Controller, observation_space: ObservationSpace
+        self, settings: RocketSettings, controller: Controller, space: ObservationSpace
     ) -> None:
         self._observers: dict[tuple[int, int], Observer] = {}
         counts = range(MAX_TEAM_SIZE + 1)
         for sizes in product(counts, counts):
             if any(sizes) and settings.observation.fits(*sizes):
                 observer = Observer(settings, controller)
-                observer.observation_space = observation_space
+                observer.observation_space = space
                 try:
                     observer.try_out(np.repeat([0, 1], sizes))
                     self._observers[sizes] = observer

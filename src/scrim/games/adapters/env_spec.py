@@ -33,39 +33,30 @@ class EnvSpec:
         return self.sides.get(agent, self.sides.get(_kind(agent), 0)) if side is None else side
 
 
-def survey(env: Environment, settings: AdapterSettings) -> EnvSpec:
+def read_spec(env: Environment, settings: AdapterSettings) -> EnvSpec:
     with _same_luck():  # so that every process finds the same
         first = env.reset(0)
         agent = next(iter(first))
-        observation_space = ObservationSpace.of(
-            read_observation(first[agent], env.observation_space(agent)), 0
-        )
+        space = ObservationSpace.of(read_observation(first[agent], env.observation_space(agent)), 0)
         if settings.actions is None:
             actions, convert = read_actions(env.action_space(agent))
         else:
             actions, convert = ActionSpace.of(settings.actions), as_array
-        found = EnvSpec(
-            env.library,
-            [],
-            _sides(env.possible_agents or list(first)),
-            observation_space,
-            actions,
-            convert,
+        spec = EnvSpec(
+            env.library, [], _sides(env.possible_agents or list(first)), space, actions, convert
         )
-        most = Counter(found.side(env, agent) for agent in env.possible_agents or ())
+        most = Counter(spec.side(env, agent) for agent in env.possible_agents or ())
         for seed in range(1 if env.possible_agents else RESETS):
             observations = env.reset(seed)
-            most |= Counter(found.side(env, agent) for agent in observations)
+            most |= Counter(spec.side(env, agent) for agent in observations)
             for agent, observation in observations.items():
-                observation_space.join(
-                    read_observation(observation, env.observation_space(agent)), 0
-                )
+                space.join(read_observation(observation, env.observation_space(agent)), 0)
                 if settings.actions is None and read_actions(env.action_space(agent))[0] != actions:
                     raise ValueError("its agents have different actions, and share one policy")
-    found.teams.extend(
+    spec.teams.extend(
         side for side in sorted(most) for _ in range(settings.team_size or most[side])
     )
-    return found
+    return spec
 
 
 def _kind(agent: Hashable) -> str:

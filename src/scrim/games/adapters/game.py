@@ -1,4 +1,4 @@
-"""A game from outside, behind the `Game` protocol."""
+"""Another library's environment or a user's batched game, behind the `Game` protocol."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
@@ -8,7 +8,7 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.adapters.env_spec import EnvSpec, survey
+from scrim.games.adapters.env_spec import EnvSpec, read_spec
 from scrim.games.adapters.environments import wrap
 from scrim.games.adapters.matches import AdapterFullGames, AdapterMatches, AdapterRewardManager
 from scrim.games.adapters.settings import AdapterSettings
@@ -18,13 +18,13 @@ from scrim.games.spaces import MASK, ActionSpace, ObservationSpace, named
 from scrim.usercode.imports import load, load_script, user_code_errors
 
 MODE = "all"
-FLEET_SEATS = 48  # an environment costs far more than inference, and each copy takes memory
+VECTOR_ENV_SEATS = 48  # an environment costs far more than inference, and each copy takes memory
 
 
 @lru_cache(maxsize=8)
-def _survey(make: Callable[..., Any], settings_json: str) -> EnvSpec:
+def _spec_of(make: Callable[..., Any], settings_json: str) -> EnvSpec:
     settings = AdapterSettings.model_validate_json(settings_json)
-    return survey(wrap(make(**settings.options)), settings)
+    return read_spec(wrap(make(**settings.options)), settings)
 
 
 class AdapterGame:
@@ -42,23 +42,18 @@ class AdapterGame:
         with user_code_errors(f"The game {settings.env}"):
             self.seats_vary = not hasattr(make, "teams")
             if self.seats_vary:
-                found = _survey(make, settings.model_dump_json())
-                self._batch = partial(VectorEnv, partial(make, **settings.options), found)
-                self.engine, self.most_seats = found.library, FLEET_SEATS
-                teams, self.observation_space, self.actions = (
-                    found.teams,
-                    found.observation_space,
-                    found.actions,
-                )
+                spec = _spec_of(make, settings.model_dump_json())
+                self._batch = partial(VectorEnv, partial(make, **settings.options), spec)
+                self.engine, self.most_seats = spec.library, VECTOR_ENV_SEATS
+                teams, self.actions = spec.teams, spec.actions
+                self.observation_space = spec.observation_space
             else:
                 self._batch = partial(make, **settings.options)
                 sample = self._batch(3, np.random.default_rng(0))
                 sample.reset(np.ones(3, bool))
                 self.engine, self.most_seats = "batched", 256
-                teams, self.observation_space = (
-                    make.teams,
-                    ObservationSpace.of(named(sample.observe()), 2),
-                )
+                teams = make.teams
+                self.observation_space = ObservationSpace.of(named(sample.observe()), 2)
                 self.actions = ActionSpace.of(settings.actions or make.actions)
             self._teams = np.array(teams, np.int64)
             if self._teams.ndim != 1 or not set(teams) <= {0, 1} or not len(teams):

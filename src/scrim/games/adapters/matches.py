@@ -1,4 +1,4 @@
-"""A batched game from outside, as matches. Whatever it gives is checked."""
+"""An adapter's batched game, as matches. Whatever it gives is checked."""
 
 import time
 from typing import Any
@@ -13,7 +13,7 @@ from scrim.metrics import MetricsAccumulator
 from scrim.usercode.imports import user_code_errors
 from scrim.usercode.parts import reading
 
-LONGEST_GAME = 100_000  # steps, after which a rated game is judged as it stands
+LONGEST_GAME = 100_000  # steps, after which a rated game is scored as it stands
 MOST_FAILURES = 3  # steps in a row in which the same match gives NaN
 
 
@@ -99,7 +99,7 @@ class AdapterMatches:
 
 
 class AdapterFullGames(AdapterMatches):
-    """Each game is one episode. One that is over keeps its verdict, whatever is played on."""
+    """Each game is one episode. One that is over keeps its result, whatever is played on."""
 
     _final: Dones | None = None
 

@@ -8,7 +8,7 @@ import numpy as np
 from scrim.arrays import Array
 from scrim.games.spaces import PLAIN, ActionSpace, named
 
-ADVICE = "Say what it takes with game.actions: 90, [3, 3, 2] or { floats = 8 }."
+HINT = "Say what it takes with game.actions: 90, [3, 3, 2] or { floats = 8 }."
 
 
 def read_actions(space: Any) -> tuple[ActionSpace, Callable[[Array], Any]]:
@@ -38,7 +38,7 @@ def read_actions(space: Any) -> tuple[ActionSpace, Callable[[Array], Any]]:
     several = isinstance(size, list | tuple | np.ndarray)
     if "discrete" in word and (several or (word == "discrete" and np.issubdtype(type(size), int))):
         return ActionSpace.of(size), as_array
-    raise ValueError(f"its action space is {space!r:.80}. {ADVICE}")
+    raise ValueError(f"its action space is {space!r:.80}. {HINT}")
 
 
 def as_array(action: Array) -> Array:

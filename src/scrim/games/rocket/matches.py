@@ -47,7 +47,7 @@ class RocketMatches(View, ABC):
         self._playing = np.ones(count, bool)
         self._watch = Stopwatch(count)
         self._goal = np.zeros(count, np.float32)  # held back until the next check_done
-        self._judged = self.state.copy()  # at the last check_done
+        self._previous = self.state.copy()  # at the last check_done
         self._ticks = 0  # since then
         # Chosen controls enter the state only when play goes on, so no player sees another's early.
         self._chosen = np.zeros_like(self.state.cars.controls)
@@ -102,7 +102,7 @@ class RocketMatches(View, ABC):
         self.state.data[which] = rows
         self._engine.load(which)
         self._chosen[which] = self.state.cars.controls[which]
-        self._judged.data[which] = self.state.data[which]
+        self._previous.data[which] = self.state.data[which]
         self.changed(which)
         for view in self._earlier.values():
             view.state.data[which] = self.state.data[which]
@@ -114,10 +114,10 @@ class RocketMatches(View, ABC):
         self.load(which, self._starts(int(which.sum()), steps))
 
     def check_done(self) -> Dones:
-        state = self.state.since(self._judged)
+        state = self.state.since(self._previous)
         broken = ~np.isfinite(state.data).all(axis=1)
         if broken.any():  # whoever reads the state before the reset must not meet a NaN
-            state.data[broken] = self._judged.data[broken]
+            state.data[broken] = self._previous.data[broken]
             state.data[broken] = np.nan_to_num(state.data[broken], posinf=0, neginf=0)
         state.goal = np.where(broken, 0, self._goal)
         self._goal[:] = 0
@@ -127,7 +127,7 @@ class RocketMatches(View, ABC):
         for listener in self.listeners:
             listener(state, ticks, self._playing & ~broken)
         dones = self._dones(state, ticks, broken)
-        self._judged.data[:] = state.data
+        self._previous.data[:] = state.data
         return dones
 
     @abstractmethod

@@ -58,7 +58,7 @@ class Observer:
         return twin
 
     def try_out(self, teams: Ints) -> ObservationSpace:
-        """Settles the layout, or refuses a mode in which it is another."""
+        """Fixes the observation space, or refuses a mode in which it is another."""
         kickoff(state := State.blank(3, teams), np.random.default_rng(0))
         self.reset(state, np.ones(3, bool))
         self.build(state)

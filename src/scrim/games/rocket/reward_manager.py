@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from scrim.arrays import Flags, Floats
+from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
 from scrim.games.reward_guard import RewardGuard, largest_weight, require_usable_weights
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.rewards import TERMS
-from scrim.games.rocket.rewards.sharing import sharing_matrix
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stats import Statistics, record_pace
@@ -72,3 +71,16 @@ class RocketRewardManager:
         self._weights = [value_at(weight_of(entry), steps) for entry in settings.rewards.values()]
         team_spirit = value_at(settings.team_spirit, steps)
         self._sharing = sharing_matrix(self._state.teams, team_spirit, settings.zero_sum)
+
+
+def sharing_matrix(teams: Ints, team_spirit: float, zero_sum: float) -> Floats:
+    """(cars, cars) S, such that `rewards @ S` gives each car
+
+    (1 − team_spirit) × its own + team_spirit × its team's mean − zero_sum × the opponents' mean.
+    """
+    same = teams[:, None] == teams
+    team_mean = same / same.sum(axis=0)
+    opponents_mean = ~same / np.maximum((~same).sum(axis=0), 1)
+    own = np.eye(len(teams))
+    matrix = (1 - team_spirit) * own + team_spirit * team_mean - zero_sum * opponents_mean
+    return np.asarray(matrix, np.float32)

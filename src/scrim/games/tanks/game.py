@@ -104,6 +104,5 @@ class Tanks:
                 f"A player that sees images of {self.level.columns} x {self.level.rows} tiles "
                 f"cannot play on a level of {level.columns} x {level.rows}."
             )
-        return images(state, level, self.settings.pixels_per_tile).reshape(
-            -1, self.observation_space.size
-        )
+        seen = images(state, level, self.settings.pixels_per_tile)
+        return seen.reshape(-1, self.observation_space.size)

@@ -1,6 +1,6 @@
-"""A sink's process. It reads JSON lines until the learner closes the pipe or dies.
+"""A logger's process. It reads JSON lines until the learner closes the pipe or dies.
 
-The first line has each learner's `Origin`, and each of the others a learner's name and figures.
+The first line has each learner's `Origin`, and each of the others a learner's name and metrics.
 Whatever it prints is shown to the user.
 """
 
@@ -11,7 +11,7 @@ import sys
 from scrim.training.loggers.protocol import Logger, Origin
 
 
-def open_sink(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Logger]:
+def open_logger(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Logger]:
     if kind == "wandb":
         from scrim.training.loggers.wandb import WandbLogger
 
@@ -23,13 +23,13 @@ def open_sink(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Lo
 
 def serve(kind: str) -> None:
     with contextlib.ExitStack() as stack:
-        sinks = {
-            learner: stack.enter_context(open_sink(kind, Origin(**origin)))
+        loggers = {
+            learner: stack.enter_context(open_logger(kind, Origin(**origin)))
             for learner, origin in json.loads(sys.stdin.readline()).items()
         }
         for text in sys.stdin:
             learner, line = json.loads(text)
-            sinks[learner].write(line)
+            loggers[learner].write(line)
 
 
 if __name__ == "__main__":

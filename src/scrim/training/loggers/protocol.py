@@ -1,4 +1,4 @@
-"""What a sink is, and what it is told when it opens."""
+"""What a logger is, and what it is told when it opens."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 class Logger(Protocol):
     def write(self, line: Mapping[str, float]) -> None:
-        """Takes one learner's figures of one update. They include "steps"."""
+        """Takes one learner's metrics of one update. They include "steps"."""
 
 
 class Origin(BaseModel):

@@ -1,4 +1,4 @@
-"""The learner's end of a sink's process. Whatever becomes of that, training goes on."""
+"""The learner's end of a logger's process. Whatever becomes of that, training goes on."""
 
 import contextlib
 import importlib.util

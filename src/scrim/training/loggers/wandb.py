@@ -25,7 +25,7 @@ class WandbLogger:
             project=origin.project,
             name=f"{origin.run}@{origin.learner}" if origin.learner else origin.run,
             group=origin.run if origin.learner else None,
-            # Only figures and settings leave the machine.
+            # Only metrics and settings leave the machine.
             settings=wandb.Settings(
                 silent=True,
                 console="off",

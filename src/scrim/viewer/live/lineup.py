@@ -34,9 +34,9 @@ class Lineup:
         size = max(len(own) + (side == self.person) for side, own in enumerate(self.sides))
         return f"{size}v{size}" if size > 1 else None
 
-    def seats(self, match_config: MatchConfig) -> tuple[dict[str, list[int]], list[int]]:
+    def seats(self, config: MatchConfig) -> tuple[dict[str, list[int]], list[int]]:
         """The seats of each player, and the person's."""
-        teams, seats, own = match_config.game.teams(match_config.mode), dict[str, list[int]](), []
+        teams, seats, own = config.game.teams(config.mode), dict[str, list[int]](), []
         for side, named in enumerate(self.sides):
             free = np.flatnonzero(teams == side).tolist()
             if side == self.person:
@@ -44,7 +44,7 @@ class Lineup:
             if len(named) > len(free):
                 raise UserError(
                     f"{SIDES[side]} has no seat left for {named[len(free)]} "
-                    f"in {match_config.mode}. "
+                    f"in {config.mode}. "
                     "Choose a larger --mode."
                 )
             for seat, spec in zip(free, cycle(named or self.sides[1 - side])):

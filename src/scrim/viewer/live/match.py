@@ -19,13 +19,11 @@ ONLY_MATCH = np.ones(1, bool)
 
 
 class LiveMatch:
-    def __init__(
-        self, match_config: MatchConfig, seed: int, players: Sequence[SeatedPlayer]
-    ) -> None:
-        self.game = match_config.game
-        self.mode = match_config.mode
-        self.renderer = web_renderer(match_config.game)
-        self.matches = self.renderer.open(match_config.mode, seed)
+    def __init__(self, config: MatchConfig, seed: int, players: Sequence[SeatedPlayer]) -> None:
+        self.game = config.game
+        self.mode = config.mode
+        self.renderer = web_renderer(config.game)
+        self.matches = self.renderer.open(config.mode, seed)
         self.players = list(players)
         self.rlviser: Callable[[Any], None] | None = None  # is shown the matches after each tick
         self.notice = ""  # a line for the top of the page

@@ -28,17 +28,17 @@ def record_game(
     advance: Callable[[int], None],
 ) -> list[int]:
     """Gives the players' points. `advance` is told of the seconds played."""
-    match_config, renderer = options.match_config, options.renderer
+    config, renderer = options.match_config, options.renderer
     by_side = slice(None, None, -1 if options.side else 1)
     seed, *seeds = np.random.default_rng(options.seed).integers(2**63, size=3).tolist()
     first, second = (
-        loaded.player(match_config.game, match_config.temperature, own)
+        loaded.player(config.game, config.temperature, own)
         for loaded, own in zip(players, seeds, strict=True)
     )
-    games = renderer.full_games(match_config.mode, 1, seed)
+    games = renderer.full_games(config.mode, 1, seed)
     series = Series(games, first, second, np.array([options.side or 0]))
-    ticks = max(round(match_config.game.ticks_per_second / FRAMES_PER_SECOND), 1)
-    rate = Fraction(match_config.game.ticks_per_second).limit_denominator(1000) / ticks
+    ticks = max(round(config.game.ticks_per_second / FRAMES_PER_SECOND), 1)
+    rate = Fraction(config.game.ticks_per_second).limit_denominator(1000) / ticks
     names = [loaded.spec for loaded in players[by_side]]
     videos = [path for path in paths if path.suffix.lower() != ".npz"]
     frames = defaultdict[str, list[Array]](list)

@@ -42,14 +42,14 @@ class TrajectorySet:
     def __init__(
         self, options: RecordOptions, player: LoadedPlayer, opponents: Sequence[str]
     ) -> None:
-        match_config, renderer = options.match_config, options.renderer
+        config, renderer = options.match_config, options.renderer
         self._options = options
         self._opponents = opponents
         self._rng = np.random.default_rng(options.seed)
-        self._player = player.player(match_config.game, match_config.temperature, self._seed())
+        self._player = player.player(config.game, config.temperature, self._seed())
         self._longest = math.ceil(options.longest_ticks / self._player.tick_skip)
-        view = renderer.views(renderer.full_games(match_config.mode, 1, 0), np.zeros(1, np.int64))
-        self.shape = (len(opponents), match_config.games, self._longest + 1, *view.shape[1:])
+        view = renderer.views(renderer.full_games(config.mode, 1, 0), np.zeros(1, np.int64))
+        self.shape = (len(opponents), config.games, self._longest + 1, *view.shape[1:])
         if (size := math.prod(self.shape[2:])) > MAX_GAME_BYTES:
             raise UserError(
                 f"One game's images would take {size >> 20:,} MB, and the limit is "
@@ -76,13 +76,9 @@ class TrajectorySet:
         self, opponent: LoadedPlayer, sides: Ints, stream: IO[bytes], advance: Callable[[int], None]
     ) -> tuple[Ints, Ints]:
         """Writes a batch's images. Gives each game's length, and its score, the player's first."""
-        match_config, renderer, count = (
-            self._options.match_config,
-            self._options.renderer,
-            len(sides),
-        )
-        other = opponent.player(match_config.game, match_config.temperature, self._seed())
-        games = renderer.full_games(match_config.mode, count, self._seed())
+        config, renderer, count = self._options.match_config, self._options.renderer, len(sides)
+        other = opponent.player(config.game, config.temperature, self._seed())
+        games = renderer.full_games(config.mode, count, self._seed())
         series = Series(games, self._player, other, sides)
         seats = (games.teams == sides[:, None]).argmax(axis=1)
         images = np.full((count, *self.shape[2:]), PADDING, np.uint8)

@@ -9,7 +9,7 @@ from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
 from scrim.games.rocket.view import View
-from scrim.games.spaces import Network
+from scrim.games.spaces import InferenceModel
 
 
 class Pretrained(ABC):
@@ -28,11 +28,11 @@ class Pretrained(ABC):
         """(seats, size)"""
 
     @cached_property
-    def network(self) -> Network:
+    def network(self) -> InferenceModel:
         """A worker that has no PyTorch sets this to one in the learner's process."""
         return self.network_on("cpu")
 
-    def network_on(self, device: str) -> Network:
+    def network_on(self, device: str) -> InferenceModel:
         from scrim.games.rocket.bots.networks import NETWORKS
 
         return NETWORKS[type(self).__name__](self._arrays, device)
