@@ -25,6 +25,7 @@ from scrim.models.stateless import require_stateless
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.series import Series
 from scrim.storage.formats import FORMATS
+from scrim.usercode.imports import unpinned
 
 GAMES, DECISIONS = 3, 24  # of play, for the observations that a file is checked on
 TOLERANCE = 1e-3  # rounding stays far below it, and a network that was misread goes far above
@@ -84,8 +85,9 @@ def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Ru
         " Your network must run the same operations for every input: no `if` on a tensor's "
         "values, no NumPy, and x.shape[0] in place of len(x)."
     )
+    name = unpinned(policy.settings.network)
     raise UserError(
-        f"PyTorch {torch.__version__} cannot export the network {policy.settings.network}."
+        f"PyTorch {torch.__version__} cannot export the network {name}."
         + hint * bool(policy.settings.code)
         + "".join(f"\n  {cause[:300]}" for cause in causes)
     )
