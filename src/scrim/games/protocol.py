@@ -68,7 +68,11 @@ M_contra = TypeVar("M_contra", bound=Matches, contravariant=True)
 
 
 class Player(Protocol[M_contra]):
-    """Fills seats. One call serves all its seats across the batch."""
+    """Fills seats. One call serves all its seats across the batch.
+
+    A player with a memory also has `reset(matches, which)`. It is called before the first decision
+    in each of its matches, with the (count,) that have just begun.
+    """
 
     @property
     def tick_skip(self) -> int: ...

@@ -13,6 +13,7 @@ from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Game, Player
 from scrim.games.registry import GameSettings, open_game
 from scrim.players.policy_player import PolicyPlayer
+from scrim.players.stepper import decide
 from scrim.storage.bundle import Bundle
 from scrim.usercode.imports import require_not_installed
 
@@ -76,7 +77,7 @@ class LoadedPlayer:
                 )
         games = game.full_games(mode, 3, seed=0)
         try:
-            self.player(game, 0.0, seed=0).act(games, np.arange(3 * len(games.teams)))
+            decide(self.player(game, 0.0, seed=0), games, np.arange(3 * len(games.teams)))
         except (LookupError, RuntimeError, ValueError) as error:
             if not self.bot:
                 raise

@@ -6,8 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from scrim.arrays import Flags
+from scrim.arrays import Flags, Ints
 from scrim.games.protocol import Matches, Player
+
+
+def decide(player: Player[Any], matches: Matches, seats: Ints) -> None:
+    """Has a player act in these flat seats. It first hears which of their matches just began."""
+    if reset := getattr(player, "reset", None):
+        begun = np.zeros(matches.count, bool)
+        begun[seats // len(matches.teams)] = True
+        begun &= matches.age == 0
+        if begun.any():
+            reset(matches, begun)
+    player.act(matches, seats)
 
 
 class Stepper:
@@ -47,7 +58,7 @@ class Stepper:
             for player, seats in seated:
                 due = np.flatnonzero(seats & (age % player.tick_skip == 0))
                 if len(due):
-                    player.act(self.matches, due)
+                    decide(player, self.matches, due)
             for finish in pending:
                 finish()
             pending = ()

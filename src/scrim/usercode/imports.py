@@ -129,16 +129,6 @@ def _require_not_hidden(reference: str) -> None:
                 )
 
 
-def load_script(reference: str) -> Any:
-    """The user's function, or a new instance of a class that is called like one."""
-    found = load(reference)
-    with user_code_errors(reference):
-        script = found() if isinstance(found, type) else found
-    if not callable(script):
-        raise UserError(f"{reference} must be a function, or a class with __call__.")
-    return script
-
-
 def require_not_installed(reference: str) -> None:
     """A file may be a stranger's. It may name this user's own modules, but not `os:system`."""
     if unpinned(reference) in _loaded:  # the user's settings have named it

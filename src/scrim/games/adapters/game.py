@@ -15,7 +15,8 @@ from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.adapters.vector_env import VectorEnv
 from scrim.games.protocol import Bot, Player, RewardManager
 from scrim.games.spaces import MASK, ActionSpace, ObservationSpace, named
-from scrim.usercode.imports import load, load_script, user_code_errors
+from scrim.usercode.imports import load, user_code_errors
+from scrim.usercode.script import Script
 
 MODE = "all"
 VECTOR_ENV_SEATS = 48  # an environment costs far more than inference, and each copy takes memory
@@ -126,15 +127,24 @@ class _Scripted:
 
     def __init__(self, game: AdapterGame, reference: str) -> None:
         self._game = game
-        self._reference = reference
-        self._decide = load_script(reference)
+        self._script = Script(reference)
+
+    def reset(self, matches: AdapterMatches, which: Flags) -> None:
+        if self._script.remembers:
+            seen = self._named(self._game.observe(matches).copy())
+            self._script.reset(matches, seen, which.repeat(len(matches.teams)))
 
     def act(self, matches: AdapterMatches, seats: Ints) -> None:
-        game, space = self._game, self._game.actions
-        parts = game.observation_space.split(game.observe(matches)[seats])
-        with user_code_errors(self._reference):
-            seen = parts if len(parts) > 1 else next(iter(parts.values()))
-            actions = np.asarray(self._decide(seen), space.dtype)
-            if actions.shape != (len(seats), *space.shape) or not space.allows(actions):
-                raise ValueError(f"expected {(len(seats), *space.shape)} actions among {space}")
-        game.control(matches, seats, actions)
+        game, space, script = self._game, self._game.actions, self._script
+        # One with a memory always sees every seat, so that a row stays the same seat.
+        rows = np.arange(matches.count * len(matches.teams)) if script.remembers else seats
+        seen = self._named(game.observe(matches)[rows])
+        with user_code_errors(script.reference):
+            actions = np.asarray(script.instance(seen), space.dtype)
+            if actions.shape != (len(rows), *space.shape) or not space.allows(actions):
+                raise ValueError(f"expected {(len(rows), *space.shape)} actions among {space}")
+        game.control(matches, seats, actions[seats] if script.remembers else actions)
+
+    def _named(self, observations: Floats) -> Any:
+        parts = self._game.observation_space.split(observations)
+        return parts if len(parts) > 1 else next(iter(parts.values()))

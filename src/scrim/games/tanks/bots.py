@@ -5,25 +5,30 @@ from typing import TypeAlias
 
 import numpy as np
 
-from scrim.arrays import Floats, Ints
+from scrim.arrays import Flags, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Bot
 from scrim.games.tanks.matches import TankMatches
 from scrim.games.tanks.observations import VECTOR_SIZE, vectors
 from scrim.games.tanks.rules import ACTION_SIZE, TICK_SKIP
-from scrim.usercode.imports import load_script, user_code_errors
+from scrim.usercode.imports import user_code_errors
+from scrim.usercode.script import Script
 
-Script: TypeAlias = Callable[[Floats], Floats]
+Rule: TypeAlias = Callable[[Floats], Floats]
 
 
 class Scripted:
     tick_skip = TICK_SKIP
 
-    def __init__(self, script: Script) -> None:
-        self._script = script
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
 
     def act(self, matches: TankMatches, seats: Ints) -> None:
-        matches.control(seats, self._script(vectors(matches.state).reshape(-1, VECTOR_SIZE)[seats]))
+        matches.control(seats, self._rule(_seen(matches)[seats]))
+
+
+def _seen(matches: TankMatches) -> Floats:
+    return vectors(matches.state).reshape(-1, VECTOR_SIZE)
 
 
 def idle(seen: Floats) -> Floats:
@@ -31,7 +36,7 @@ def idle(seen: Floats) -> Floats:
     return np.zeros((len(seen), ACTION_SIZE), np.float32)
 
 
-def random(seed: int) -> Script:
+def random(seed: int) -> Rule:
     """Draws each of the five floats evenly."""
     rng = np.random.default_rng(seed)
     return lambda seen: rng.uniform(-1, 1, (len(seen), ACTION_SIZE))
@@ -47,13 +52,28 @@ def aimer(seen: Floats) -> Floats:
     return actions
 
 
-def own_bot(reference: str) -> Scripted:
-    """`module:name` is a script, or a class whose instances are. It is checked at every call."""
-    script = load_script(reference)
+class OwnBot:
+    """The user's script, checked at every call. One with a memory always sees every seat."""
 
-    def checked(seen: Floats) -> Floats:
+    tick_skip = TICK_SKIP
+
+    def __init__(self, reference: str) -> None:
+        self._script = Script(reference)
+
+    def reset(self, matches: TankMatches, which: Flags) -> None:
+        if self._script.remembers:
+            self._script.reset(matches, _seen(matches), which.repeat(len(matches.teams)))
+
+    def act(self, matches: TankMatches, seats: Ints) -> None:
+        if self._script.remembers:
+            matches.control(seats, self._checked(_seen(matches))[seats])
+        else:
+            matches.control(seats, self._checked(_seen(matches)[seats]))
+
+    def _checked(self, seen: Floats) -> Floats:
+        reference = self._script.reference
         with user_code_errors(reference):
-            actions = np.asarray(script(seen), np.float32)
+            actions = np.asarray(self._script.instance(seen), np.float32)
         if actions.shape != (len(seen), ACTION_SIZE):
             raise UserError(
                 f"{reference} must give actions of shape (seats, {ACTION_SIZE}), here "
@@ -62,8 +82,6 @@ def own_bot(reference: str) -> Scripted:
         if not np.isfinite(actions).all():
             raise UserError(f"{reference} gave actions that are NaN or infinite.")
         return actions
-
-    return Scripted(checked)
 
 
 BOTS: dict[str, Bot[TankMatches]] = {

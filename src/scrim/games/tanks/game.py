@@ -6,7 +6,7 @@ from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Bot, Player, RewardManager
 from scrim.games.spaces import MAX_SIZE, PLAIN, ActionSpace, ObservationSpace
-from scrim.games.tanks.bots import BOTS, own_bot
+from scrim.games.tanks.bots import BOTS, OwnBot
 from scrim.games.tanks.level import Level
 from scrim.games.tanks.level_files import is_inline, parse_level
 from scrim.games.tanks.matches import TEAMS, TankMatches
@@ -94,7 +94,7 @@ class Tanks:
         return BOTS
 
     def own_bot(self, reference: str) -> Player[TankMatches]:
-        return own_bot(reference)
+        return OwnBot(reference)
 
     def _observe(self, state: State, level: Level) -> Array:
         if not self.observation_space.pixels:
