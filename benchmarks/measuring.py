@@ -18,6 +18,7 @@ SCRIM = [sys.executable, "-m", "scrim"]
 class Measured:
     lines: list[dict[str, float]]  # of metrics.jsonl
     memory_mb: float  # the peak PSS of all its processes
+    worker_mb: float  # the peak resident memory of any one but the learner's
 
     def speed(self, warm_up: int = 2) -> float:
         """Steps a second, end to end, leaving out the first updates."""
@@ -37,13 +38,15 @@ def train(*arguments: str, out: Path | None = None) -> Measured:
         out = out or Path(scratch, "run")
         command = [*SCRIM, "train", *arguments, "--out", str(out)]
         learner = psutil.Popen(command, stdout=subprocess.DEVNULL)
-        peak = 0.0
+        peak = worker = 0.0
         while learner.poll() is None:
             peak = max(peak, memory_mb(learner))
+            with contextlib.suppress(psutil.Error):
+                worker = max([worker, *(p.memory_info().rss / 2**20 for p in learner.children())])
             time.sleep(2)
         if learner.returncode:
             sys.exit(f"{' '.join(command)} failed")
-        return Measured(read_metrics(out), peak)
+        return Measured(read_metrics(out), peak, worker)
 
 
 def read_metrics(run: Path) -> list[dict[str, float]]:

@@ -27,7 +27,7 @@ from scrim.usercode.imports import load
 class RocketLeague:
     ticks_per_second = float(TICKS_PER_SECOND)
     seats_vary = False
-    most_seats = 256
+    most_seats = 512
     duel = "1v1"
 
     def __init__(self, settings: RocketSettings) -> None:
