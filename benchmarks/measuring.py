@@ -18,7 +18,7 @@ SCRIM = [sys.executable, "-m", "scrim"]
 class Measured:
     lines: list[dict[str, float]]  # of metrics.jsonl
     memory_mb: float  # the peak PSS of all its processes
-    worker_mb: float  # the peak resident memory of any one but the learner's
+    worker_mb: float = 0.0  # the peak resident memory of any one but the learner's
 
     def speed(self, warm_up: int = 2) -> float:
         """Steps a second, end to end, leaving out the first updates."""

@@ -13,6 +13,7 @@ from scrim.storage.pool import Pool, member_file
 from scrim.usercode.imports import look_in
 
 MOST_LISTED = 12
+SHIPPED = {path.stem: path for path in Path(__file__).parent.glob("*.safetensors")}
 BEST = "best"
 
 
@@ -27,7 +28,7 @@ def resolve_player(spec: str, config_dir: Path = Path()) -> LoadedPlayer:
         )
     if is_code(spec):
         return LoadedPlayer(spec, own=True)
-    return LoadedPlayer.load(policy_file(_near(spec, config_dir), bots), spec)
+    return LoadedPlayer.load(policy_file(_near(spec, config_dir), [*bots, *SHIPPED]), spec)
 
 
 def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
@@ -37,6 +38,8 @@ def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
         return path
     if path.is_dir():
         return _newest_policy(_with_its_modules(path))
+    if shipped := SHIPPED.get(str(spec).strip().lower()):
+        return shipped
     run, at, name = str(path).rpartition("@")
     if at and Path(run).is_dir():
         return _named_in(_with_its_modules(Path(run)), name.strip().lower())
