@@ -17,7 +17,7 @@ TICKS_A_PACKET = 2
 class RLViser:
     """Call it after every tick."""
 
-    def __init__(self, hitbox: str = "octane") -> None:
+    def __init__(self, hitbox: str) -> None:
         self._client = require("rlviser_py", "rlviser")
         self._client.set_boost_pad_locations([tuple(pad) for pad in PAD_POSITIONS.tolist()])
         self._body = RocketSim.CarConfig(HITBOXES.index(hitbox))
