@@ -16,8 +16,7 @@ def status(
 ) -> None:
     """Show how far a run has come."""
     from scrim.training.console import duration
-    from scrim.training.status import read_status
-    from scrim.training.summary import describe_worker
+    from scrim.training.status import describe_worker, read_status
 
     found = read_status(RunFolder(run.expanduser()), warn)
     if as_json:

@@ -52,3 +52,10 @@ def read_status(folder: RunFolder, warn: Callable[[str], None]) -> dict[str, Any
     if not notes:
         raise UserError(f"{folder.path} is not a run folder: it has no checkpoints.")
     return summarise(notes) | {"running": running}
+
+
+def describe_worker(row: Mapping[str, Any]) -> str:
+    text = (
+        f"{row['steps_per_second']:,} steps/s, lag {row['lag']}, {row['dropped_share']:.0%} dropped"
+    )
+    return text + f", {row['refused']:,} refused" * bool(row["refused"])

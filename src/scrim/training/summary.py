@@ -1,12 +1,12 @@
 """The console's summary: the metrics of a run that are worth a glance."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from scrim.players.share import Share
 from scrim.training.console import Display, duration
 from scrim.training.controls import Controls
 from scrim.training.learner import Learner
+from scrim.training.status import describe_worker
 from scrim.training.trainer import Callback, Trainer
 
 SMOOTHING = 0.2  # the weight of the newest update in a shown figure
@@ -76,10 +76,3 @@ class ConsoleCallback(Callback):
             yield f"worker {name}", describe_worker(row)
         if len(workers) > MOST_WORKERS:
             yield "other workers", str(len(workers) - MOST_WORKERS)
-
-
-def describe_worker(row: Mapping[str, Any]) -> str:
-    text = (
-        f"{row['steps_per_second']:,} steps/s, lag {row['lag']}, {row['dropped_share']:.0%} dropped"
-    )
-    return text + f", {row['refused']:,} refused" * bool(row["refused"])
