@@ -27,7 +27,7 @@ from scrim.players.series import Series
 from scrim.storage.torchscript import read_pickled_weights, read_weights
 from tests.games.rocket.staging import place, scene
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "samples"
 
 
 @pytest.fixture

@@ -146,4 +146,4 @@ def test_volunteers_are_not_told_of_the_loggers():
 
 
 def test_a_stored_run_id_still_opens():
-    assert run_id(Path(__file__).parents[1] / "formats" / "wandb-1.json") == "0123456789ab"
+    assert run_id(Path(__file__).parents[2] / "formats" / "wandb-1.json") == "0123456789ab"

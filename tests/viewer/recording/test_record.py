@@ -158,7 +158,7 @@ def test_a_mistake_is_refused_and_nothing_is_written(cli, tmp_path, monkeypatch,
 def test_the_stored_formats_are_still_what_is_written(cli, tanks, kind):
     rival = ("idle",) if kind == "recording" else ("--against", tanks, "--games", 1)
     cli("record", "aimer", *rival, *short("new.npz", 0.2))
-    old, new = arrays(Path(__file__).parents[1] / "formats" / f"{kind}-1.npz"), arrays("new.npz")
+    old, new = arrays(Path(__file__).parents[2] / "formats" / f"{kind}-1.npz"), arrays("new.npz")
     assert old["format"] == new["format"]
     for name, array in old.items():
         assert (new[name].shape, new[name].dtype.kind) == (array.shape, array.dtype.kind)
