@@ -6,25 +6,17 @@ Whatever it prints is shown to the user.
 
 import contextlib
 import json
+import pkgutil
 import sys
 
 from scrim.training.loggers.protocol import Logger, Origin
 
 
-def open_logger(kind: str, origin: Origin) -> contextlib.AbstractContextManager[Logger]:
-    if kind == "wandb":
-        from scrim.training.loggers.wandb import WandbLogger
-
-        return contextlib.closing(WandbLogger(origin))
-    from scrim.training.loggers.tensorboard import TensorBoardLogger
-
-    return contextlib.closing(TensorBoardLogger(origin))
-
-
-def serve(kind: str) -> None:
+def serve(logger_class: str) -> None:
+    make = pkgutil.resolve_name(logger_class)
     with contextlib.ExitStack() as stack:
-        loggers = {
-            learner: stack.enter_context(open_logger(kind, Origin(**origin)))
+        loggers: dict[str, Logger] = {
+            learner: stack.enter_context(contextlib.closing(make(Origin(**origin))))
             for learner, origin in json.loads(sys.stdin.readline()).items()
         }
         for text in sys.stdin:

@@ -17,14 +17,15 @@ from scrim.config.schema import MetricsSettings
 from scrim.extras import require
 from scrim.training.loggers.protocol import Origin
 
-TITLES = {"tensorboard": "TensorBoard", "wandb": "W&B"}
+# By the name of its setting, its module here and its library: a logger's title and its class.
+LOGGERS = {"tensorboard": ("TensorBoard", "TensorBoardLogger"), "wandb": ("W&B", "WandbLogger")}
 BACKLOG = 10_000  # lines
 CLOSE_SECONDS = 30.0
 NOT_LOST = "metrics.jsonl has every figure."
 
 
 def chosen_relays(settings: MetricsSettings) -> list[str]:
-    return [kind for kind in TITLES if getattr(settings, kind)]
+    return [kind for kind in LOGGERS if getattr(settings, kind)]
 
 
 def require_clients(settings: MetricsSettings) -> None:
@@ -37,13 +38,14 @@ def require_clients(settings: MetricsSettings) -> None:
 
 class Relay:
     def __init__(self, kind: str, origins: Mapping[str, Origin], log: Callable[[str], None]):
-        self._title = TITLES[kind]
+        self._title, name = LOGGERS[kind]
+        logger_class = f"{__package__}.{kind}:{name}"
         self._log = log
         self._lines = queue.SimpleQueue[str | None]()
         self._lines.put(json.dumps({n: own.model_dump(mode="json") for n, own in origins.items()}))
         self._behind = self._given_up = False
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-X", "utf8", "-m", "scrim.training.loggers", kind],
+            [sys.executable, "-P", "-X", "utf8", "-m", "scrim.training.loggers", logger_class],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
