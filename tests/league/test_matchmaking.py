@@ -21,7 +21,7 @@ from scrim.league.rating_table import Entry, RatingTable
 from scrim.league.roles import Role
 from scrim.league.settings import LeagueSettings
 from scrim.storage.bundle import Bundle
-from scrim.storage.pool import Member, Pool
+from scrim.storage.pool import Pool, PoolMember
 from scrim.workers.worker import WorkerConfig
 
 DECK = [f"bot-{number}" for number in range(16)]
@@ -202,7 +202,7 @@ def test_a_workers_cache_of_members_is_bounded(tmp_path):
 
 def test_a_worker_imports_only_what_its_own_settings_name(tmp_path):
     _, opponents, _ = cache_of(tmp_path, 2)
-    opponents.plan.members["x"] = Member("x", None, False, spec="my_bots:x")
+    opponents.plan.members["x"] = PoolMember("x", None, False, spec="my_bots:x")
     with pytest.raises(UserError, match="this machine's settings lack"):
         opponents.player("x")
 

@@ -16,11 +16,11 @@ def check(
 ) -> None:
     """Play for a few seconds, and print each part's range and cost. It writes nothing."""
     from scrim.games.registry import open_game
-    from scrim.hardware.threads import one_thread
+    from scrim.hardware.machine import one_thread
     from scrim.storage.pool import Pool
     from scrim.training.dry_run import dry_run
     from scrim.training.league_setup import find_newcomers
-    from scrim.training.project import tell_code
+    from scrim.training.own_code import tell_code
     from scrim.training.request import Request
 
     if not 0 <= seconds <= 3600:

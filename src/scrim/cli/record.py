@@ -49,7 +49,7 @@ def record(
         raise UserError("A trajectory set goes in one --out file, whose name ends in .npz.")
     _require_room(paths)
 
-    from scrim.hardware.threads import one_thread
+    from scrim.hardware.machine import one_thread
     from scrim.players.match import MatchConfig
     from scrim.players.resolve import members_of, resolve_player
     from scrim.viewer.recording.game import record_game

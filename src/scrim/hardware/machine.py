@@ -1,6 +1,8 @@
-"""What this machine has."""
+"""What this machine has, and how many of its threads PyTorch uses."""
 
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -23,3 +25,16 @@ def made_by_amd() -> bool:
     if (listing := Path("/proc/cpuinfo")).exists():
         return b"AuthenticAMD" in listing.read_bytes()
     return "AuthenticAMD" in platform.processor()  # on Windows
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """PyTorch's thread pool spins while it waits, which starves the workers beside it."""
+    import torch  # some workers do without it
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -17,7 +17,7 @@ from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle
 from scrim.storage.files import write_atomically
-from scrim.storage.pool import Member, Pool
+from scrim.storage.pool import Pool, PoolMember
 
 DECK = 16
 FIXTURES = 8
@@ -45,7 +45,7 @@ class League:
         self._steering = {(mode, name): Steering() for mode in teams for name in learners}
         self._stats = defaultdict[str, MetricsAccumulator](MetricsAccumulator)
         self._copies: list[str] = []
-        self._named: dict[str, Member] = {}  # by spec: those that today's settings name
+        self._named: dict[str, PoolMember] = {}  # by spec: those that today's settings name
         self._copy_places = np.zeros(0, np.int64)  # in a TrainingElo
         self._present = np.zeros(0, bool)  # for each rated entry: whether it may be drawn
         self._places = len(learners)
@@ -61,7 +61,7 @@ class League:
         for member in members[known:]:
             self._admit(member)
 
-    def join(self, member: Member) -> None:
+    def join(self, member: PoolMember) -> None:
         """Takes in a member that has just been added to the pool."""
         self.ratings.join(member)
         self._admit(member)
@@ -88,7 +88,7 @@ class League:
         self._drop_deleted()
         return self._draw_plan()
 
-    def _keep_spare(self, member: Member) -> None:
+    def _keep_spare(self, member: PoolMember) -> None:
         if member.sha256 and not member.learner and member.name not in self._spares:
             self._spares[member.name] = self.pool.file(member.name).read_bytes()
 
@@ -164,7 +164,7 @@ class League:
             if self._settings.win_loss:
                 self._steering[mode, learner] = Steering(*counts)
 
-    def _admit(self, member: Member) -> None:
+    def _admit(self, member: PoolMember) -> None:
         for running in self._training_elo.values():
             running.add(member.name, member.learner)
         # Users do clear old copies out of a large pool. Their ratings stay.

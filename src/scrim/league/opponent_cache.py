@@ -13,7 +13,7 @@ from scrim.league.plan import MatchmakingPlan
 from scrim.players.loaded import LoadedPlayer
 from scrim.rollouts.teachers import Teacher, TeacherMixture
 from scrim.storage.bundle import Damaged
-from scrim.storage.pool import Member
+from scrim.storage.pool import PoolMember
 
 CACHED = 8
 
@@ -22,7 +22,7 @@ class OpponentCache:
     def __init__(
         self,
         game: Game[Any],
-        locate: Callable[[Member], Path],
+        locate: Callable[[PoolMember], Path],
         check_import: Callable[[str], None],
         rng: np.random.Generator,
         read: Callable[[Path, str, Callable[[str], None]], LoadedPlayer] | None = None,
@@ -34,7 +34,7 @@ class OpponentCache:
         self._check_import = check_import
         self._rng = rng
         self._read = read or LoadedPlayer.load
-        self._cache = OrderedDict[Member, LoadedPlayer]()
+        self._cache = OrderedDict[PoolMember, LoadedPlayer]()
         self._teachers: dict[tuple[str, str], Teacher] = {}
 
     def can_play(self, name: str) -> bool:
@@ -63,13 +63,13 @@ class OpponentCache:
         weighted = [(self._teachers[learner, name], w) for name, w in teaching.weights.items()]
         return TeacherMixture(weighted, teaching.share)
 
-    def _cached(self, member: Member) -> LoadedPlayer:
+    def _cached(self, member: PoolMember) -> LoadedPlayer:
         self._cache[member] = loaded = self._cache.pop(member, None) or self._load(member)
         if len(self._cache) > CACHED:
             self._cache.popitem(last=False)
         return loaded
 
-    def _load(self, member: Member) -> LoadedPlayer:
+    def _load(self, member: PoolMember) -> LoadedPlayer:
         if member.sha256:
             try:
                 return self._read(self._locate(member), member.name, self._check_import)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from scrim.league.elo import Episode
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Result
-from scrim.storage.pool import Member
+from scrim.storage.pool import PoolMember
 
 if TYPE_CHECKING:
     from scrim.models.policy import Policy
@@ -29,7 +29,7 @@ class Teaching:
 class MatchmakingPlan:
     """Its size does not depend on the pool's."""
 
-    members: dict[str, Member] = field(default_factory=dict)  # all who are named below
+    members: dict[str, PoolMember] = field(default_factory=dict)  # all who are named below
     opponents: dict[str, float] = field(default_factory=dict)  # name: share of the episodes
     # By mode and learner: pool members, drawn by weight, for workers to draw from evenly.
     decks: dict[str, dict[str, list[str]]] = field(default_factory=dict)

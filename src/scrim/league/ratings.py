@@ -7,7 +7,7 @@ from typing import Any
 from scrim.league.rating_table import Entry, RatingTable
 from scrim.storage.bundle import Bundle, Damaged
 from scrim.storage.jsonl import JsonlLog
-from scrim.storage.pool import Member, Pool
+from scrim.storage.pool import Pool, PoolMember
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Ratings:
             if self.knows(result := Result(**record)):
                 self.rating_table(result.mode).rate(*result.entries, result.score)
 
-    def join(self, member: Member) -> None:
+    def join(self, member: PoolMember) -> None:
         plain, last = Entry(member.name), self._last.get(member.learner or "")
         entries = {plain: Entry(last) if last else None}
         if member.sampled:

@@ -10,7 +10,7 @@ from scrim.arrays import Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Game, Matches, PointsGame
 from scrim.games.registry import ENGINES, game_of, open_game
-from scrim.hardware.threads import one_thread
+from scrim.hardware.machine import one_thread
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.series import Series
 from scrim.players.share import Share, wilson_interval

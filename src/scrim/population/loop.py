@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from scrim.config.schema import Config
 from scrim.games.registry import open_game
 from scrim.hardware import machine
-from scrim.hardware.threads import one_thread
+from scrim.hardware.machine import one_thread
 from scrim.population.member_files import freeze, load_member, prune
 from scrim.population.report import round_summary
 from scrim.population.selection import exploit_and_explore

@@ -21,7 +21,7 @@ from scrim.storage.lock import locked
 from scrim.training.compatibility import tell_differences, with_former_network
 from scrim.training.dry_run import dry_run, needs_dry_run
 from scrim.training.learner import Learner
-from scrim.training.project import keep_code, tell_code
+from scrim.training.own_code import keep_code, tell_code
 from scrim.training.request import Request
 from scrim.usercode.imports import look_in
 

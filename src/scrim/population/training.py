@@ -99,7 +99,7 @@ class _Rivals:
         members = {}
         for rival in rivals:
             digest = hashlib.sha256(pool.member_file(frozen, rival.name).read_bytes()).hexdigest()
-            members[rival.name] = pool.Member(rival.name, digest, sampled=True)
+            members[rival.name] = pool.PoolMember(rival.name, digest, sampled=True)
         self._plan = MatchmakingPlan(members, opponents=dict.fromkeys(members, 1 / len(members)))
 
     def plan(self) -> MatchmakingPlan:

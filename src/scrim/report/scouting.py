@@ -10,7 +10,7 @@ import numpy as np
 from scrim.errors import UserError
 from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.game import RocketLeague
-from scrim.hardware.threads import one_thread
+from scrim.hardware.machine import one_thread
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig, Outcome
 from scrim.players.resolve import resolve_player

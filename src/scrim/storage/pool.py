@@ -16,7 +16,7 @@ NAME = re.compile(r"[a-z0-9_]{1,48}(-\d{1,9})?")
 
 
 @dataclass(frozen=True)
-class Member:
+class PoolMember:
     name: str
     sha256: str | None  # of its file; the user's own bot has none
     sampled: bool  # whether it has a sampled way to play beside its greedy one
@@ -24,7 +24,7 @@ class Member:
     steps: int | None = None  # of that learner
     spec: str | None = None  # otherwise, how the settings name it
 
-    def without_path(self) -> "Member":
+    def without_path(self) -> "PoolMember":
         """As other machines may see it."""
         return replace(self, spec=None) if self.sha256 and self.spec else self
 
@@ -34,7 +34,7 @@ class Pool:
         self.folder = folder
         self.standings = folder / "standings.safetensors"
         self._log = JsonlLog(folder / "members.jsonl", "members")
-        self.members = {entry["name"]: Member(**entry) for entry in self._log.read()}
+        self.members = {entry["name"]: PoolMember(**entry) for entry in self._log.read()}
         if not all(map(NAME.fullmatch, self.members)):
             raise UserError(f"{self._log.path} names a member that Scrim cannot have written.")
         copies = sorted(
@@ -42,16 +42,16 @@ class Pool:
         )
         self.newest = {str(member.learner): member for member in copies}
 
-    def add_copy(self, learner: str, policy: Bundle) -> Member:
+    def add_copy(self, learner: str, policy: Bundle) -> PoolMember:
         last = self.newest.get(learner)
         number = _number(last.name) + 1 if last else 0
         while self.file(name := f"{learner}-{number}").exists():
             number += 1
         digest = self._store(name, policy.as_file("policy"))
-        self.newest[learner] = Member(name, digest, True, learner, policy.metadata["steps"])
+        self.newest[learner] = PoolMember(name, digest, True, learner, policy.metadata["steps"])
         return self._enter(self.newest[learner])
 
-    def add_named(self, spec: str, name: str, content: Bundle | None, kind: str) -> Member:
+    def add_named(self, spec: str, name: str, content: Bundle | None, kind: str) -> PoolMember:
         """Under that name, or with a number after it where another player has the name."""
         data = content.as_file(kind) if content else None
         digest = hashlib.sha256(data).hexdigest() if data else None
@@ -65,15 +65,15 @@ class Pool:
             name = f"{stem}_{(number := number + 1)}"
         if data:
             self._store(name, data)
-        return self._enter(Member(name, digest, kind == "policy", spec=spec))
+        return self._enter(PoolMember(name, digest, kind == "policy", spec=spec))
 
-    def named(self, spec: str) -> Member | None:
+    def named(self, spec: str) -> PoolMember | None:
         return next((m for m in reversed(self.members.values()) if m.spec == spec), None)
 
     def file(self, name: str) -> Path:
         return now_at(member_file(self.folder, name))
 
-    def has(self, member: Member) -> bool:
+    def has(self, member: PoolMember) -> bool:
         """Whether it can play. Users do clear old files out of a large pool."""
         return not member.sha256 or self.file(member.name).is_file()
 
@@ -87,7 +87,7 @@ class Pool:
                 warn(f"{damage} It stays out of the pool.")
                 continue
             digest = hashlib.sha256(self.file(name).read_bytes()).hexdigest()
-            member, last = Member(name, digest, True, learner, steps), self.newest.get(learner)
+            member, last = PoolMember(name, digest, True, learner, steps), self.newest.get(learner)
             if not last or _number(last.name) < _number(name):
                 self.newest[learner] = member
             self._enter(member)
@@ -96,7 +96,7 @@ class Pool:
         write_atomically(self.file(name), data)
         return hashlib.sha256(data).hexdigest()
 
-    def _enter(self, member: Member) -> Member:
+    def _enter(self, member: PoolMember) -> PoolMember:
         # After its file, so that whoever is listed is there.
         self._log.write(asdict(member))
         self.members[member.name] = member

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from scrim.algorithms.distributed import joined
-from scrim.hardware.threads import one_thread
+from scrim.hardware.machine import one_thread
 from scrim.training.bottleneck import BottleneckCallback
 from scrim.training.callbacks import CheckpointCallback, ControlsCallback, StatusCallback, status_of
 from scrim.training.collapse import CollapseCallback

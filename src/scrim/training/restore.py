@@ -11,7 +11,7 @@ from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
 from scrim.training.compatibility import require_compatible
 from scrim.training.learner import Learner
-from scrim.training.project import changed_modules
+from scrim.training.own_code import changed_modules
 from scrim.training.request import Request
 
 

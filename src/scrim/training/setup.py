@@ -22,7 +22,7 @@ from scrim.training.dry_run import dry_run, needs_dry_run
 from scrim.training.league_setup import find_newcomers, open_league
 from scrim.training.learner import Learner
 from scrim.training.loggers.relay import require_clients
-from scrim.training.project import keep_code, tell_code
+from scrim.training.own_code import keep_code, tell_code
 from scrim.training.request import Request
 from scrim.training.restore import prepare
 from scrim.workers.redis.bans import read_bans

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeAlias, TypeVar
 
 from scrim.errors import ScrimError
-from scrim.hardware.threads import one_thread
+from scrim.hardware.machine import one_thread
 from scrim.workers.pool import WorkerPool
 from scrim.workers.process import POLL_SECONDS, Patience, Signals, WorkerProcess
 

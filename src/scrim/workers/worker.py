@@ -14,6 +14,7 @@ from scrim.config.schema import Config, LearnerConfig
 from scrim.errors import UserError
 from scrim.games.protocol import Game
 from scrim.games.registry import open_game
+from scrim.hardware.machine import one_thread
 from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
 from scrim.league.opponent_cache import OpponentCache
@@ -21,7 +22,7 @@ from scrim.league.plan import MatchResults
 from scrim.rollouts.behaviour import Behaviour, BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
-from scrim.storage.pool import Member, member_file
+from scrim.storage.pool import PoolMember, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.imports import require_not_installed
 from scrim.usercode.parts import OWN_SECONDS
@@ -46,7 +47,7 @@ class WorkerConfig:
     send_states: bool = False
     files: Mapping[str, Path] | None = None  # a volunteer's copies of those that the settings name
 
-    def locate(self, member: Member) -> Path:
+    def locate(self, member: PoolMember) -> Path:
         return member_file(self.pool, str(member.sha256) if self.remote else member.name)
 
     def check_import(self, reference: str) -> None:
@@ -178,8 +179,6 @@ def start_workers(
 def _service(
     worker_config: WorkerConfig, seed: Sequence[int], signals: Signals
 ) -> Callable[[bytes], bytes]:
-    from scrim.hardware.threads import one_thread
-
     worker = Worker(worker_config, seed, signals.heartbeat)
 
     def answer(request: bytes) -> bytes:

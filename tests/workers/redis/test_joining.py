@@ -18,7 +18,7 @@ from scrim.games.rocket import engines
 from scrim.league.plan import MatchmakingPlan
 from scrim.rocket import save_states
 from scrim.storage.folders import RunFolder
-from scrim.storage.pool import Member
+from scrim.storage.pool import PoolMember
 from scrim.usercode.imports import fingerprint
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.bans import read_bans
@@ -113,7 +113,7 @@ def test_pool_players_come_by_hash_once_and_the_cache_is_bounded(tmp_path):
     file_cache, downloads = FileCache(tmp_path / "pool", most_bytes=1000), []
 
     def fetch_players(digest, source=files):
-        plan = MatchmakingPlan({"m": Member("m", digest, True)}, decks={"1v1": {"bot": ["m"]}})
+        plan = MatchmakingPlan({"m": PoolMember("m", digest, True)}, decks={"1v1": {"bot": ["m"]}})
         return file_cache.fetch_players(
             plan, lambda digest: downloads.append(digest) or source[digest]
         )

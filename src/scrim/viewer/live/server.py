@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from scrim.hardware.threads import one_thread
+from scrim.hardware.machine import one_thread
 from scrim.viewer.live.match import LiveMatch
 from scrim.viewer.live.person import Person
 from scrim.viewer.renderers.web import Json
