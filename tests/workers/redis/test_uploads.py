@@ -31,7 +31,7 @@ FIXTURE = Path(__file__).parents[2] / "formats" / "run-1" / "policy.safetensors"
 
 @pytest.fixture
 def open_learner(run):
-    def open_learner(states=False, preset="starter", **changes):
+    def open_learner(states=False, remote=False, preset="starter", **changes):
         settings = SMALL | {"league.past_share": 0.5, "game.endings.time_limit_seconds": 0.4}
         with open_run(Request(preset, run, list((settings | changes).items())), print) as opened:
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
@@ -40,7 +40,8 @@ def open_learner(run):
         reader = UploadReader(None, queue, opened.config, opened.sizes, LAUNCH)
         reader.validator.remember(queue.current)
         worker = Worker(
-            WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states), [0]
+            WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states, remote=remote),
+            [0],
         )
 
         def send(data, name="ann", launch=LAUNCH):
@@ -231,7 +232,7 @@ def test_credits_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
 def test_whatever_an_honest_worker_sends_is_accepted(open_learner):
     name = "a_long_name_" * 8
     Path("mine.py").write_text(f"def {name}(state): return state.touched + 1e4")
-    learner = open_learner(**{f"game.rewards.mine:{name}": 1000})
+    learner = open_learner(remote=True, **{f"game.rewards.mine:{name}": 1000})
     result = learner.play()
     assert f"outlier/mine:{name}" in result.segments["bot"].stats.samples
     result.results.results += [Result("1v1", ("a", "b"), (False, False), (1, 0))] * MOST_RESULTS
