@@ -57,12 +57,12 @@ def _json(path: Path) -> dict[str, Any]:
 
 
 def _rlgym_ppo(folder: Path) -> Foreign:
-    notes, stems = _json(folder / "BOOK_KEEPING_VARS.json"), ("PPO_POLICY", "PPO_VALUE_NET")
+    saved, stems = _json(folder / "BOOK_KEEPING_VARS.json"), ("PPO_POLICY", "PPO_VALUE_NET")
     actor, critic = (_tensors(folder / f"{stem}.pt") for stem in stems)
-    found = Foreign("rlgym-ppo", actor, critic, notes.get("cumulative_timesteps"))
+    found = Foreign("rlgym-ppo", actor, critic, saved.get("cumulative_timesteps"))
     for name, stem in zip(("actor", "critic"), stems, strict=True):
         found.optimisers[name] = _tensors(folder / f"{stem}_OPTIMIZER.pt")
-    found.returns, found.inputs = notes.get("reward_running_stats"), notes.get("obs_running_stats")
+    found.returns, found.inputs = saved.get("reward_running_stats"), saved.get("obs_running_stats")
     return found
 
 

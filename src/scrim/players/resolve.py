@@ -43,8 +43,8 @@ def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
     run, at, name = str(path).rpartition("@")
     if at and Path(run).is_dir():
         return _named_in(_with_its_modules(Path(run)), name.strip().lower())
-    advice = f" {suggestion(str(spec), others)}" if others else ""
-    raise UserError(f"There is no run, policy file or player named {spec}.{advice}")
+    hint = f" {suggestion(str(spec), others)}" if others else ""
+    raise UserError(f"There is no run, policy file or player named {spec}.{hint}")
 
 
 def members_of(path: str | Path) -> list[str]:

@@ -16,7 +16,7 @@ from scrim.population.setup import Population, open_population
 from scrim.population.tournament import play_pairs
 from scrim.population.training import TrainingJob
 from scrim.storage.moves import require_in_place
-from scrim.training.console import Display, duration
+from scrim.training.console import StatusPanel, duration
 from scrim.training.controls import Controls, listening
 from scrim.training.progress import Limits
 from scrim.training.request import Request
@@ -26,9 +26,9 @@ from scrim.workers.sizing import spare_workers
 
 def evolve(request: Request, rounds: int | None, minutes: float | None) -> None:
     """Goes on until the population has `rounds`, the time is up, or the user says stop."""
-    limits, display = Limits(minutes=minutes), Display(keys="q save and quit")
-    with one_thread(), listening() as controls, open_population(request, display.log) as opened:
-        Evolution(opened, rounds, limits, controls, display).run()
+    limits, panel = Limits(minutes=minutes), StatusPanel(keys="q save and quit")
+    with one_thread(), listening() as controls, open_population(request, panel.log) as opened:
+        Evolution(opened, rounds, limits, controls, panel).run()
 
 
 def share_out(config: Config, members: int) -> tuple[int, int]:
@@ -48,7 +48,7 @@ class Evolution:
         rounds: int | None,
         limits: Limits,
         controls: Controls,
-        display: Display,
+        panel: StatusPanel,
     ) -> None:
         self._population = population
         self._config = population.config
@@ -57,7 +57,7 @@ class Evolution:
         self._started = time.monotonic()
         self._seconds = math.inf if limits.minutes is None else limits.minutes * 60
         self._controls = controls
-        self._display = display
+        self._panel = panel
         self._stage, self._done, self._due = "", 0, 0
         self._took: dict[str, float] = {}  # each family's last turn, in seconds
 
@@ -69,11 +69,11 @@ class Evolution:
         members = len(self._history.last.living)
         processes, threads = share_out(config, members)
         self._introduce(members, processes)
-        runner = JobRunner(processes, config.workers.timeout_seconds, self._display.log)
-        with contextlib.suppress(Stopped), self._display.running(), runner:
+        runner = JobRunner(processes, config.workers.timeout_seconds, self._panel.log)
+        with contextlib.suppress(Stopped), self._panel.running(), runner:
             while self._history.last.number < self._rounds:
                 self._play_round(runner, threads)
-        self._display.log(f"Saved {folder.path} after round {self._history.last.number}.")
+        self._panel.log(f"Saved {folder.path} after round {self._history.last.number}.")
 
     def _play_round(self, runner: JobRunner, threads: int) -> None:
         folder, mode = self._population.folder, self._population.mode
@@ -91,9 +91,9 @@ class Evolution:
         ended = exploit_and_explore(config, self._history, steps, mode, *results)
         self._history.add(ended)
         for member in ended.newcomers:
-            load_member(member, config.of(member), folder, ended, self._display.log).save(0.0)
+            load_member(member, config.of(member), folder, ended, self._panel.log).save(0.0)
         prune(folder, self._history, rules.keep_replaced)
-        self._display.log(round_summary(ended))
+        self._panel.log(round_summary(ended))
 
     def _begin(self, stage: str, due: int) -> None:
         self._stage, self._done, self._due = stage, 0, due
@@ -104,7 +104,7 @@ class Evolution:
         require_in_place()
         self._controls.poll()
         self._controls.paused = False  # a population has no such key
-        self._display.show(str(self._population.folder.path), self._rows(), self._controls)
+        self._panel.show(str(self._population.folder.path), self._rows(), self._controls)
         if self._controls.quit or time.monotonic() - self._started >= self._seconds:
             raise Stopped
 
@@ -117,7 +117,7 @@ class Evolution:
         yield "running for", duration(time.monotonic() - self._started)
 
     def _introduce(self, members: int, processes: int) -> None:
-        config, log = self._config, self._display.log
+        config, log = self._config, self._panel.log
         where = f"{processes} worker{'s' * (processes > 1)}" if processes else "this process"
         log(open_game(config.game).describe())
         log(

@@ -83,10 +83,10 @@ class RunFolder:
     @property
     def project_dir(self) -> Path | None:
         """`config_dir`, or where it is now if the run was copied or moved along with it."""
-        note, then, run = self._beside(), self.config_dir, self.path.resolve()
+        record, then, run = self._beside(), self.config_dir, self.path.resolve()
         with contextlib.suppress(OSError, ValueError, TypeError):
-            if "relative" in note:
-                now, files = (run / str(note["relative"])).resolve(), note.get("files", ())
+            if "relative" in record:
+                now, files = (run / str(record["relative"])).resolve(), record.get("files", ())
             else:  # an older run, which is taken to have come along if it has left that folder
                 now, files = Path.cwd(), [file.name for file in then.glob("*.py")] if then else ()
                 if not run.is_relative_to(now) or (then and then.is_relative_to(now)):
@@ -102,11 +102,11 @@ class RunFolder:
 
     def remember(self, config_dir: Path, files: list[str], source: str | None) -> None:
         """`files` are some that the run needs in `config_dir`, to know a copy of that folder by."""
-        note = {"format": FORMATS["beside"], "folder": str(config_dir.resolve()), "files": files}
+        record = {"format": FORMATS["beside"], "folder": str(config_dir.resolve()), "files": files}
         with contextlib.suppress(ValueError):  # on another drive
             relative = os.path.relpath(config_dir.resolve(), self.path.resolve())
-            note["relative"] = Path(relative).as_posix()
-        write_atomically(self.beside, json.dumps(note | {"source": source}).encode())
+            record["relative"] = Path(relative).as_posix()
+        write_atomically(self.beside, json.dumps(record | {"source": source}).encode())
 
     def _beside(self) -> dict[str, Any]:
         try:

@@ -27,7 +27,7 @@ class _Console(Console):
         self.quiet = True
 
 
-class Display:
+class StatusPanel:
     def __init__(self, keys: str) -> None:
         self._keys = keys
         self._console = _Console(highlight=False, markup=False, emoji=False, soft_wrap=True)

@@ -8,7 +8,7 @@ from scrim.hardware.machine import one_thread
 from scrim.training.bottleneck import BottleneckCallback
 from scrim.training.callbacks import CheckpointCallback, ControlsCallback, StatusCallback, status_of
 from scrim.training.collapse import CollapseCallback
-from scrim.training.console import Display
+from scrim.training.console import StatusPanel
 from scrim.training.controls import Controls, listening
 from scrim.training.evaluation import EvaluationCallback
 from scrim.training.loggers.callback import LoggerCallback
@@ -40,24 +40,24 @@ def train(
             look_in(request.config_dir)  # for the user's own network
             ranks.follow()
             return {}
-        display = Display(keys="p pause · s save · q save and quit")
-        with listening() as controls, open_run(request, display.log) as run:
+        panel = StatusPanel(keys="p pause · s save · q save and quit")
+        with listening() as controls, open_run(request, panel.log) as run:
             for learner in run.learners.values():
-                learner.ppo.ranks, learner.ppo.device.warn = ranks, display.log
+                learner.ppo.ranks, learner.ppo.device.warn = ranks, panel.log
             seconds = max(learner.seconds for learner in run.learners.values())
             trainer = Trainer(
                 run.learners,
-                _sampler(run, request.server, display.log),
+                _sampler(run, request.server, panel.log),
                 run.league,
-                [*_callbacks(run, request.server, controls, display), *callbacks],
+                [*_callbacks(run, request.server, controls, panel), *callbacks],
                 Progress(run.steps, seconds, limits),
             )
             opened()
             if not trainer.should_stop():
-                _introduce(run, request.server, display.log)
-                with display.running():
+                _introduce(run, request.server, panel.log)
+                with panel.running():
                     trainer.run()
-            display.log(f"Saved {run.folder.path} at {run.steps:,} steps.")
+            panel.log(f"Saved {run.folder.path} at {run.steps:,} steps.")
             publish_status(run.folder, status := status_of(trainer))
             return status | {"running": False, "workers": {}}
 
@@ -80,19 +80,19 @@ def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sam
 
 
 def _callbacks(
-    run: Run, server: Server | None, controls: Controls, display: Display
+    run: Run, server: Server | None, controls: Controls, panel: StatusPanel
 ) -> list[Callback]:
     """Those that add metrics come before those that show them."""
     workers = max(run.sizes.workers, server is not None)
     return [
-        EvaluationCallback(run.config, run.league.pool, workers, display.log),
-        LoggerCallback(run.config, run.folder.path.resolve().name, display.log),
-        ControlsCallback(controls, display.log),
-        CollapseCallback(run.folder, display.log),
-        CheckpointCallback(run.config.checkpoints.every_seconds, display.log),
-        BottleneckCallback(run.sizes, display.log),
+        EvaluationCallback(run.config, run.league.pool, workers, panel.log),
+        LoggerCallback(run.config, run.folder.path.resolve().name, panel.log),
+        ControlsCallback(controls, panel.log),
+        CollapseCallback(run.folder, panel.log),
+        CheckpointCallback(run.config.checkpoints.every_seconds, panel.log),
+        BottleneckCallback(run.sizes, panel.log),
         StatusCallback(run.folder),
-        ConsoleCallback(str(run.folder.path), display, controls),
+        ConsoleCallback(str(run.folder.path), panel, controls),
     ]
 
 

@@ -23,7 +23,7 @@ def changed_modules(before: Mapping[str, str]) -> list[str]:
 
 
 def keep_code(request: Request, data_files: Iterable[str]) -> None:
-    """Copies the launch's modules into the run, and notes where they came from."""
+    """Copies the launch's modules into the run, and records where they came from."""
     run, code, home = request.folder, current_code(), request.config_dir
     save_copy(code, run)
     files = [*code.sources, *data_files, request.source_name or ""]

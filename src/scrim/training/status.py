@@ -16,19 +16,16 @@ from scrim.storage.lock import is_locked
 
 def summarise(learners: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     """A run's status from its learners' counters, as their checkpoints hold them."""
-    notes = list(learners.values())
+    counters = list(learners.values())
     return {
-        "steps": sum(metadata["steps"] for metadata in notes),
-        "updates": sum(metadata["updates"] for metadata in notes),
-        "seconds": round(max(metadata["seconds"] for metadata in notes), 1),
-        "engine": notes[0]["engine"],
-        "contributors": dict(
-            sum((Counter(metadata["contributors"]) for metadata in notes), Counter())
-        ),
+        "steps": sum(own["steps"] for own in counters),
+        "updates": sum(own["updates"] for own in counters),
+        "seconds": round(max(own["seconds"] for own in counters), 1),
+        "engine": counters[0]["engine"],
+        "contributors": dict(sum((Counter(own["contributors"]) for own in counters), Counter())),
         "workers": {},
         "learners": {
-            name: {key: metadata[key] for key in ("steps", "updates")}
-            for name, metadata in learners.items()
+            name: {key: own[key] for key in ("steps", "updates")} for name, own in learners.items()
         },
     }
 
@@ -48,10 +45,10 @@ def read_status(folder: RunFolder, warn: Callable[[str], None]) -> dict[str, Any
             del status["format"]
             return status | {"running": True}
     newest = {n: Checkpoints(folder.learner(n).checkpoints).newest(warn) for n in folder.learners()}
-    notes = {name: checkpoint.metadata for name, checkpoint in newest.items() if checkpoint}
-    if not notes:
+    counters = {name: checkpoint.metadata for name, checkpoint in newest.items() if checkpoint}
+    if not counters:
         raise UserError(f"{folder.path} is not a run folder: it has no checkpoints.")
-    return summarise(notes) | {"running": running}
+    return summarise(counters) | {"running": running}
 
 
 def describe_worker(row: Mapping[str, Any]) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from scrim.players.share import Share
-from scrim.training.console import Display, duration
+from scrim.training.console import StatusPanel, duration
 from scrim.training.controls import Controls
 from scrim.training.learner import Learner
 from scrim.training.status import describe_worker
 from scrim.training.trainer import Callback, Trainer
 
-SMOOTHING = 0.2  # the weight of the newest update in a shown figure
+SMOOTHING = 0.2  # the weight of the newest update in a shown metric
 LABELS = {
     "game/touches_per_minute": "touches a minute",
     "game/goals_per_minute": "goals a minute",
@@ -21,9 +21,9 @@ MOST_WORKERS = 8
 
 
 class ConsoleCallback(Callback):
-    def __init__(self, title: str, display: Display, controls: Controls) -> None:
+    def __init__(self, title: str, panel: StatusPanel, controls: Controls) -> None:
         self._title = title
-        self._display = display
+        self._panel = panel
         self._controls = controls
         self._smoothed: dict[tuple[str, str], float] = {}
         self._shown: dict[str, dict[str, str]] = {}  # by label and learner
@@ -31,13 +31,13 @@ class ConsoleCallback(Callback):
     def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
         self._record(learner.name, metrics)
         if skipped := metrics["skipped_batches"]:
-            self._display.log(f"Skipped {skipped} batches: the loss was not finite.")
+            self._panel.log(f"Skipped {skipped} batches: the loss was not finite.")
 
     def on_tick(self, trainer: Trainer) -> None:
-        self._display.show(self._title, self._rows(trainer), self._controls)
+        self._panel.show(self._title, self._rows(trainer), self._controls)
 
     def on_stop(self, trainer: Trainer) -> None:
-        self._display.log_rows(self._rows(trainer))
+        self._panel.log_rows(self._rows(trainer))
 
     def _record(self, learner: str, metrics: Mapping[str, float]) -> None:
         for name in filter(metrics.__contains__, LABELS):

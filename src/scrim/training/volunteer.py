@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.games.registry import open_game
-from scrim.training.console import Display
+from scrim.training.console import StatusPanel
 from scrim.training.controls import Controls, listening
 from scrim.usercode.data import use_copies
 from scrim.workers.redis.address import Server
@@ -33,29 +33,29 @@ class Volunteer:
     device: str = "cpu"
 
     def serve(self) -> None:
-        display = Display(keys="q quit")
-        with listening() as controls, display.running(), contextlib.ExitStack() as stack:
+        panel = StatusPanel(keys="q quit")
+        with listening() as controls, panel.running(), contextlib.ExitStack() as stack:
             stack.callback(use_copies, None)
-            while manifest := wait_for_a_manifest(self.server, controls, display.log):
+            while manifest := wait_for_a_manifest(self.server, controls, panel.log):
                 config = self._for_this_machine(manifest.accept(self.local), manifest)
                 sizes, states = choose_sizes(config, learning=None), self._sends_states(config)
-                display.log(open_game(config.game).describe())
-                display.log(
+                panel.log(open_game(config.game).describe())
+                panel.log(
                     f"Playing as {self.name} in {sizes.workers} process{'es' * (sizes.workers > 1)}"
                     f", and sending {'states' if states else 'observations'}."
                 )
-                client = RedisClient(self.server, self.name, manifest, sizes.workers, display.log)
+                client = RedisClient(self.server, self.name, manifest, sizes.workers, panel.log)
                 with (
                     contextlib.closing(client),
                     contextlib.closing(
-                        RemoteWorker(client, manifest, config, sizes, states, display.log)
+                        RemoteWorker(client, manifest, config, sizes, states, panel.log)
                     ),
                 ):
                     while not (client.superseded or quits(controls)):
                         if client.failure:
                             raise client.failure
-                        display.show(self.name, _rows(client), replace(controls, paused=False))
-                display.log_rows(_rows(client))
+                        panel.show(self.name, _rows(client), replace(controls, paused=False))
+                panel.log_rows(_rows(client))
 
     def _for_this_machine(self, config: Config, manifest: RunManifest) -> Config:
         count = self.workers or spare_workers(0)

@@ -8,7 +8,7 @@ from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Bot, Player, RewardManager
 from scrim.games.rocket.actions import controller
-from scrim.games.rocket.adapters.parts import is_stock
+from scrim.games.rocket.adapters.parts import is_rlgym_part
 from scrim.games.rocket.box_score import RocketBoxScore
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
@@ -61,10 +61,10 @@ class RocketLeague:
     def describe(self) -> str:
         lines = [f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."]
         lines += [HOW_TO_GET_NATIVE] * (choose_engine("auto") != "native")
-        if stock := [name for name in self.settings.code if is_stock(load(name))]:
+        if rlgym := [name for name in self.settings.code if is_rlgym_part(load(name))]:
             lines.append(
                 f"Stock RLGym parts run match by match, and each can cost more than the physics: "
-                f"{', '.join(stock)}. `scrim check` shows how much."
+                f"{', '.join(rlgym)}. `scrim check` shows how much."
             )
         return "\n".join(lines)
 
@@ -129,9 +129,9 @@ class RocketLeague:
         return BOTS
 
     def own_bot(self, reference: str) -> Player[RocketMatches]:
-        from scrim.games.rocket.bots.own import own_bot
+        from scrim.games.rocket.bots.own import OwnBot
 
-        return own_bot(reference)
+        return OwnBot(reference)
 
     def _new_observer(self) -> Observer:
         observer = Observer(self.settings, self.controller)

@@ -84,7 +84,7 @@ def _adapter_for(found: Any) -> Any:
     return None
 
 
-def is_stock(found: Any) -> bool:
+def is_rlgym_part(found: Any) -> bool:
     return _adapter_for(found) is not None
 
 

@@ -12,12 +12,9 @@ from scrim.usercode.imports import user_code_errors
 from scrim.usercode.script import Script
 
 
-def own_bot(reference: str) -> Scripted:
+class OwnBot(Scripted):
     """`module:name` is a function of the state, or a class whose instances are."""
-    return _OwnBot(reference)
 
-
-class _OwnBot(Scripted):
     def __init__(self, reference: str) -> None:
         self._script = Script(reference)
         tick_skip = getattr(self._script.instance, "tick_skip", TICK_SKIP)
