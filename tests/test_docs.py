@@ -55,3 +55,10 @@ def test_links_lead_somewhere_and_settings_are_valid(page):
         table = tomllib.loads(block)
         table = merged(loading.read(table.pop("extends", "starter")), table)
         (check_population if "population" in table else check)(table, page.name)
+
+
+def test_the_tour_of_the_code_names_real_paths_and_every_package():
+    source = ROOT / "src" / "scrim"
+    paths = set(re.findall(r"`(\.?\w+/[\w./]*)`", PAGES[ROOT / "docs" / "developing.md"]))
+    assert [p for p in paths if not ((source / p).exists() or (ROOT / p).exists())] == []
+    assert {f"{file.parent.name}/" for file in source.glob("*/__init__.py")} <= paths
