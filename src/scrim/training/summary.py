@@ -63,6 +63,8 @@ class ConsoleCallback(Callback):
         yield "steps", f"{progress.steps:,}{goal}"
         if progress.speed:
             yield "speed", f"{progress.speed:,.0f} steps/s"
+        if trainer.bottleneck:
+            yield "held back by", trainer.bottleneck.cause
         yield "trained for", duration(progress.seconds)
         if progress.seconds_left is not None:
             yield "time left", duration(progress.seconds_left)
