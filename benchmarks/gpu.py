@@ -11,6 +11,7 @@ from measuring import settings, train
 
 HERE = Path(__file__).parent
 SMALL, LARGE = [512, 512, 512], [2048, 1024, 1024, 1024, 512]  # 1.2M and 10M weights in all
+FAST_PATH = ["ppo.device=cuda", "ppo.cuda_graphs=true", "workers.inference=learner"]
 TEAMS_ITERATION = 400_000
 
 
@@ -51,7 +52,7 @@ def main() -> None:
         command += [str(path) for path in tests if "mark.cuda" in path.read_text("utf-8")]
         failed = subprocess.run(command, cwd=HERE.parent).returncode
     for name in options.workloads if "speed" in options.only else ():
-        changes = settings("ppo.device=cuda", *WORKLOADS[name])
+        changes = settings(*FAST_PATH, *WORKLOADS[name])
         run = train("reference", "--minutes", str(options.seconds / 60), *changes)
         run.lines = run.lines[len(run.lines) // 3 :]  # workers start, and graphs are recorded
         steps = run.lines[-1]["steps"] - run.lines[0]["steps"]

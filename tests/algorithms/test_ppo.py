@@ -238,7 +238,7 @@ def test_the_memory_of_a_step_grows_with_the_network():
 @pytest.mark.parametrize("optimiser", ["adam", "muon"])
 def test_cuda_graphs_make_the_updates_that_the_cpu_makes(optimiser):
     settings = {"optimiser": optimiser, "batch_steps": 50, "slice_steps": 30, "epochs": 2}
-    cpu, cuda = toy_learner(**settings), toy_learner(device="cuda", **settings)
+    cpu, cuda = toy_learner(**settings), toy_learner(device="cuda", cuda_graphs=True, **settings)
     segment = some_segment()
     poisoned = replace(segment, rewards=segment.rewards * np.nan)
     for given in (segment, segment, poisoned, segment):
@@ -250,7 +250,7 @@ def test_cuda_graphs_make_the_updates_that_the_cpu_makes(optimiser):
 
 @CUDA
 def test_an_update_reads_back_from_the_gpu_only_once():
-    learner = toy_learner(device="cuda", batch_steps=64)
+    learner = toy_learner(device="cuda", cuda_graphs=True, batch_steps=64)
     segment, _ = train(learner, FOLLOW_THE_CUE, mixed_endings, updates=3)
     torch.cuda.set_sync_debug_mode("warn")
     try:

@@ -30,9 +30,10 @@ class WorkerSettings(Settings):
     """Worker processes. 0 plays in the learner's own process, the same way for the same seed."""
     seats: AutoCount = "auto"
     """Seats that each worker plays at once, in each mode."""
-    inference: Literal["auto", "workers", "learner"] = "auto"
+    inference: Literal["auto", "workers", "learner"] = "workers"
     """Who runs the networks during play: the "workers", which is quickest on a CPU, or the
-    "learner", for all of them at once. "auto" takes the learner when it has a GPU."""
+    "learner", for all of them at once. "auto" takes the learner when it has a GPU, and will be the
+    default once that has been run on one."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where workers that do their own inference run the learners' actors."""
     segment_steps: Annotated[Whole, Field(ge=1, le=10_000)] = 32

@@ -39,6 +39,7 @@ def test_workers_meet_and_rate_past_selves_without_pytorch(run, device):
     Path("witness.py").write_text(WITNESS)
     league = {"league.past_share": 0.5, "league.pool_every": 2, "league.evaluation_share": 0.2}
     own = {"game.own_statistics": ["witness:has_torch"], "ppo.device": device}
+    own["ppo.cuda_graphs"] = True
     train(run, 12, LIGHT | league | own)
     lines = metrics(run)
     assert {line["game/witness:has_torch"] for line in lines} == {0}
@@ -75,6 +76,7 @@ def test_a_network_that_fails_in_the_learner_stops_the_run_with_its_error(run):
 
 
 def sizes(learning, **workers):
+    workers = {"inference": "auto"} | workers
     table = assigned(read("starter"), [(f"workers.{k}", v) for k, v in workers.items()])
     return choose_sizes(check(table, "test"), learning)
 
