@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -157,10 +158,11 @@ def test_a_slow_teacher_sees_the_state_that_it_would_have_answered(delay, ticks_
     student, seen = RocketLeague(RocketSettings(action_delay=delay)), []
 
     def actor(observations):
-        seen.append(observations.numpy().copy())
-        return torch.zeros(len(observations), 90)
+        seen.append(observations.copy())
+        return np.zeros((len(observations), 90), np.float32)
 
-    slow = PolicyPlayer(actor, RocketLeague(RocketSettings(action_delay=7)), 0.0, 0)
+    network = SimpleNamespace(outputs=actor)
+    slow = PolicyPlayer(network, RocketLeague(RocketSettings(action_delay=7)), 0.0, 0)
     teacher, seat, boost = Teacher(slow, student), np.array([0]), np.array([18])
     matches, twin = (student.full_games("1v1", 1, seed=0) for _ in range(2))
     for _ in range(3):

@@ -215,4 +215,5 @@ def test_evaluation_keeps_to_its_share_of_the_time(tmp_path):
         spent["training"] += 1
         results += evaluation.play(lambda: spent.update(evaluating=0.01))
     assert spent["evaluating"] / spent.total() == approx(0.2, abs=0.005)
-    assert [(result.players, result.score) for result in results] == [(("m0", "m1"), (0, 0))] * 4
+    # Like players draw, since each start is played from both sides.
+    assert [(r.players, r.score[0] - r.score[1]) for r in results] == [(("m0", "m1"), 0)] * 4

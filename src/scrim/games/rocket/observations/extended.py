@@ -12,6 +12,7 @@ from scrim.games.rocket.vectors import dot, norm
 LENGTH = 2300.0
 AHEAD = np.array([0.4, 0.9, 1.8], np.float32)  # seconds
 PADS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
+PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
 OWN_GOAL = field.ORANGE_GOAL * np.array([1, -1, 1], np.float32)
 # What each number is multiplied by when left and right change places.
 LOCAL, ON_FIELD = [1, -1, 1], [-1, 1, 1]
@@ -36,7 +37,7 @@ def ball_prediction(state: State) -> Floats:
 def pads(state: State) -> Floats:
     """The nearest large and small pad from the car's seat. One that is gone counts as further by
     the distance that a car covers until it is back."""
-    position, places = state.cars.position, field.PAD_POSITIONS
+    position, places = state.cars.position, PLACES
     squares = (places**2).sum(axis=1) - position.reshape(-1, 3) @ (2 * places.T)
     squares = squares.reshape(*position.shape[:2], -1) + (state.pads[:, None] * LENGTH) ** 2
     nearest = np.stack([kind[squares[..., kind].argmin(axis=-1)] for kind in PADS], axis=-1)
