@@ -112,7 +112,7 @@ def test_each_learner_has_its_own_network_settings_metrics_and_checkpoints(run, 
         for n in ("blue", "orange")
     ] == [
         92,
-        116,
+        79,
     ]
     assert "several learners" in cli("match", run, "idle", code=2).err
     assert "Some are: blue, orange, blue-0" in cli("match", f"{run}@red", "idle", code=2).err

@@ -38,9 +38,10 @@ def test_a_kill_at_any_write_or_removal_changes_nothing(evolve, run, tmp_path, m
         left.append(shutil.copytree(run, tmp_path / f"killed-{len(left)}"))
 
     def copy_it_torn(file, durable):
-        file.flush()
-        copy()
-        os.truncate(left[-1] / Path(file.name).relative_to(run), file.tell() - 10)
+        if Path(file.name).is_relative_to(run):  # and not in the cache
+            file.flush()
+            copy()
+            os.truncate(left[-1] / Path(file.name).relative_to(run), max(file.tell() - 10, 0))
         flush(file, durable)
 
     def after_a_copy(remove):

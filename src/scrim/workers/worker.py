@@ -90,6 +90,7 @@ class Worker:
         self._config = config = worker_config.config
         self._seats = worker_config.seats
         self._remote = worker_config.remote
+        OWN_SECONDS.clear()  # of whatever this process did before
         self._heartbeat = heartbeat
         self._work = 0.0
         self._rng = rng = np.random.default_rng(seed)

@@ -57,11 +57,10 @@ def test_above_temperature_zero_it_samples_as_the_policy_does(cli, actions):
     game = open_game(policy.game)
     matches = game.full_games("1v1", 1, seed=0)
     player, ours, theirs = PolicyPlayer(policy.actor, game, 2.0, 0), [], []
+    matches.control = lambda seats, controls, delay: theirs.append(controls[0])
     for _ in range(600):
         ours.append(driver.controls(matches.state, 0))
         player.act(matches, np.array([0]))
-        matches.step(0)
-        theirs.append(matches.state.cars.controls[0, 0].copy())
     for figure in (np.mean, np.std):
         assert abs(figure(ours, axis=0) - figure(theirs, axis=0)).max() < 0.25  # over 4 sigma
     assert np.std(ours, axis=0).max() > 0.4

@@ -11,6 +11,7 @@ from rlbot_server import Stadium, bot_process
 
 from scrim.export.sources import _with_dependencies
 from scrim.games.registry import open_game
+from scrim.games.rocket.observer import Observer
 from tests.export.exporting import export, saved_policy
 
 # Runs a script that can import only the standard library, its own folder and its requirements.
@@ -98,6 +99,8 @@ def play_beside_the_policy(folder, policy, mode, seat, order, ticks):
     match = game.full_games(mode, 1, seed=1)
     stadium, agreed, chosen = Stadium(match, seat, order, drops=0.05, seed=0), [], set()
     due = began = None
+    # A lost packet moves a decision, and with it the state that an observation remembers.
+    observer = Observer(policy.game, game.controller)
 
     def ask(packet):
         nonlocal due, began
@@ -106,9 +109,11 @@ def play_beside_the_policy(folder, policy, mode, seat, order, ticks):
             assert not any(answer)
             due = None
         elif due is None or match.age[0] >= due:
+            if due is None:
+                observer.reset(match.state, np.ones(1, bool))
             began = match.age[0] if due is None else began  # the first packet may be lost
             due = match.age[0] + game.tick_skip - (match.age[0] - began) % game.tick_skip
-            best = game.controller.controls(policy.act(game.observe(match)[[seat]]))
+            best = game.controller.controls(policy.act(observer.build(match.state)[0, [seat]]))
             agreed.append(np.allclose(answer, best[0]))
             chosen.add(tuple(answer))
         return answer
