@@ -59,8 +59,8 @@ def test_the_counts_add_up_and_agree_with_a_match(report):
 
 
 def test_the_opponent_is_the_strongest_other_player_at_hand(monkeypatch):
-    assert strongest_but(resolve_player("idle")) in ("ace", "chaser")
-    assert strongest_but(resolve_player("chaser")) in ("ace", "random")
+    assert strongest_but(resolve_player("idle")) == "ace"
+    assert strongest_but(resolve_player("ace")) == "chaser"
     monkeypatch.setattr(Download, "is_cached", lambda download: "nexto" not in download.url)
     assert strongest_but(resolve_player("chaser")) == "necto"
 

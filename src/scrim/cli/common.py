@@ -23,8 +23,8 @@ def count(text: str) -> int:
 
 
 PLAYER = (
-    "A run or population folder, a policy file, RUN@NAME, idle, random, chaser, necto, nexto, "
-    "element, aimer or module:name."
+    "A run or population folder, a policy file, RUN@NAME, idle, random, chaser, ace, necto, "
+    "nexto, element, aimer or module:name."
 )
 
 Assignments = Annotated[

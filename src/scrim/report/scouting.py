@@ -13,7 +13,7 @@ from scrim.games.rocket.game import RocketLeague
 from scrim.hardware.machine import one_thread
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig, Outcome
-from scrim.players.resolve import resolve_player
+from scrim.players.resolve import SHIPPED, resolve_player
 from scrim.report.advice import as_toml, settings_for
 from scrim.report.causes import CAUSES
 from scrim.report.drills import DRILLS, drill_starts, run_drill
@@ -141,7 +141,8 @@ def strongest_but(player: LoadedPlayer) -> str:
     """The strongest other built-in player that needs no download."""
     bots = open_game(DEFAULT_GAME).bots()
     at_hand = {name for name, bot in bots.items() if not bot.download or bot.download.is_cached()}
-    return next(name for name in STRONGEST_FIRST if name in at_hand - {player.bot})
+    others = (at_hand | SHIPPED.keys()) - {player.bot, player.spec.lower()}
+    return next(name for name in STRONGEST_FIRST if name in others)
 
 
 def _rocket_player(spec: str) -> LoadedPlayer:
