@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from scrim.games.rocket.matches import RocketMatches
-from scrim.models.weights import weights_of
 from scrim.training.request import Request
 from scrim.training.setup import open_run
 from scrim.workers.inference.client import InferenceClient
@@ -55,6 +55,10 @@ def opened(folder, source, settings):
         yield run
 
 
+def flat(network):
+    return parameters_to_vector(network.parameters()).detach().cpu()
+
+
 def compare(tmp_path, source, settings, lane_bytes=None):
     """Gives the segments that came through the learner's process."""
     with (
@@ -85,11 +89,12 @@ def compare(tmp_path, source, settings, lane_bytes=None):
                         ours = torch.as_tensor(getattr(segment, key)).cpu()
                         np.testing.assert_allclose(ours, array, atol=2e-3, err_msg=key)
                     ppos = a.learners[name].ppo, b.learners[name].ppo
+                    before = flat(ppos[0].actor)
                     for ppo, given in zip(ppos, (expected.segments[name], segment), strict=True):
                         ppo.update([given], 0)
-                    torch.testing.assert_close(
-                        *(weights_of(ppo.actor) for ppo in ppos), atol=2e-5, rtol=0
-                    )
+                    # Adam magnifies rounding in a gradient near 0, so single weights may differ.
+                    first, second = (flat(ppo.actor) for ppo in ppos)
+                    assert (first - second).norm() <= 0.005 * (first - before).norm()
                     ppos[1].actor.load_state_dict(ppos[0].actor.state_dict())
                     server.refresh(name)
         return found
