@@ -19,10 +19,10 @@ import scrim
 
 MARKS = (2, 5, 10, 20, 30, 45, 60)  # minutes
 DISTILLING = 10  # minutes of the student's hour
-RIVALS = {"starter": ("chaser", "necto"), "student": ("necto", "nexto")}
+RIVALS = {"starter": ("necto", "element"), "student": ("necto", "nexto")}
 TITLES = {"starter": "From nothing", "student": "Distilled from Nexto, then trained"}
-COLOURS = {"chaser": "C2", "necto": "C0", "nexto": "C3"}
-GAMES = 40
+COLOURS = {"element": "C2", "necto": "C0", "nexto": "C3"}
+POINTS = 1024
 
 
 def train(name: str, folder: Path, options: argparse.Namespace) -> None:
@@ -62,7 +62,7 @@ def play(name: str, folder: Path, options: argparse.Namespace) -> None:
         policy = folder / "marks" / f"{minute}.safetensors"
         for rival in RIVALS[name] if policy.exists() else ():
             if not (file := policy.with_name(f"{minute}-{rival}.json")).exists():
-                result = scrim.match(policy, getattr(options, rival, rival), games=GAMES)
+                result = scrim.match(policy, getattr(options, rival), points=POINTS)
                 file.write_text(json.dumps(result))
             steps, result = scrim.load_policy(policy).steps, json.loads(file.read_text())
             print(f"{name}, {minute} minutes, {steps:,} steps, {rival}: {summary(result)}")
@@ -78,9 +78,7 @@ def goal_share(result: dict) -> tuple[float, float, float]:
 
 
 def summary(result: dict) -> str:
-    return "goals {}-{}, {:.1%} ({:.1%} to {:.1%}); wins {}-{}, score {:.0%} to {:.0%}".format(
-        *result["goals"], *goal_share(result), *result["wins"], *result["interval"]
-    )
+    return "goals {}-{}, {:.1%} ({:.1%} to {:.1%})".format(*result["goals"], *goal_share(result))
 
 
 def draw(folder: Path, out: Path) -> None:
@@ -93,7 +91,7 @@ def draw(folder: Path, out: Path) -> None:
                 m: json.loads(file.read_text()) for m, file in files.items() if file.exists()
             }
             share, low, high = 100 * np.array([goal_share(r) for r in results.values()]).T
-            label = f"against {rival if rival == 'chaser' else rival.title()}"
+            label = f"against {rival.title()}"
             axes.plot(list(results), share, "o-", color=COLOURS[rival], markersize=4, label=label)
             axes.fill_between(list(results), low, high, color=COLOURS[rival], alpha=0.15, lw=0)
         axes.set(title=TITLES[name], xlabel="minutes", xlim=(0, 61), ylim=(0, 102))
@@ -114,8 +112,8 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=RIVALS, default=list(RIVALS))
     parser.add_argument("--minutes", type=int, default=60, help="of each run, in all")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--necto", default="necto", help="or necto:FILE")
-    parser.add_argument("--nexto", default="nexto", help="or nexto:FILE")
+    for bot in COLOURS:
+        parser.add_argument(f"--{bot}", default=bot, help=f"or {bot}:FILE")
     arguments = parser.parse_args()
     for part in (train, play):
         for name in arguments.only if part.__name__ in arguments.do else ():

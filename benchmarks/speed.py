@@ -20,7 +20,7 @@ def figures_of(script: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", type=Path, help="a script that trains it with rlgym-learn")
+    parser.add_argument("--peer", type=Path, help="peer.py, which trains it with rlgym-learn")
     parser.add_argument("--stock", type=Path, help="a file whose make_env is it, in stock RLGym")
     parser.add_argument("--steps", default="1e6")
     parser.add_argument("--engines", nargs="*", default=["native", "python"])
