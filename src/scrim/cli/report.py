@@ -57,9 +57,13 @@ def _progress(stage: str, length: int) -> AbstractContextManager[Callable[[int],
 
 
 def _print_summary(summary: dict[str, Any]) -> None:
+    from scrim.players.share import Share
+
     for label, result in (("open play", summary["open"]), ("kickoffs", summary["kickoff"])):
-        (scored, conceded), (low, high) = result["goals"], result["share_interval"]
-        share = f", {result['share']:.0%} ({low:.0%} to {high:.0%})" if scored + conceded else ""
+        scored, conceded = result["goals"]
+        share = (
+            f", {Share(result['share'], *result['share_interval'])}" if scored + conceded else ""
+        )
         print(f"{label:10} {scored} - {conceded}{share}")
     for number, weakness in enumerate(summary["weaknesses"], 1):
         doubt = "" if weakness["clear"] else " (but not clearly worse than the opponent)"

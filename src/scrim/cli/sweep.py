@@ -118,6 +118,6 @@ def _print(report: Mapping[str, Any]) -> None:
 
 
 def _share(cell: Mapping[str, Any] | None) -> str:
-    return (
-        "{:.0%} ({:.0%} to {:.0%})".format(cell["share"], *cell["share_interval"]) if cell else "-"
-    )
+    from scrim.players.share import Share
+
+    return str(Share(cell["share"], *cell["share_interval"])) if cell else "-"

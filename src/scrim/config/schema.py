@@ -13,6 +13,7 @@ from scrim.league.settings import LeagueSettings
 from scrim.models.settings import PolicySettings
 from scrim.settings import AutoCount, Number, Settings, Whole, whole_number
 from scrim.storage.folders import ONLY_LEARNER
+from scrim.usercode.imports import require_not_installed
 
 MAX_WORKERS = 256
 
@@ -119,13 +120,15 @@ class Config(Settings):
         parts = [r for own in self.each_learner().values() for r in own.game.code + own.policy.code]
         return list(dict.fromkeys([*self.game.code, *parts, *filter(is_code, self.league.named)]))
 
+    def check_import(self, reference: str) -> None:
+        """Refuses installed code that a policy's file names, unless these settings name it too."""
+        if reference not in self.code:
+            require_not_installed(reference)
+
     def for_volunteers(self) -> Table:
         """The settings without the paths of their players, which travel by hash."""
         table = self.model_dump(mode="json", exclude={"metrics"}, exclude_none=True)
-        del (
-            table["workers"]["device"],
-            table["workers"]["inference"],
-        )  # each machine chooses its own
+        del table["workers"]["device"], table["workers"]["inference"]  # each machine's own choice
         shares = enumerate(self.league.opponents.items())
         table["league"]["opponents"] = {
             s if is_code(s) else str(n): share for n, (s, share) in shares

@@ -210,11 +210,8 @@ class League:
     def _fixtures(self) -> tuple[list[Fixture], bool]:
         if not (self._settings.evaluation_share and self._teams) or self._present.sum() < 2:
             return [], False
-        target, modes, fixtures = (
-            self._settings.sigma_target,
-            self._unrated_modes() or list(self._teams),
-            [],
-        )
+        target, fixtures = self._settings.sigma_target, []
+        modes = self._unrated_modes() or list(self._teams)
         tables = [self.ratings.rating_table(mode) for mode in modes]
         doubts = np.array([matchmaking.doubt(own, self._present, target).sum() for own in tables])
         for place in matchmaking.draw(doubts + matchmaking.TINY, FIXTURES, self._rng):

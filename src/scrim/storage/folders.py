@@ -12,6 +12,7 @@ from scrim.storage.formats import FORMATS
 from scrim.storage.jsonl import JsonlLog
 
 ONLY_LEARNER = "bot"  # the name of a run's learner where the settings name none
+DEEPEST = 4  # folders from a run to its file, as in learners/NAME/checkpoints
 
 
 @dataclass(frozen=True)
@@ -159,3 +160,8 @@ class PopulationFolder:
         records = list(JsonlLog(self.rounds, "rounds").read())
         names = records[-1].get("living", ()) if records else ()
         return [name for name in names if self.member(name).policy.is_file()]
+
+
+def possible_runs(file: Path) -> list[RunFolder]:
+    """The folders that could be the run that a file is in, the nearest first."""
+    return [RunFolder(folder) for folder in file.resolve().parents[:DEEPEST]]

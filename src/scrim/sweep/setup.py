@@ -9,7 +9,6 @@ from pathlib import Path
 
 from scrim.config.schema import Config
 from scrim.errors import UserError
-from scrim.games.registry import open_game
 from scrim.hardware import machine
 from scrim.hardware.cuda import cuda_support
 from scrim.players.loaded import LoadedPlayer
@@ -21,6 +20,7 @@ from scrim.storage.formats import FORMATS, require_known_format
 from scrim.storage.lock import is_locked, locked
 from scrim.sweep.plan import Plan, SweepFolder, SweepRequest, Trial
 from scrim.sweep.variants import BASE
+from scrim.training.evaluation import yardstick_downloads
 from scrim.training.restore import prepare
 from scrim.training.setup import open_run
 from scrim.workers.sizing import spare_workers
@@ -152,10 +152,8 @@ def _about(variant: str) -> Iterator[None]:
 
 
 def _yardsticks_of(config: Config) -> list[str]:
-    bots, league = open_game(config.game).bots(), config.league
-    downloads = {name: bots[name].download for name in league.fetched_yardsticks if name in bots}
-    fetched = [name for name, download in downloads.items() if download and download.is_cached()]
-    return list(dict.fromkeys([*league.yardsticks, *fetched]))
+    fetched = [name for name, own in yardstick_downloads(config).items() if own.is_cached()]
+    return list(dict.fromkeys([*config.league.yardsticks, *fetched]))
 
 
 def _jobs(request: SweepRequest, configs: dict[str, Config]) -> int:

@@ -82,7 +82,7 @@ def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> No
 def tell_unseen_cars(config: Config, log: Callable[[str], None]) -> None:
     """A network that was trained for smaller teams keeps the observation that it had."""
     for own in config.each_learner().values():
-        size = getattr(getattr(own.game, "observation", None), "team_size", None) or 0 or 0
+        size = getattr(getattr(own.game, "observation", None), "team_size", None) or 0
         game = open_game(own.game) if size else None
         if game and (modes := [m for m in game.modes if np.bincount(game.teams(m)).max() > size]):
             unseen = "its team-mates" if size == 1 else "the farthest cars"

@@ -19,10 +19,10 @@ from scrim.league.yardsticks import SCORE, Measurement, Yardsticks
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import resolve_player
 from scrim.storage.bundle import Bundle
-from scrim.storage.pool import Pool, member_file
+from scrim.storage.downloads import Download
+from scrim.storage.pool import Pool
 from scrim.training.learner import Learner
 from scrim.training.trainer import Callback, Trainer
-from scrim.usercode.imports import require_not_installed
 from scrim.workers.channel import PeerFailed
 from scrim.workers.process import Patience, Signals, WorkerProcess
 
@@ -40,15 +40,17 @@ class Evaluator:
     players: dict[str, Path | str]  # each yardstick's file in the pool, or else its name
 
     def open(self, heartbeat: Callable[[], None] = lambda: None) -> Yardsticks:
+        config = self.config
         players = {
-            name: LoadedPlayer.load(where, name, self._check_import)
+            name: LoadedPlayer.load(where, name, config.check_import)
             if isinstance(where, Path)
             else resolve_player(where)
             for name, where in self.players.items()
         }
-        config = self.config
         game, modes = open_game(config.game), list(contested_modes(config))
-        return Yardsticks(game, players, modes, config.league.points, self._check_import, heartbeat)
+        return Yardsticks(
+            game, players, modes, config.league.points, config.check_import, heartbeat
+        )
 
     def serve(self, signals: Signals) -> Callable[[bytes], bytes]:
         if sys.platform != "win32":  # where a lower priority would get no time at all
@@ -56,10 +58,6 @@ class Evaluator:
         yardsticks = self.open(signals.heartbeat)
         # Only this process and its parent read these pickles.
         return lambda request: pickle.dumps(yardsticks.measure(*pickle.loads(request)))
-
-    def _check_import(self, reference: str) -> None:
-        if reference not in self.config.code:
-            require_not_installed(reference)
 
 
 class EvaluationCallback(Callback):
@@ -109,11 +107,9 @@ class EvaluationCallback(Callback):
         league, players = self._config.league, dict[str, Path | str]()
         for spec in league.yardsticks:
             if member := self._pool.named(spec):
-                file = member_file(self._pool.folder, member.name)
-                players[member.name] = file if member.sha256 else spec
-        bots = open_game(self._config.game).bots()
-        for name in league.fetched_yardsticks:
-            if name in bots and name not in players and (download := bots[name].download):
+                players[member.name] = self._pool.file(member.name) if member.sha256 else spec
+        for name, download in yardstick_downloads(self._config).items():
+            if name not in players:
                 if download.is_cached():
                     players[name] = name
                 else:
@@ -170,6 +166,13 @@ class EvaluationCallback(Callback):
         cost = found.seat_steps * STEP_SECONDS if self._in_process else found.cpu_seconds
         self._due = max(self._due, self._asked_at + cost / (TIME_SHARE * self._cores))
         return _metrics(found) | {"seconds/evaluator": found.cpu_seconds}
+
+
+def yardstick_downloads(config: Config) -> dict[str, Download]:
+    """Of those in `league.fetched_yardsticks` that the run's game has."""
+    bots = open_game(config.game).bots()
+    names = (name for name in config.league.fetched_yardsticks if name in bots)
+    return {name: download for name in names if (download := bots[name].download)}
 
 
 def _settle(future: Future[Measurement], work: Callable[[], Measurement]) -> None:

@@ -6,6 +6,7 @@ from scrim.storage.folders import RunFolder
 from scrim.training.request import Request
 from scrim.usercode.copies import copy_folder, save_copy
 from scrim.usercode.finder import current_code
+from scrim.usercode.snapshot import changed_places
 
 
 def tell_code(run: RunFolder, before: Mapping[str, str], log: Callable[[str], None]) -> None:
@@ -19,7 +20,7 @@ def tell_code(run: RunFolder, before: Mapping[str, str], log: Callable[[str], No
 
 
 def changed_modules(before: Mapping[str, str]) -> list[str]:
-    return [p for p, sha256 in current_code().hashes.items() if before.get(p, sha256) != sha256]
+    return changed_places(before, current_code().hashes)
 
 
 def keep_code(request: Request, data_files: Iterable[str]) -> None:

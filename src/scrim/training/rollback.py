@@ -19,6 +19,7 @@ from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import is_locked, locked
 from scrim.training.loggers.jsonl import JsonlLogger
 from scrim.usercode.copies import copy_folder
+from scrim.usercode.snapshot import changed_places
 
 POLICY_KEYS = ("game", "policy", "steps", "code")  # of a checkpoint's metadata
 
@@ -37,8 +38,7 @@ class Save:
             return {}
         tables, code = zip(*map(trained_with, (self.metadata, later.metadata)), strict=True)
         old, new = (check(own, "A checkpoint's settings").model_dump(mode="json") for own in tables)
-        modules = [name for name, sha256 in code[0].items() if code[1].get(name, sha256) != sha256]
-        return {**differences(old, new), **dict.fromkeys(modules)}
+        return {**differences(old, new), **dict.fromkeys(changed_places(*code))}
 
 
 def saves_of(run: RunFolder) -> list[Save]:

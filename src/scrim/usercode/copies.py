@@ -14,13 +14,12 @@ from pathlib import Path
 from scrim.errors import ScrimError, UserError
 from scrim.storage.downloads import cache_folder
 from scrim.storage.files import write_atomically
-from scrim.storage.folders import RunFolder
+from scrim.storage.folders import RunFolder, possible_runs
 from scrim.usercode.finder import current_code
 from scrim.usercode.imports import TRUST_VARIABLE, trusted_names
-from scrim.usercode.snapshot import Snapshot, Source, digest, module_of, source_hash
+from scrim.usercode.snapshot import Snapshot, Source, digest, module_of, places_of, source_hash
 
 VERSION_LENGTH = 12
-DEEPEST = 4  # a learner's checkpoint is this far below its run's folder
 
 
 def copy_folder(run: RunFolder, hashes: Mapping[str, str]) -> Path:
@@ -54,7 +53,7 @@ def load_copy(run: RunFolder, hashes: Mapping[str, str]) -> Snapshot | None:
 
 def run_of(file: Path) -> RunFolder | None:
     """The run or population that a policy file, a checkpoint or a pool member is in."""
-    runs = map(RunFolder, file.resolve().parents[:DEEPEST])
+    runs = possible_runs(file)
     return next((run for run in runs if run.beside.is_file() or run.code.is_dir()), None)
 
 
@@ -69,7 +68,7 @@ def code_for(
     if run and hashes and (copy := load_copy(run, hashes)):
         return copy
     choices = _modules_at_hand(run, playing, every)
-    needed = {place for module in map(module_of, playing) for place in _places(module, hashes)}
+    needed = {p for module in map(module_of, playing) for p in places_of(module) if p in hashes}
     for choice in choices:
         found = choice.needed_by(playing).hashes
         if not hashes or (needed <= found.keys() and found.items() <= hashes.items()):
@@ -102,11 +101,6 @@ def _modules_at_hand(
 
 def _is_trusted(run: RunFolder, hashes: Mapping[str, str]) -> bool:
     return _mark(hashes).exists() or copy_folder(run, hashes).name in trusted_names()
-
-
-def _places(module: str, hashes: Mapping[str, str]) -> set[str]:
-    stem = module.replace(".", "/")
-    return {f"{stem}.py", f"{stem}/__init__.py"} & hashes.keys()
 
 
 @cache

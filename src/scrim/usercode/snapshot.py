@@ -50,9 +50,7 @@ class Snapshot:
         return Snapshot(_closure(references, self.find), self.folders)
 
     def find(self, module: str) -> tuple[str, Source] | None:
-        stem = module.replace(".", "/")
-        places = (f"{stem}/__init__.py", f"{stem}.py")
-        return next(((p, self.sources[p]) for p in places if p in self.sources), None)
+        return next(((p, self.sources[p]) for p in places_of(module) if p in self.sources), None)
 
     def folder_of(self, package: str) -> Path | None:
         """Where a package was, if any of these modules is in it."""
@@ -77,6 +75,17 @@ def source_hash(text: bytes) -> str:
 
 def digest(hashes: Mapping[str, str]) -> str:
     return hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
+
+
+def changed_places(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    """Of the modules that both have a hash for."""
+    return [place for place, sha256 in after.items() if before.get(place, sha256) != sha256]
+
+
+def places_of(module: str) -> tuple[str, str]:
+    """Where it may be, in the order that Python looks."""
+    stem = module.replace(".", "/")
+    return f"{stem}/__init__.py", f"{stem}.py"
 
 
 def module_of(reference: str) -> str:

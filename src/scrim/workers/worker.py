@@ -24,7 +24,6 @@ from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.storage.pool import PoolMember, member_file
 from scrim.usercode.data import use_copies
-from scrim.usercode.imports import require_not_installed
 from scrim.usercode.parts import OWN_SECONDS
 from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.packing import pack
@@ -52,11 +51,9 @@ class WorkerConfig:
 
     def check_import(self, reference: str) -> None:
         """Refuses code that a pool member names, unless this machine's user has chosen it."""
-        if reference in self.config.code:
-            return
-        if self.remote:
+        if self.remote and reference not in self.config.code:
             raise UserError(f"A player needs {reference}, which this machine's settings lack.")
-        require_not_installed(reference)
+        self.config.check_import(reference)
 
 
 def behaviour_policies(

@@ -12,12 +12,10 @@ from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import policy_file
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
-from scrim.storage.folders import LearnerFolder, RunFolder
+from scrim.storage.folders import LearnerFolder, RunFolder, possible_runs
 from scrim.storage.pool import Pool
 from scrim.viewer.live.inspector import Critic
 from scrim.viewer.renderers.web import Json
-
-DEEPEST = 4  # folders from a run to its file, as in learners/NAME/checkpoints
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,7 @@ class PlayerFiles:
         if not loaded.policy:
             return cls(loaded.spec)
         file = policy_file(loaded.spec).resolve()
-        runs = (RunFolder(folder) for folder in file.parents[:DEEPEST])
-        if not (run := next((run for run in runs if run.config.is_file()), None)):
+        if not (run := next((run for run in possible_runs(file) if run.config.is_file()), None)):
             return cls(loaded.spec, file)
         learner = next((n for n in run.learners() if run.learner(n).policy == file), None)
         return cls(loaded.spec, file, run, learner)

@@ -125,9 +125,8 @@ class UploadValidator:
         mode = metadata.mode
         width = len(game.teams(mode))
         grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
-        if VALID_KEY in arrays and arrays[VALID_KEY].shape[1:] == (
-            width,
-        ):  # one match, with a person
+        # One match, with a person.
+        if VALID_KEY in arrays and arrays[VALID_KEY].shape[1:] == (width,):
             grid = (min(max(len(arrays[VALID_KEY]), 1), grid[0]), width)
         valid, terminated, truncated = (
             _array(arrays, key, bool, grid) for key in (VALID_KEY, "terminated", "truncated")
@@ -174,7 +173,7 @@ class UploadValidator:
         space, actions = behaviour.game.actions, torch.from_numpy(segment.actions[rows])
         with torch.inference_mode():
             outputs = behaviour.actor(torch.from_numpy(segment.observations[rows]))
-            log_probs, _ = behaviour.actor.head.log_prob_and_entropy(
+            log_probs = behaviour.actor.head.log_prob(
                 outputs, actions if space.floats else actions.long()
             )
         gaps = log_probs.numpy() - segment.log_probs[rows]
