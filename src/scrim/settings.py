@@ -1,7 +1,7 @@
 """The types that settings are made of."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from numbers import Real
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
@@ -132,16 +132,16 @@ Points: TypeAlias = float | list[tuple[int, float]]
 Schedule: TypeAlias = Annotated[Points, BeforeValidator(_schedule_from_zero)]
 
 
-def value_at(schedule: Points, steps: int) -> float:
+def value_at(schedule: float | Sequence[tuple[int, float]], steps: int) -> float:
     """A schedule's value once `steps` steps have been trained on."""
-    if not isinstance(schedule, list):
+    if not isinstance(schedule, Sequence):
         return schedule
     return float(np.interp(steps, [step for step, _ in schedule], levels(schedule)))
 
 
-def levels(schedule: Points) -> list[float]:
+def levels(schedule: float | Sequence[tuple[int, float]]) -> list[float]:
     """The values at a schedule's points."""
-    return [level for _, level in schedule] if isinstance(schedule, list) else [schedule]
+    return [level for _, level in schedule] if isinstance(schedule, Sequence) else [schedule]
 
 
 def in_use(schedule: Points) -> bool:

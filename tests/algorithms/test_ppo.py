@@ -9,6 +9,7 @@ from torch.nn.utils import parameters_to_vector
 
 from scrim.algorithms.batch import decouple, make_batch
 from scrim.algorithms.ppo import Gradients
+from scrim.algorithms.settings import PPOSettings
 from scrim.errors import UserError
 from scrim.models.weights import load_weights, weights_of
 from scrim.storage.bundle import Bundle, prefixed
@@ -68,7 +69,7 @@ def gradient_with(**settings):
     learner = toy_learner(**settings)
     device, data = learner.device, batch_of(some_segment(), learner)
     deviation, mean = torch.std_mean(data.advantages)
-    coefficients = torch.tensor([len(data), mean, deviation, 0.2, 0.01, 0], device=device.torch)
+    coefficients = torch.tensor([len(data), mean, deviation, 0.2, 0.01, 0, 1], device=device.torch)
     rows = torch.arange(len(data), device=device.torch)
     found = Gradients(learner.model, device)(data, rows, coefficients, frozen=False)
     return parameters_to_vector(found).cpu()
@@ -259,3 +260,30 @@ def test_an_update_reads_back_from_the_gpu_only_once():
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert len(waits) == 1
+
+
+def test_the_batch_and_lambda_follow_their_schedules():
+    segment = some_segment()
+    schedules = {"batch_steps": [[0, 16], [100, 64]], "gae_lambda": [[0, 0.5], [100, 1]]}
+    for steps, plain in ((0, (16, 0.5)), (100, (64, 1))):
+        scheduled, fixed = (
+            toy_learner(**schedules),
+            toy_learner(**dict(zip(schedules, plain, strict=True))),
+        )
+        scheduled.update([segment], steps)
+        fixed.update([segment], steps)
+        assert torch.equal(flat(scheduled.actor), flat(fixed.actor))
+
+
+def test_the_value_weight_scales_the_critics_gradient_alone():
+    segment = some_segment()
+    once, thrice = (toy_learner(value_weight=w).update([segment], 0) for w in (1, 3))
+    assert thrice["critic_gradient_norm"] == approx(3 * once["critic_gradient_norm"])
+    assert thrice["actor_gradient_norm"] == approx(once["actor_gradient_norm"])
+
+
+def test_new_settings_take_hold_at_the_next_update():
+    learner, segment = toy_learner(), some_segment()
+    assert learner.update([segment], 0)["actor_update_size"] > 0
+    learner.configure(PPOSettings(actor_lr=0))
+    assert learner.update([segment], 0)["actor_update_size"] == 0

@@ -102,6 +102,10 @@ class Device:
         self._graphs.append(Graphed(function))
         return self._graphs[-1]
 
+    def forget_graphs(self) -> None:
+        for graph in self._graphs:
+            graph.clear()
+
     def padded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Enough rows for a graph's fixed shape, and for each a 1, or a 0 if it is padding."""
         if not (self.uses_graphs and len(rows)):
@@ -128,8 +132,7 @@ class Device:
     def free_memory(self) -> None:
         """After the device ran out of it: halves the slice, and lets go of what can be remade."""
         self.slice_steps, self.short_of_memory = max(self.slice_steps // 2, 1), False
-        for graph in self._graphs:
-            graph.clear()
+        self.forget_graphs()
         torch.cuda.empty_cache()
         self.warn(f"The GPU ran out of memory. Slices are now {self.slice_steps:,} steps.")
 

@@ -8,7 +8,6 @@ import json
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -43,6 +42,7 @@ class Coefficients(NamedTuple):
     clip: Tensor
     entropy: Tensor
     teacher: Tensor
+    value: Tensor
 
 
 def ppo_loss(
@@ -58,7 +58,7 @@ def ppo_loss(
     advantages = batch.importance * (batch.advantages - c.advantage_mean) / c.advantage_deviation
     policy_loss = losses.clipped_surrogate(ratio, advantages, c.clip)
     value_loss = (device.run(model.critic, observations, features)[:, 0] - batch.targets).square()
-    loss = policy_loss - c.entropy * entropy + value_loss
+    loss = policy_loss - c.entropy * entropy + c.value * value_loss
     metrics = {
         "policy_loss": policy_loss,
         "value_loss": value_loss,
@@ -107,7 +107,7 @@ class Gradients:
         return [*gradients, (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)]
 
 
-class Ranks(Protocol):
+class GradientSharing(Protocol):
     """Other processes that share the work of each gradient."""
 
     count: int
@@ -123,7 +123,7 @@ class PPO:
     ) -> None:
         """`steps_per_second` is in game time, for a discount that is given as a half-life."""
         self.device = Device(settings)
-        self.ranks: Ranks | None = None
+        self.ranks: GradientSharing | None = None
         actor, critic = model_spec.networks(seed)
         self.actor, self.critic = actor.to(self.device.torch), critic.to(self.device.torch)
         self.model = ActorCritic(self.actor, self.critic)
@@ -132,7 +132,7 @@ class PPO:
         self.frozen_updates = 0
         self.taught = Counter[str]()  # steps trained on with each teacher
         self._settings = settings
-        self._discount = partial(settings.discount, steps_per_second)
+        self._steps_per_second = steps_per_second
         self._seed = seed
         self._identity = json.dumps([model_spec.model_dump(), settings.model_dump()])
         self._warm_up_left = 0  # gradient steps until the actor's learning rate is whole
@@ -155,10 +155,12 @@ class PPO:
         frozen = critic_only or self.frozen_updates < settings.freeze_policy
 
         rewards = self.reward_scale.scaled(segments)
-        gamma, lam = self._discount(steps), settings.gae_lambda
+        gamma = settings.discount(self._steps_per_second, steps)
+        lam = value_at(settings.gae_lambda, steps)
         fresh = make_batch(segments, rewards, self.critic, self.device, gamma, lam)
         # After an update of one gradient step, the policy is still well inside the clip.
-        one_step = settings.epochs * self._minibatches(len(fresh) * (settings.reuse + 1)) == 1
+        minibatches = self._minibatches(len(fresh) * (settings.reuse + 1), steps)
+        one_step = settings.epochs * minibatches == 1
         if any(self.updates - segment.version > one_step for segment in segments):
             decouple(fresh, self.actor, self.device)
         prepared = time.perf_counter()
@@ -197,13 +199,12 @@ class PPO:
         settings, device = self._settings, self.device
         rng = np.random.default_rng([self._seed, self.updates])
         teacher = sum(self.teacher_weights.values())
-        fixed = device.upload(
-            np.array([value_at(settings.clip, steps), value_at(settings.entropy, steps), teacher])
-        )
+        clip, entropy = value_at(settings.clip, steps), value_at(settings.entropy, steps)
+        fixed = device.upload(np.array([clip, entropy, teacher, settings.value_weight]))
         results = []
         for _ in range(settings.epochs):
             order = device.upload(rng.permutation(len(batch)))
-            for rows in order.tensor_split(self._minibatches(len(batch))):
+            for rows in order.tensor_split(self._minibatches(len(batch), steps)):
                 deviation, mean = torch.std_mean(batch.advantages[rows], correction=0)
                 count = mean.new_full((), len(rows))
                 coefficients = torch.stack([count, mean, deviation + 1e-8, *fixed])
@@ -218,18 +219,20 @@ class PPO:
                 results += self._apply(self._learning_rates(rates), metrics)
         table = torch.stack(results)
         taken = table[:, -1].sum()
-        means = dict(zip(self._gradients.metric_names, table.sum(dim=0) / taken, strict=False))
+        names = [*self._gradients.metric_names, *(f"{name}_gradient_norm" for name in rates)]
+        means = dict(zip(names, table.sum(dim=0) / taken, strict=False))
         return means | {"skipped_batches": len(results) - taken}
 
     def _apply_gradients(self, rates: Tensor, metrics: Tensor) -> list[Tensor]:
         """A step for the critic and, if it has a rate, the actor, unless something is not finite.
 
-        Gives the metrics followed by a 1, or zeros for a step that was skipped.
+        Gives the metrics, the gradients' norms and a 1, or zeros for a step that was skipped.
         """
         limit = self._settings.max_gradient_norm or torch.inf
         names = ("critic", "actor")[: len(rates)]
         norms = [clip_grad_norm_(self.model.trained[name], limit, foreach=True) for name in names]
-        finite = torch.cat([torch.stack(norms), metrics]).isfinite().all()
+        metrics = torch.cat([metrics, torch.stack(norms)])
+        finite = metrics.isfinite().all()
         for name, rate in zip(names, rates, strict=True):
             self._optimisers[name].step(rate, finite)
         return [torch.cat([metrics, finite[None]]).masked_fill(~finite, 0)]
@@ -239,8 +242,8 @@ class PPO:
         self._warm_up_left = max(self._warm_up_left - ("actor" in rates), 0)
         return self.device.upload(np.array([rate * factors[name] for name, rate in rates.items()]))
 
-    def _minibatches(self, steps: int) -> int:
-        return max(round(steps / self._settings.batch_steps), 1)
+    def _minibatches(self, rows: int, steps: int) -> int:
+        return max(round(rows / self._settings.batch_at(steps)), 1)
 
     def _flat_weights(self) -> dict[str, Tensor]:
         with torch.no_grad():
@@ -253,6 +256,14 @@ class PPO:
         teachers = self._settings.teachers.items()
         weights = {spec: own.weight_after(self.taught[spec]) for spec, own in teachers}
         return {spec: weight for spec, weight in weights.items() if weight}
+
+    def configure(self, settings: PPOSettings) -> None:
+        """Takes new settings between two updates. Those in `PPOSettings.FIXED` must be the same."""
+        if settings.freeze_policy != self._settings.freeze_policy:
+            self.frozen_updates = 0
+        self._settings = settings
+        self._recent = deque(self._recent, maxlen=settings.reuse)
+        self.device.forget_graphs()  # they hold max_gradient_norm
 
     def warm_up(self) -> None:
         """For a trained actor with a new optimiser, whose first steps would undo much."""

@@ -1,8 +1,8 @@
 """The `ppo` table."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scrim.settings import (
     AutoCount,
@@ -13,10 +13,23 @@ from scrim.settings import (
     Share,
     Whole,
     levels,
+    schedule,
     value_at,
+    whole_number,
 )
 
-Steps = Annotated[Whole, Field(ge=2, le=100_000_000)]
+MOST_STEPS = 100_000_000
+
+
+def _counts(value: object) -> object:
+    points: Any = schedule(value)
+    counts = [whole_number(level) for level in levels(points)]
+    if not 2 <= min(counts) <= max(counts) <= MOST_STEPS:
+        raise ValueError(f"should be from 2 to {MOST_STEPS:,}, not {value!r:.60}")
+    return points if isinstance(points, list) else counts[0]
+
+
+Steps = Annotated[int | list[tuple[int, int]], BeforeValidator(_counts)]
 
 
 class TeacherSettings(Settings):
@@ -37,10 +50,17 @@ class TeacherSettings(Settings):
 
 
 class PPOSettings(Settings):
+    # What a running learner cannot change.
+    FIXED: ClassVar[tuple[str, ...]] = (
+        *("optimiser", "scale_rewards", "slice_steps"),
+        *("device", "precision", "cuda_graphs", "threads"),
+    )
+
     iteration_steps: Steps = 50_000
-    """New steps in each update. It is rounded up to whole segments."""
+    """New steps in each update. It is rounded up to whole segments. May be a schedule."""
     batch_steps: Steps = 50_000
-    """Steps in each gradient step. An epoch is cut into equal batches of about this size."""
+    """Steps in each gradient step. An epoch is cut into equal batches of about this size. May be
+    a schedule."""
     slice_steps: AutoCount = "auto"
     """The most steps to pass through a network at once. It changes speed and memory only."""
     epochs: Annotated[Whole, Field(ge=1, le=1000)] = 1
@@ -57,12 +77,14 @@ class PPOSettings(Settings):
     """The discount per step. Give this or half_life_seconds. May be a schedule."""
     half_life_seconds: Annotated[Number, Field(gt=0, le=86_400)] | None = None
     """The game time after which a reward is worth half. Give this or gamma."""
-    gae_lambda: Share = 0.95
-    """How far advantages rely on rewards (1) rather than on the critic (0)."""
+    gae_lambda: Schedule = 0.95
+    """How far advantages rely on rewards (1) rather than on the critic (0). May be a schedule."""
     clip: Schedule = 0.2
     """How far an action's probability ratio may move from 1. May be a schedule."""
     entropy: Schedule = 0.01
     """The weight of the entropy bonus. May be a schedule."""
+    value_weight: Annotated[Number, Field(gt=0)] = 1.0
+    """The weight of the critic's loss. It says how much of a shared trunk the critic shapes."""
     max_gradient_norm: Annotated[Number, Field(ge=0)] = 0.5
     """Each network's gradient is scaled down to this length; 0 for no limit."""
     scale_rewards: bool = True
@@ -100,6 +122,23 @@ class PPOSettings(Settings):
         if gamma is not None and max(levels(gamma)) >= 1:
             raise ValueError(f"should be less than 1, not {max(levels(gamma)):g}")
         return gamma
+
+    @field_validator("gae_lambda")
+    @classmethod
+    def _at_most_one(cls, lam: Points) -> Points:
+        if max(levels(lam)) > 1:
+            raise ValueError(f"should be at most 1, not {max(levels(lam)):g}")
+        return lam
+
+    def iteration_at(self, steps: int) -> int:
+        return round(value_at(self.iteration_steps, steps))
+
+    def batch_at(self, steps: int) -> int:
+        return round(value_at(self.batch_steps, steps))
+
+    @property
+    def largest_iteration(self) -> int:
+        return round(max(levels(self.iteration_steps)))
 
     def discount(self, steps_per_second: float, steps: int = 0) -> float:
         """γ, for a learner that decides this often, once the run has this many steps."""

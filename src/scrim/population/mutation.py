@@ -22,6 +22,7 @@ MUTABLE = (
     "batch_steps",
 )
 NEAR_ONE = ("gamma", "gae_lambda")  # a factor scales their horizon, 1 / (1 − value)
+COUNTS = ("epochs", "batch_steps")
 LIMITS = {
     "epochs": (1, 1000),
     "batch_steps": (2, 100_000_000),
@@ -50,8 +51,8 @@ def _scale(key: str, value: Any, factor: float) -> Any:
     if factor == 1:
         return value
     if isinstance(value, list):
-        return [[step, _scale(key, float(level), factor)] for step, level in value]
-    if isinstance(value, int):
+        return [[step, _scale(key, level, factor)] for step, level in value]
+    if key in COUNTS:
         value = round(value * factor)
     elif key in NEAR_ONE:
         value = round(1 - _short((1 - value) / factor), 9)

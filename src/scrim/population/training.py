@@ -55,7 +55,7 @@ class TrainingJob:
         run_name = f"{self.folder.path.resolve().name}@{self.member.name}"
         trainer = Trainer(
             {ONLY_LEARNER: learner},
-            InProcessSampler(*rollout_settings(own, round_steps), frozen),
+            InProcessSampler(*rollout_settings(own, round_steps, learner.steps), frozen),
             _Rivals(learner.game, frozen, rivals_of(self.member, self.config, self.last.living)),
             [
                 reporter,
@@ -119,12 +119,12 @@ class _Rivals:
         """The population keeps the results that count, those of its tournaments."""
 
 
-def rollout_settings(own: Config, round_steps: int) -> tuple[Config, Sizes]:
+def rollout_settings(own: Config, round_steps: int, steps: int = 0) -> tuple[Config, Sizes]:
     """The settings that a member collects with, and the seats that it and its rivals fill.
 
     A turn is cut into equal updates, so that all get the same steps whatever their iteration.
     """
-    iteration = math.ceil(round_steps / max(round(round_steps / own.ppo.iteration_steps), 1))
+    iteration = math.ceil(round_steps / max(round(round_steps / own.ppo.iteration_at(steps)), 1))
     changes = {
         "ppo": own.ppo.model_copy(update={"iteration_steps": iteration}),
         "workers": own.workers.model_copy(update={"count": 0, "max_lag": 0}),

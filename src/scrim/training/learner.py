@@ -67,7 +67,7 @@ class Learner:
         """For this launch, the actor learns from that teacher alone."""
         seed = [self._config.seed, self.steps]
         self._distilling_from = teacher
-        self._algorithm = Distillation(self.ppo, self._own.ppo.batch_steps, seed)
+        self._algorithm = Distillation(self.ppo, self._own.ppo.batch_at(0), seed)
 
     def teaching(self) -> Teaching:
         """By the teachers' names in the settings."""

@@ -22,7 +22,7 @@ class Sampler(ABC):
         self._config = config
         self._sizes = sizes
         self._worker_config = WorkerConfig(config, sizes.seats, pool)
-        batches = {name: own.ppo.iteration_steps for name, own in config.each_learner().items()}
+        batches = {name: own.ppo.iteration_at(0) for name, own in config.each_learner().items()}
         self._queue = ExperienceQueue(batches, sizes.result_steps, config.workers.max_lag)
         self.worker_stats = self._queue.worker_stats
 

@@ -46,7 +46,7 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
         from scrim.hardware.cuda import require_cuda  # light workers import this module too
 
         require_cuda("workers.device", "cpu")
-    iteration = min(learner.ppo.iteration_steps for learner in learners) * len(learners)
+    iteration = min(learner.ppo.iteration_at(0) for learner in learners) * len(learners)
     iteration_seats = iteration / settings.segment_steps
     workers, games = settings.count, [open_game(learner.game) for learner in learners]
     if unnamed := [reference for reference in config.code if reference.startswith("__main__:")]:

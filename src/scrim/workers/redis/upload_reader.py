@@ -29,7 +29,7 @@ class UploadReader:
         self._max_lag = config.remote.max_lag
         room = config.remote.queue_mb << 20
         self._reassembler = Reassembler(launch, self.validator.most_bytes, room)
-        iteration = sum(own.ppo.iteration_steps for own in config.each_learner().values())
+        iteration = sum(own.ppo.largest_iteration for own in config.each_learner().values())
         # Half the lag that is allowed goes to steps that are on their way.
         in_time = iteration * self._max_lag // (2 * sizes.result_steps)
         self._credits = Credits(min(in_time, room // sizes.result_bytes))
