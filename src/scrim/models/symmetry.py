@@ -1,6 +1,5 @@
 """Folds a game along its mirror line, so that what is learned on one side serves on the other."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,16 +12,25 @@ class MirrorSymmetry:
 
     def __init__(self, mirror: Mirror) -> None:
         self._side = mirror.side
-        self._inputs, self._outputs = _matrix(mirror.inputs), _matrix(mirror.outputs)
+        self._inputs, self._outputs = _Reflector(mirror.inputs), _Reflector(mirror.outputs)
 
     def inputs(self, x: Tensor) -> Tensor:
-        return torch.where(x[:, self._side, None] < 0, x @ self._inputs.like(x), x)
+        return self._inputs(x, x[:, self._side] < 0)
 
     def outputs(self, observations: Tensor, x: Tensor) -> Tensor:
         """An actor's outputs for the folded observations, as outputs for the real ones."""
-        return torch.where(observations[:, self._side, None] < 0, x @ self._outputs.like(x), x)
+        return self._outputs(x, observations[:, self._side] < 0)
 
 
-def _matrix(reflection: Reflection) -> Constant:
-    columns = np.eye(len(reflection.order))[:, reflection.order] * reflection.signs
-    return Constant(torch.from_numpy(columns.astype(np.float32)))
+class _Reflector:
+    """Each row looks up its order and its signs, which costs less than `torch.where`."""
+
+    def __init__(self, reflection: Reflection) -> None:
+        size = len(reflection.order)
+        self._orders = Constant(torch.tensor([range(size), reflection.order]))
+        self._signs = Constant(torch.tensor([(1,) * size, reflection.signs], dtype=torch.float32))
+
+    def __call__(self, x: Tensor, reflected: Tensor) -> Tensor:
+        which = reflected.long()
+        order, signs = (own.like(x).index_select(0, which) for own in (self._orders, self._signs))
+        return x.gather(1, order) * signs
