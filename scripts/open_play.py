@@ -11,7 +11,7 @@ import numpy as np
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.starts.files import save_states
 from scrim.games.rocket.starts.points import BANK
-from scrim.games.rocket.state import State
+from scrim.games.rocket.state import USUAL_HITBOX, State
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.players.series import Series
@@ -38,6 +38,7 @@ def states_from(config: MatchConfig, pair, count: int, seed: int) -> np.ndarray:
 
 def rounded(state: State) -> State:
     """To whole binary fractions, which halves the file."""
+    state.cars.hitbox = USUAL_HITBOX
     large = abs(state.data).max(axis=0) > 50  # places, velocities and boost
     step = np.where(large, 2.0**-3, 2.0**-12)
     return State((np.rint(state.data / step) * step).astype(np.float32), state.teams)

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::{exceptions::PyValueError, prelude::*};
-use rocketsim::{CarBodyConfig, Team};
+use rocketsim::Team;
 
 use pitch::{Pitch, Setup};
 
@@ -25,14 +25,13 @@ impl Arenas {
         meshes: PathBuf,
         seeds: Vec<u64>,
         teams: Vec<u8>,
-        hitbox: &str,
         pads: [[f32; 2]; row::PADS],
     ) -> PyResult<Self> {
         if !rocketsim::is_initialized() {
             rocketsim::init(meshes, true)?;
         }
         let teams = teams.iter().map(|&team| Team::ALL[usize::from(team != 0)]);
-        let setup = Setup::new(teams.collect(), body(hitbox)?, &pads);
+        let setup = Setup::new(teams.collect(), &pads);
         let pitches = seeds.iter().map(|&seed| Pitch::new(&setup, seed)).collect();
         Ok(Self { setup, pitches })
     }
@@ -94,18 +93,6 @@ impl Arenas {
         });
         Ok(())
     }
-}
-
-fn body(hitbox: &str) -> PyResult<CarBodyConfig> {
-    Ok(match hitbox {
-        "octane" => CarBodyConfig::OCTANE,
-        "dominus" => CarBodyConfig::DOMINUS,
-        "plank" => CarBodyConfig::PLANK,
-        "breakout" => CarBodyConfig::BREAKOUT,
-        "hybrid" => CarBodyConfig::HYBRID,
-        "merc" => CarBodyConfig::MERC,
-        _ => return Err(PyValueError::new_err(format!("no hitbox named {hitbox}"))),
-    })
 }
 
 #[pymodule]

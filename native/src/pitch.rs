@@ -4,7 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rocketsim::consts::TICK_TIME;
 use rocketsim::{
-    Arena, ArenaConfig, ArenaEvent, BoostPadState, CarBodyConfig, CarControls, GameMode, Team,
+    Arena, ArenaConfig, ArenaEvent, BoostPadState, CarBodyConfig, CarControls, GameMode,
+    MutatorConfig, Team,
 };
 
 use crate::row::{self, CAR_WIDTH, CARS_AT, PADS, PADS_AT};
@@ -15,20 +16,22 @@ const GOAL_LINE_Y: f32 = 5215.5;
 /// What the arenas of a batch have in common.
 pub struct Setup {
     pub teams: Vec<Team>,
-    body: CarBodyConfig,
     /// RocketSim's index of each pad, in the row's order. The two orders differ.
     pads: [usize; PADS],
+    /// By RocketSim's index.
+    large: Vec<bool>,
 }
 
 impl Setup {
-    pub fn new(teams: Vec<Team>, body: CarBodyConfig, pads: &[[f32; 2]; PADS]) -> Self {
+    pub fn new(teams: Vec<Team>, pads: &[[f32; 2]; PADS]) -> Self {
         let layout = Arena::new(GameMode::Soccar).get_all_boost_pad_configs();
         let pads = pads.map(|[x, y]| {
             let gap = |i: &usize| (layout[*i].pos.x - x).hypot(layout[*i].pos.y - y);
             let nearest = (0..layout.len()).min_by(|a, b| gap(a).total_cmp(&gap(b)));
             nearest.expect("a soccar arena has pads")
         });
-        Self { teams, body, pads }
+        let large = layout.iter().map(|pad| pad.is_big).collect();
+        Self { teams, pads, large }
     }
 }
 
@@ -44,7 +47,7 @@ impl Pitch {
         let config = ArenaConfig::new(GameMode::Soccar).with_rng_seed(seed);
         let mut arena = Arena::new_with_config(config);
         for &team in &setup.teams {
-            arena.add_car(team, setup.body);
+            arena.add_car(team, CarBodyConfig::OCTANE);
         }
         Self {
             arena,
@@ -58,6 +61,7 @@ impl Pitch {
             *self = Self::new(setup, self.seed);
         }
         self.guarded(setup, row, |arena, row| {
+            set_rules(arena, setup, row);
             arena.set_ball_state(row::read_ball(row));
             for (index, car) in row[CARS_AT..].chunks_exact(CAR_WIDTH).enumerate() {
                 arena.reset_car_transient_contacts(index);
@@ -84,7 +88,8 @@ impl Pitch {
                     set_controls(arena, index, car);
                 }
                 if tick < ticks {
-                    play_tick(arena, &mut row[CARS_AT..]);
+                    let now = row[row::TICK] + (tick + 1) as f32;
+                    play_tick(arena, setup, &mut row[CARS_AT..], now);
                     // At every tick, since a fast ball can be out of the net again by the last.
                     let y = arena.get_ball_state().phys.pos.y;
                     if y.abs() > GOAL_LINE_Y {
@@ -120,17 +125,48 @@ impl Pitch {
     }
 }
 
+fn set_rules(arena: &mut Arena, setup: &Setup, row: &[f32]) {
+    let mut mutators = MutatorConfig::new(GameMode::Soccar);
+    mutators.gravity *= row[row::GRAVITY];
+    mutators.boost_used_per_second *= row[row::BOOST_CONSUMPTION];
+    arena.set_mutator_config(mutators);
+    let cars = row[CARS_AT..].chunks_exact(CAR_WIDTH);
+    let bodies = cars.map(|car| row::read_body(car, row[row::DODGE_DEADZONE]));
+    let present = (0..arena.num_cars()).map(|index| arena.get_car_info(index).config);
+    if !bodies.clone().eq(present) {
+        arena.remove_cars();
+        for (&team, body) in setup.teams.iter().zip(bodies) {
+            arena.add_car(team, body);
+        }
+    }
+}
+
 fn set_controls(arena: &mut Arena, index: usize, car: &[f32]) {
     let controls = std::array::from_fn(|i| car[row::CONTROLS + i]);
     arena.set_car_controls(index, CarControls::from_floats(controls, 0.5));
 }
 
-fn play_tick(arena: &mut Arena, cars: &mut [f32]) {
+/// `now` is the match's tick once this one has been played.
+fn play_tick(arena: &mut Arena, setup: &Setup, cars: &mut [f32], now: f32) {
     for event in arena.step_tick() {
         match event {
-            ArenaEvent::CarHitBall(hit) => cars[hit.car_idx * CAR_WIDTH + row::CONTACTS] += 1.0,
-            ArenaEvent::CarHitCar(hit) if hit.is_demo => {
-                cars[hit.bumper_car_idx * CAR_WIDTH + row::DEMOLITIONS] += 1.0;
+            ArenaEvent::CarHitBall(hit) => {
+                let car = &mut cars[hit.car_idx * CAR_WIDTH..];
+                car[row::CONTACTS] += 1.0;
+                car[row::TOUCH_TICK] = now;
+            }
+            ArenaEvent::CarHitCar(hit) => {
+                let car = &mut cars[hit.bumper_car_idx * CAR_WIDTH..];
+                car[row::DEMOLITIONS] += f32::from(hit.is_demo);
+                car[row::BUMPS] += f32::from(!hit.is_demo);
+                car[row::BUMP_TICK] = now;
+                car[row::BUMP_VICTIM] = hit.victim_car_idx as f32;
+            }
+            ArenaEvent::CarPickupBoost(pickup) => {
+                let car = &mut cars[pickup.car_idx * CAR_WIDTH..];
+                let large = setup.large[pickup.boost_pad_idx];
+                car[row::SMALL_PADS] += f32::from(!large);
+                car[row::LARGE_PADS] += f32::from(large);
             }
             _ => {}
         }

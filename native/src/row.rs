@@ -1,13 +1,19 @@
 //! The layout of a state row. `scrim/games/rocket/state.py` defines it and says what each field is.
 
 use rocketsim::consts::{TICK_RATE, car::flip};
-use rocketsim::{BallState, CarControls, CarCore, CarState, Mat3A, PhysState, Vec3A};
+use rocketsim::{
+    BallState, CarBodyConfig, CarControls, CarCore, CarState, Mat3A, PhysState, Vec3A,
+};
 
 pub const PADS: usize = 34;
 pub const PADS_AT: usize = 9;
-/// Between the pads and the cars lie the tick, the goal and the scoreboard.
-pub const GOAL: usize = PADS_AT + PADS + 1;
-pub const CARS_AT: usize = PADS_AT + PADS + 6;
+pub const TICK: usize = PADS_AT + PADS;
+pub const GOAL: usize = TICK + 1;
+/// After the scoreboard.
+pub const GRAVITY: usize = TICK + 6;
+pub const BOOST_CONSUMPTION: usize = TICK + 7;
+pub const DODGE_DEADZONE: usize = TICK + 8;
+pub const CARS_AT: usize = TICK + 9;
 
 const POSITION: usize = 0;
 const VELOCITY: usize = 3;
@@ -33,7 +39,25 @@ const TIME_SINCE_JUMP: usize = 34;
 pub const CONTACTS: usize = 35;
 pub const DEMOLITIONS: usize = 36;
 pub const CONTROLS: usize = 37;
-pub const CAR_WIDTH: usize = CONTROLS + 8;
+const WHEEL_BITS: usize = 45;
+pub const TOUCH_TICK: usize = 46;
+pub const BUMPS: usize = 47;
+pub const BUMP_TICK: usize = 48;
+pub const BUMP_VICTIM: usize = 49;
+pub const SMALL_PADS: usize = 50;
+pub const LARGE_PADS: usize = 51;
+const HITBOX: usize = 52;
+pub const CAR_WIDTH: usize = 54;
+
+/// In the order of `field.HITBOXES`.
+const BODIES: [CarBodyConfig; 6] = [
+    CarBodyConfig::OCTANE,
+    CarBodyConfig::DOMINUS,
+    CarBodyConfig::PLANK,
+    CarBodyConfig::BREAKOUT,
+    CarBodyConfig::HYBRID,
+    CarBodyConfig::MERC,
+];
 
 pub fn width(cars: usize) -> usize {
     CARS_AT + cars * CAR_WIDTH
@@ -67,6 +91,12 @@ pub fn read_ball(row: &[f32]) -> BallState {
 
 pub fn write_ball(row: &mut [f32], ball: &BallState) {
     write_motion(row, &ball.phys);
+}
+
+pub fn read_body(car: &[f32], dodge_deadzone: f32) -> CarBodyConfig {
+    let mut body = BODIES[car[HITBOX] as usize];
+    body.dodge_deadzone = dodge_deadzone;
+    body
 }
 
 pub fn read_car(car: &[f32]) -> CarState {
@@ -114,6 +144,8 @@ pub fn write_car(car: &mut [f32], state: &CarState) {
     car[BOOST] = state.boost;
     car[BOOST_TIME] = state.boosting_time;
     car[ON_GROUND] = state.is_on_ground().into();
+    let wheels = state.wheels_with_contact().iter().rev();
+    car[WHEEL_BITS] = wheels.fold(0.0, |bits, hit| 2.0 * bits + f32::from(hit.is_some()));
     car[SUPERSONIC] = state.is_supersonic.into();
     car[HANDBRAKE] = state.handbrake_val;
     car[RESPAWN_TIME] = state.demo_respawn_timer;

@@ -9,7 +9,6 @@ class Arenas:
         meshes: Path,
         seeds: Sequence[int],
         teams: Sequence[int],
-        hitbox: str,
         pads: Sequence[Sequence[float]],
     ) -> None: ...
     def load(self, state: Floats, which: Flags) -> None: ...

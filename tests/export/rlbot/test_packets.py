@@ -73,9 +73,10 @@ def test_packets_give_the_observations_of_training(engine, drops, share):
 
 def test_counters_of_touches_and_demolitions_rise_with_the_simulators():
     truth, state = played("native", 0)[60]
-    for name in ("contacts", "demolitions"):
+    for name in ("contacts", "demolitions", "small_pads"):
         due = getattr(truth.cars, name)[0, ORDER] > 0
         assert due.any() and (due == (getattr(state.cars, name)[0] > 0)).all()
+    assert (truth.cars.touch_tick[0, ORDER] == state.cars.touch_tick[0]).all()
 
 
 def packet(state, phase=Phase.Active, frame=0):

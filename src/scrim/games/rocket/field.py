@@ -23,6 +23,7 @@ CAR_MAX_SPEED: float = 2300
 CAR_MAX_SPIN: float = 5.5
 FLIP_WINDOW: float = 1.25
 FLIP_TORQUE_TIME: float = 0.65
+HITBOXES = ["octane", "dominus", "plank", "breakout", "hybrid", "merc"]  # as RLGym numbers them
 
 # Blue's half of the boost pads: each row's y, and the x of its pads from left to right.
 _PAD_ROWS = [

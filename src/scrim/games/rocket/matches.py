@@ -12,13 +12,13 @@ from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
 from scrim.games.rocket.engines.native import NativeEngine
 from scrim.games.rocket.engines.python import PythonEngine
-from scrim.games.rocket.field import REAL_DELAY, TICKS_PER_SECOND
+from scrim.games.rocket.field import HITBOXES, REAL_DELAY, TICKS_PER_SECOND
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.kickoff import varied_kickoff
 from scrim.games.rocket.starts.sampler import StartSampler
-from scrim.games.rocket.state import SCOREBOARD, State
+from scrim.games.rocket.state import SCOREBOARD, USUAL_HITBOX, State
 from scrim.games.rocket.view import View
 from scrim.usercode.parts import Part
 
@@ -40,9 +40,9 @@ class RocketMatches(View, ABC):
         self._settings = settings
         self._rng = np.random.default_rng(seed)
         self._engine: Engine = (
-            NativeEngine(self.state, settings.hitbox, seed)
+            NativeEngine(self.state, seed)
             if choose_engine(settings.engine) == "native"
-            else PythonEngine(self.state, settings.hitbox)
+            else PythonEngine(self.state)
         )
         self._playing = np.ones(count, bool)
         self._watch = Stopwatch(count)
@@ -62,6 +62,10 @@ class RocketMatches(View, ABC):
         """The controls take hold after `delay` ticks, which must pass before the next are given."""
         self._chosen.reshape(-1, controls.shape[-1])[seats] = controls
         self._delays.reshape(-1)[seats] = delay
+
+    def mark_learners(self, seats: Flags) -> None:
+        for state in (self.state, self._previous, *(v.state for v in self._earlier.values())):
+            state.cars.learner = seats
 
     def earlier(self, ticks: int, period: int) -> View:
         """The matches as they were `ticks` ago, for a caller that asks at multiples of `period`.
@@ -100,6 +104,8 @@ class RocketMatches(View, ABC):
     def load(self, which: Flags, rows: Floats) -> None:
         """Puts the chosen matches in new states."""
         self.state.data[which] = rows
+        hitbox = self.state.cars.hitbox
+        hitbox[hitbox == USUAL_HITBOX] = HITBOXES.index(self._settings.hitbox)
         self._engine.load(which)
         self._chosen[which] = self.state.cars.controls[which]
         self._previous.data[which] = self.state.data[which]

@@ -16,8 +16,9 @@ PerCar: TypeAlias = Floats  # (matches, cars)
 PADS_AT = 9
 TICK_AT = PADS_AT + len(field.PAD_POSITIONS)
 SCOREBOARD = slice(TICK_AT + 2, TICK_AT + 6)
-CARS_AT = SCOREBOARD.stop
-CAR_WIDTH = 45
+CARS_AT = SCOREBOARD.stop + 3
+CAR_WIDTH = 54
+USUAL_HITBOX = -1  # in a start: the one that the settings name
 GAME_SECONDS = 300
 TEAM_FRAMES = np.array([[1, 1, 1], [-1, -1, 1]], np.float32)
 TEAM_PADS = np.array([np.arange(len(field.PAD_POSITIONS))[::step] for step in (1, -1)])
@@ -81,6 +82,20 @@ class Cars(_Fields):
     contacts = _Column(35)  # with the ball; one touch can make several
     demolitions = _Column(36)
     controls = _Column(37, 8)  # throttle, steer, pitch, yaw, roll, jump, boost, handbrake
+    wheel_bits = _Column(45)  # see `wheels`
+    touch_tick = _Column(46)  # the match's tick at its last touch; 0 before the first
+    bumps = _Column(47)  # those that it made, demolitions apart
+    bump_tick = _Column(48)  # at its last bump or demolition; 0 before the first
+    bump_victim = _Column(49)  # the car that it hit then
+    small_pads = _Column(50)  # picked up
+    large_pads = _Column(51)
+    hitbox = _Column(52)  # an index of `field.HITBOXES`
+    learner = _Column(53)  # 0 where training has seated another player
+
+    EVENTS = (
+        *("contacts", "touch_tick", "demolitions", "bumps", "bump_tick", "bump_victim"),
+        *("small_pads", "large_pads"),
+    )  # what has happened since the start
 
     @property
     def vectors(self) -> Floats:
@@ -91,6 +106,11 @@ class Cars(_Fields):
     def axes(self) -> Floats:
         """(matches, cars, 3, 3): forward, right and up."""
         return self.vectors[..., 3:, :]
+
+    @property
+    def wheels(self) -> Flags:
+        """(matches, cars, 4): which touch anything. Front left and right, then back."""
+        return (self.wheel_bits.astype(np.uint8)[..., None] & np.array([1, 2, 4, 8])) > 0
 
     @property
     def demolished(self) -> Flags:
@@ -115,6 +135,10 @@ class State(_Fields):
     score = _Column(SCOREBOARD.start, 2)  # (matches, 2) blue's and orange's goals
     seconds_left = _Column(SCOREBOARD.start + 2)  # (matches,)
     overtime = _Column(SCOREBOARD.start + 3)  # (matches,) ticks into it; 0 before
+    # (matches,) each. Like the hitboxes, these are obeyed when a match is loaded.
+    gravity = _Column(SCOREBOARD.stop)  # times the usual
+    boost_consumption = _Column(SCOREBOARD.stop + 1)  # times the usual
+    dodge_deadzone = _Column(SCOREBOARD.stop + 2)  # with less stick, a second jump is no flip
 
     def __init__(self, data: Floats, teams: Ints, previous: "State | None" = None) -> None:
         super().__init__(data)
@@ -132,12 +156,23 @@ class State(_Fields):
         state.ball.position[:, 2] = field.BALL_REST_Z
         state.cars.position[..., 2] = field.CAR_REST_Z
         state.cars.axes[:] = np.eye(3)
-        state.cars.on_ground = 1
+        state.cars.on_ground = state.cars.learner = state.gravity = state.boost_consumption = 1
+        state.cars.wheel_bits, state.cars.hitbox, state.dodge_deadzone = 15, USUAL_HITBOX, 0.5
         state.seconds_left = GAME_SECONDS
         return state
 
     def __len__(self) -> int:
         return len(self.data)
+
+    def why_unplayable(self) -> str | None:
+        """What is wrong with the rules that a start has set."""
+        if not np.isin(self.cars.hitbox, range(USUAL_HITBOX, len(field.HITBOXES))).all():
+            known = ", ".join(f"{index} ({name})" for index, name in enumerate(field.HITBOXES))
+            return f"cars.hitbox must be one of {known}"
+        for name in ("boost_consumption", "dodge_deadzone"):
+            if (getattr(self, name) < 0).any():
+                return f"{name} must not be negative"
+        return None
 
     def take(self, which: Flags | Ints) -> "State":
         """A copy of the chosen matches."""
@@ -166,6 +201,24 @@ class State(_Fields):
     def touched(self) -> Flags:
         """(matches, cars): whether each car touched the ball since `previous`."""
         return self.cars.contacts > self.previous.cars.contacts
+
+    @cached_property
+    def bumped(self) -> Flags:
+        """(matches, cars, cars): [m, i, j] is whether i bumped j since `previous`."""
+        made = self.cars.bumps > self.previous.cars.bumps
+        victims = self.cars.bump_victim[..., None] == np.arange(len(self.teams))
+        return np.asarray(made[..., None] & victims)
+
+    @property
+    def touched_last(self) -> Flags:
+        """(matches, cars): who touched the ball last. Nobody at first, and several in a tie."""
+        ticks = self.cars.touch_tick
+        return np.asarray((ticks > 0) & (ticks == ticks.max(axis=1, keepdims=True)))
+
+    @property
+    def seconds_since_touch(self) -> Floats:
+        """(matches,): since anyone touched the ball, or else since the start."""
+        return np.asarray(self.tick - self.cars.touch_tick.max(axis=1)) / field.TICKS_PER_SECOND
 
     @property
     def to_ball(self) -> Floats:

@@ -29,7 +29,7 @@ def test_a_loaded_state_reads_back(engine):
         getattr(state.cars, name)[0, 2] = value
     state.cars.jump_time[0, 2], state.cars.time_since_jump[0, 2] = 0.1, 0.5
     state.cars.handbrake[0, 1] = 0.5
-    state.pads[0, 5] = 3.0
+    state.pads[0, 5], state.cars.hitbox, state.cars.wheel_bits[0, 2] = 3.0, [0, 1, 2], 0
     assert staged(state, engine).state.data == approx(state.data, abs=1e-3)
 
 

@@ -9,12 +9,12 @@ from scrim.games.rocket.state import State
 
 
 class NativeEngine:
-    def __init__(self, state: State, hitbox: str, seed: int) -> None:
+    def __init__(self, state: State, seed: int) -> None:
         from scrim._native import Arenas  # not built everywhere
 
         seeds = np.random.default_rng(seed).integers(2**63, size=len(state)).tolist()
         pads = field.PAD_POSITIONS[:, :2].tolist()
-        self._arenas = Arenas(mesh_folder(), seeds, state.teams.tolist(), hitbox, pads)
+        self._arenas = Arenas(mesh_folder(), seeds, state.teams.tolist(), pads)
         self._data = state.data
 
     def load(self, which: Flags) -> None:

@@ -12,21 +12,20 @@ from scrim.games.rocket import field
 from scrim.games.rocket.engines import mesh_folder
 from scrim.games.rocket.state import PADS_AT, Cars, State
 
-HITBOXES = ["octane", "dominus", "plank", "breakout", "hybrid", "merc"]  # in RocketSim's order
 TICK = np.float32(1 / field.TICKS_PER_SECOND)
 BOOST_PER_SECOND = 33.3  # RLGym's figure; RocketSim's own is 100 / 3
 
 # In `get_gym_state`, where position, velocity and spin are, and for a car its axes too.
 BALL_COLUMNS = np.r_[0:3, 7:13]
 CAR_COLUMNS = np.r_[11:14, 18:33]
-TIMERS = slice(18, 35)  # the car fields that `_read_timers` gives
+TIMERS = slice(18, 35)  # the car fields that `_read_timers` gives, before the wheels
+WHEEL_BITS = np.array([2, 1, 8, 4], np.float32)  # RocketSim 2 lists right before left
 
 
 class PythonEngine:
-    def __init__(self, state: State, hitbox: str) -> None:
+    def __init__(self, state: State) -> None:
         _load_meshes()
         self._state = state
-        self._body = RocketSim.CarConfig(HITBOXES.index(hitbox))
         self._pitches = [self._new_pitch(match) for match in range(len(state))]
 
     def load(self, which: Flags) -> None:
@@ -34,7 +33,7 @@ class PythonEngine:
         for match in matches:
             if self._pitches[match].broken:
                 self._pitches[match] = self._new_pitch(match)
-            self._pitches[match].load(self._state.take(np.array([match])), self._body)
+            self._pitches[match].load(self._state.take(np.array([match])))
         self._read(matches)
 
     def step(self, which: Flags, ticks: int, delays: Ints) -> None:
@@ -78,7 +77,9 @@ class PythonEngine:
         timers = [_read_timers(car) for match in read for car in self._pitches[match].cars]
         state.data[read, :PADS_AT] = balls[:, 0, BALL_COLUMNS]
         state.cars.data[read, :, : TIMERS.start] = cars[..., CAR_COLUMNS]
-        state.cars.data[read, :, TIMERS] = np.array(timers, np.float32).reshape(shape)
+        numbers = np.array(timers, np.float32).reshape(shape)
+        state.cars.data[read, :, TIMERS] = numbers[..., :-4]
+        state.cars.wheel_bits[read] = numbers[..., -4:] @ WHEEL_BITS
         # A demolished car's body turns on for a tick after its state is frozen.
         for row, seat in np.argwhere(state.cars.demolished[read]).tolist():
             frozen = self._pitches[read[row]].cars[seat].get_state().rot_mat
@@ -95,38 +96,53 @@ class _Pitch:
         self.arena = RocketSim.Arena(
             RocketSim.GameMode.SOCCAR, memory_weight_mode=RocketSim.MemoryWeightMode.LIGHT
         )
-        mutators = RocketSim.MutatorConfig()
-        mutators.boost_used_per_second = BOOST_PER_SECOND
-        self.arena.set_mutator_config(mutators)
         self.pads = self.arena.get_boost_pads()
         self.cars: list[Any] = []
         self.broken = False
         # The callbacks must not hold `self`, or the arena would never be freed.
         self._seat_of = seat_of = dict[int, int]()
+        self._lag = lag = [0]  # of the match's tick behind the arena's
 
-        def touch(car: Any, **_: object) -> None:
-            row.contacts[seat_of[car.id]] += 1
+        def touch(arena: Any, car: Any, **_: object) -> None:
+            seat = seat_of[car.id]
+            row.contacts[seat] += 1
+            row.touch_tick[seat] = arena.tick_count + 1 - lag[0]
 
-        def demolition(bumper: Any, **_: object) -> None:
-            row.demolitions[seat_of[bumper.id]] += 1
+        def bump(arena: Any, bumper: Any, victim: Any, is_demo: bool, **_: object) -> None:
+            seat = seat_of[bumper.id]
+            (row.demolitions if is_demo else row.bumps)[seat] += 1
+            row.bump_tick[seat] = arena.tick_count + 1 - lag[0]
+            row.bump_victim[seat] = seat_of[victim.id]
+
+        def pickup(car: Any, boost_pad: Any, **_: object) -> None:
+            (row.large_pads if boost_pad.is_big else row.small_pads)[seat_of[car.id]] += 1
 
         def scored(team: int, **_: object) -> None:
             goal[0] = 1 - 2 * team
 
         self.arena.set_goal_score_callback(scored)
         self.arena.set_ball_touch_callback(touch)
-        self.arena.set_car_demo_callback(demolition)
+        self.arena.set_car_bump_callback(bump)
+        self.arena.set_boost_pickup_callback(pickup)
 
-    def load(self, state: State, body: Any) -> None:
+    def load(self, state: State) -> None:
         ball = RocketSim.BallState()
         ball.pos, ball.vel, ball.ang_vel = map(_vector, state.data[0, :PADS_AT].reshape(3, 3))
         self.arena.ball.set_state(ball)
+        mutators = RocketSim.MutatorConfig()
+        mutators.gravity = RocketSim.Vec(0, 0, -field.GRAVITY * float(state.gravity[0]))
+        mutators.boost_used_per_second = BOOST_PER_SECOND * float(state.boost_consumption[0])
+        self.arena.set_mutator_config(mutators)
+        self._lag[0] = self.arena.tick_count - int(state.tick[0])
         # New cars, since setting a car's state leaves its wheels and controls as they were.
         for car in self.cars:
             self.arena.remove_car(car)
-        self.cars = [self.arena.add_car(team, body) for team in state.teams.tolist()]
+        self.cars = []
         self._seat_of.clear()
-        for seat, car in enumerate(self.cars):
+        for seat, team in enumerate(state.teams.tolist()):
+            body = RocketSim.CarConfig(int(state.cars.hitbox[0, seat]))
+            body.dodge_deadzone = float(state.dodge_deadzone[0])
+            self.cars.append(car := self.arena.add_car(team, body))
             self._seat_of[car.id] = seat
             car.set_state(car_state(Cars(state.cars.data[0, seat])))
             car.set_controls(_controls(*state.cars.controls[0, seat].tolist()))
@@ -194,11 +210,12 @@ def car_state(car: Cars) -> Any:
 
 def _read_timers(car: Any) -> tuple[float, ...]:
     state = car.get_state()
+    wheels = state.wheels_with_contact
     return (
         *state.flip_rel_torque.as_tuple(),
         state.boost,
         state.time_spent_boosting,
-        sum(state.wheels_with_contact) >= 3,
+        sum(wheels) >= 3,
         state.supersonic_time > 0,
         state.handbrake_val,
         state.demo_respawn_timer,
@@ -210,4 +227,5 @@ def _read_timers(car: Any) -> tuple[float, ...]:
         state.jump_time,
         state.flip_time,
         state.air_time_since_jump,
+        *wheels,
     )

@@ -56,6 +56,8 @@ class StartSampler:
         part(state, self._rng)
         if not np.isfinite(state.data).all():
             raise part.fault("gave NaN or infinity")
+        if problem := state.why_unplayable():
+            raise part.fault(f"cannot be played: {problem}")
         return ready(state)
 
 
@@ -64,5 +66,7 @@ def ready(state: State) -> Floats:
     # RocketSim leaves a ball with no velocity at all hanging in the air.
     still = ~state.ball.velocity.any(axis=1) & (state.ball.position[:, 2] > field.BALL_REST_Z + 1)
     state.ball.velocity[still, 2] = -0.1
-    state.tick = state.goal = state.cars.contacts = state.cars.demolitions = 0
+    state.tick = state.goal = 0
+    for name in state.cars.EVENTS:
+        setattr(state.cars, name, 0)
     return state.data
