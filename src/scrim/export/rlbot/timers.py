@@ -8,6 +8,7 @@ from scrim.games.rocket.field import FLIP_WINDOW, TICKS_PER_SECOND
 
 HANDBRAKE_RISE, HANDBRAKE_FALL = 5.0, 2.0  # a second
 SHORTEST_BOOST = 12  # ticks
+SMALL_PAD = 13  # a little over what one gives
 LIFT_OFF = 6  # ticks of a jump for which the wheels still reach the ground
 
 
@@ -20,6 +21,9 @@ class Timers:
     boost: float
     demolished: bool = False
     contacts: int = 0
+    since_touch: int = 0
+    small_pads: int = 0
+    large_pads: int = 0
     handbrake: float = 0.0
     boosting: int = 0
     jump: int = 0
@@ -31,14 +35,18 @@ class Timers:
 
     def run(self, car: flat.PlayerInfo, ticks: int) -> None:
         """Takes it that the car's last input was held over any packets that were missed."""
+        self.since_touch += ticks
         if _last_touch(car) != self.last_touch:
             self.last_touch = _last_touch(car)
-            self.contacts += 1
+            self.contacts, self.since_touch = self.contacts + 1, 0
         was_demolished, self.demolished = self.demolished, car.demolished_timeout > 0
         if self.demolished:
             return  # they stand still until it is back
         if was_demolished:
             self.handbrake = self.boosting = self.jump = self.since_jump = 0
+        elif (gain := car.boost - self.boost) > 0:  # a packet does not say who took a pad
+            self.small_pads += gain <= SMALL_PAD
+            self.large_pads += gain > SMALL_PAD
         held = car.last_input
         rate = HANDBRAKE_RISE if held.handbrake else -HANDBRAKE_FALL
         self.handbrake = min(max(self.handbrake + rate * ticks / TICKS_PER_SECOND, 0), 1)

@@ -61,7 +61,7 @@ class Tracker:
         for row, car, timers in zip(
             state.cars.data[0], packet.players, self._timers.values(), strict=True
         ):
-            _fill(Cars(row), car, timers)
+            _fill(Cars(row), car, timers, self.tick)
         state.tick = self.tick
         for team in packet.teams:
             if team.team_index in (0, 1):
@@ -90,13 +90,14 @@ def _motion(physics: flat.Physics) -> Floats:
     return np.array([(v.x, v.y, v.z) for v in vectors])
 
 
-def _fill(ours: Cars, car: flat.PlayerInfo, timers: Timers) -> None:
+def _fill(ours: Cars, car: flat.PlayerInfo, timers: Timers, tick: int) -> None:
     held = car.last_input
     ours.vectors[:3] = _motion(car.physics)
     ours.flip_torque[:2] = -car.dodge_dir.y, car.dodge_dir.x
     ours.boost = car.boost
     ours.boost_time = timers.boosting / TICKS_PER_SECOND
     ours.on_ground = timers.on_ground(car)
+    ours.wheel_bits = 15 * timers.on_ground(car)
     ours.supersonic = car.is_supersonic
     ours.handbrake = timers.handbrake
     ours.respawn_time = max(car.demolished_timeout, 0)
@@ -109,6 +110,8 @@ def _fill(ours: Cars, car: flat.PlayerInfo, timers: Timers) -> None:
     ours.flip_time = car.dodge_elapsed * car.has_dodged
     ours.time_since_jump = timers.since_jump / TICKS_PER_SECOND
     ours.contacts = timers.contacts
+    ours.touch_tick = (tick - timers.since_touch) * (timers.contacts > 0)
+    ours.small_pads, ours.large_pads = timers.small_pads, timers.large_pads
     ours.demolitions = car.score_info.demolitions - timers.earlier_demolitions
     ours.controls[:5] = held.throttle, held.steer, held.pitch, held.yaw, held.roll
     ours.controls[5:] = held.jump, held.boost, held.handbrake

@@ -20,11 +20,13 @@ from scrim.usercode.data import find_file
 SUFFIXES = (".npz", ".npy")
 MAX_BYTES = 8 << 30
 SHARED_BYTES = 4 << 20  # over this, the processes of a machine share one copy
-COUNTERS = ("contacts", "demolitions")
+UNSTORED = (*Cars.EVENTS, "wheel_bits", "learner")
+RULES = ["gravity", "boost_consumption", "dodge_deadzone", "cars.hitbox"]  # stored where set
 FIELDS = [
     *(f"ball.{name}" for name in Ball.fields()),
-    *(f"cars.{name}" for name in Cars.fields() if name not in COUNTERS),
+    *(f"cars.{name}" for name in Cars.fields() if name not in (*UNSTORED, "hitbox")),
     "pads",
+    *RULES,
 ]
 
 
@@ -34,7 +36,12 @@ def is_file(start: str) -> bool:
 
 def save_states(path: str | Path, state: State) -> None:
     """Writes matches to an `.npz` that `game.starts` can name."""
-    arrays: dict[str, Any] = {name: _field(state, name) for name in FIELDS}
+    blank = State.blank(1, state.teams)
+    arrays: dict[str, Any] = {
+        name: _field(state, name)
+        for name in FIELDS
+        if name not in RULES or (_field(state, name) != _field(blank, name)).any()
+    }
     np.savez_compressed(data := io.BytesIO(), format=FORMATS["states"], teams=state.teams, **arrays)
     write_atomically(Path(path), data.getvalue())
 
@@ -113,6 +120,8 @@ def _read_states(path: Path, arrays: Mapping[str, Array]) -> State:
         _field(state, name)[:] = arrays[name]
     if not np.isfinite(state.data).all():
         raise ValueError("it holds NaN or infinity")
+    if problem := state.why_unplayable():
+        raise ValueError(problem)
     return state
 
 

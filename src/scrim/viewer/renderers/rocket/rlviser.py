@@ -6,8 +6,8 @@ import RocketSim
 
 from scrim.errors import UserError
 from scrim.extras import require
-from scrim.games.rocket.engines.python import HITBOXES, car_state
-from scrim.games.rocket.field import PAD_POSITIONS, TICKS_PER_SECOND
+from scrim.games.rocket.engines.python import car_state
+from scrim.games.rocket.field import HITBOXES, PAD_POSITIONS, TICKS_PER_SECOND
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import Cars, State
 
