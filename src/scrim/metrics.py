@@ -6,6 +6,10 @@ from typing import SupportsFloat
 
 import numpy as np
 
+from scrim.arrays import Array
+
+SQUARED = ":squared"  # after the name of a mean that has a spread
+
 
 @dataclass
 class MetricsAccumulator:
@@ -22,6 +26,11 @@ class MetricsAccumulator:
         entry = self.sums.setdefault(name, [0.0, 0.0])
         entry[0] += float(total)
         entry[1] += float(count)
+
+    def add_spread(self, name: str, values: Array) -> None:
+        """Adds to a mean, and to the standard deviation `name_std`."""
+        self.add(name, values.sum(dtype=float), values.size)
+        self.add(name + SQUARED, np.square(values, dtype=float).sum(), values.size)
 
     def count(self, name: str, amount: SupportsFloat) -> None:
         """Adds to a plain total."""
@@ -42,6 +51,9 @@ class MetricsAccumulator:
     def summary(self) -> dict[str, float]:
         """Every metric that had at least one case."""
         metrics = {name: total / count for name, (total, count) in self.sums.items() if count}
+        for name in [name for name in metrics if name + SQUARED in metrics]:
+            variance = metrics.pop(name + SQUARED) - metrics[name] ** 2
+            metrics[f"{name}_std"] = math.sqrt(max(variance, 0))
         for name, values in self.samples.items():
             if values:
                 top = np.sort(values)[-int(np.ceil(len(values) / 20)) :]
