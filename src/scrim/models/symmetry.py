@@ -1,5 +1,6 @@
 """Folds a game along its mirror line, so that what is learned on one side serves on the other."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -27,8 +28,10 @@ class _Reflector:
 
     def __init__(self, reflection: Reflection) -> None:
         size = len(reflection.order)
-        self._orders = Constant(torch.tensor([range(size), reflection.order]))
-        self._signs = Constant(torch.tensor([(1,) * size, reflection.signs], dtype=torch.float32))
+        orders = np.array([range(size), reflection.order], np.int64)
+        signs = np.array([(1,) * size, reflection.signs], np.float32)
+        # Through NumPy, as a network that is about to be loaded is built on the meta device.
+        self._orders, self._signs = (Constant(torch.from_numpy(a)) for a in (orders, signs))
 
     def __call__(self, x: Tensor, reflected: Tensor) -> Tensor:
         which = reflected.long()
