@@ -1,13 +1,12 @@
 """`scrim record`"""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, count, games_bar
+from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, count, games_bar, require_room
 from scrim.errors import UserError, printable
 
 ENDINGS = (".npz", ".gif", ".mp4", ".webm")
@@ -47,7 +46,7 @@ def record(
         raise UserError("--games goes with --against. For another single game, change --seed.")
     if against and [path.suffix.lower() for path in paths] != [".npz"]:
         raise UserError("A trajectory set goes in one --out file, whose name ends in .npz.")
-    _require_room(paths)
+    require_room(paths, ENDINGS)
 
     from scrim.hardware.machine import one_thread
     from scrim.players.match import MatchConfig
@@ -78,13 +77,3 @@ def record(
             print(printable(f"{a} {score[0]} - {score[1]} {b}"))
     for path in paths:
         print(printable(f"Wrote {path}, {path.stat().st_size / 1e6:,.2f} MB."))
-
-
-def _require_room(paths: Sequence[Path]) -> None:
-    for path in paths:
-        if path.suffix.lower() not in ENDINGS:
-            raise UserError(f"--out takes a name that ends in {', '.join(ENDINGS)}, not {path}.")
-        if path.exists():
-            raise UserError(f"{path} already exists. Remove it, or choose another --out.")
-        if file := next((folder for folder in path.parents if folder.is_file()), None):
-            raise UserError(f"--out cannot be inside {file}, which is a file.")

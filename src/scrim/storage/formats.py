@@ -14,7 +14,7 @@ FORMATS = {
     "members": 1,
     "results": 1,
     "standings": 1,
-    "states": 1,
+    "states": 2,
     "beside": 1,
     "wandb": 1,
     "rounds": 1,

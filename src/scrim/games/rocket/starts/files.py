@@ -1,7 +1,7 @@
 """Starts from a file: Scrim's own states, or the frames that `rlgym-tools` makes from replays."""
 
-import io
 import zipfile
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,11 @@ import numpy as np
 
 from scrim.arrays import Array, Floats, Ints
 from scrim.errors import UserError, suggestion
+from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.starts import replays
 from scrim.games.rocket.starts.mapped import mapped
 from scrim.games.rocket.state import Ball, Cars, State
-from scrim.storage.files import write_atomically
+from scrim.storage.files import replacing
 from scrim.storage.formats import FORMATS, require_known_format
 from scrim.usercode.data import find_file
 
@@ -34,22 +35,30 @@ def is_file(start: str) -> bool:
     return start.lower().endswith(SUFFIXES)
 
 
-def save_states(path: str | Path, state: State) -> None:
-    """Writes matches to an `.npz` that `game.starts` can name."""
+def save_states(path: str | Path, state: State, *others: State) -> None:
+    """Writes matches to an `.npz` that `game.starts` can name: one `State` for each mode."""
+    modes = {_mode(own.teams): own for own in (state, *others)}
+    if len(modes) <= len(others):
+        raise UserError("save_states takes one State for each mode, and two have the same teams.")
+    arrays = {f"{m}/{name}": a for m, own in modes.items() for name, a in _stored(own).items()}
+    with replacing(Path(path)) as file:
+        np.savez_compressed(file, format=FORMATS["states"], **arrays)
+
+
+def _stored(state: State) -> dict[str, Any]:
     blank = State.blank(1, state.teams)
     arrays: dict[str, Any] = {
         name: _field(state, name)
         for name in FIELDS
         if name not in RULES or (_field(state, name) != _field(blank, name)).any()
     }
-    np.savez_compressed(data := io.BytesIO(), format=FORMATS["states"], teams=state.teams, **arrays)
-    write_atomically(Path(path), data.getvalue())
+    return arrays | {"teams": state.teams}
 
 
 def read_states(path: Path) -> State:
-    """What `save_states` wrote."""
-    arrays = _open(path)
-    return State(arrays["rows"], arrays["teams"])
+    """What `save_states` wrote of one mode."""
+    ((mode, rows),) = _open(path).items()
+    return State(rows, teams_of(mode))
 
 
 class FileStart:
@@ -64,16 +73,15 @@ class FileStart:
                 if "probabilities" in arrays:
                     self._weights = arrays["probabilities"][self._rows].astype(float)
                     self._weights /= self._weights.sum()
+            elif _mode(teams) in arrays:
+                self._states = State(arrays[_mode(teams)], teams)
+                self._rows = np.arange(len(self._states))
             else:
-                self._states = State(arrays["rows"], np.array(arrays["teams"]))
-                same = np.array_equal(self._states.teams, teams)
-                self._rows = np.arange(len(self._states) * same)
+                self._rows = np.arange(0)
         except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise UserError(f"{path} cannot be read as start states: {error}") from error
         if not len(self._rows):
-            raise UserError(
-                f"{path} has no states of {'v'.join(map(str, np.bincount(teams, minlength=2)))}."
-            )
+            raise UserError(f"{path} has no states of {_mode(teams)}.")
 
     def __call__(self, state: State, rng: np.random.Generator, repeats: bool = True) -> None:
         if repeats or self._weights is not None:
@@ -86,7 +94,12 @@ class FileStart:
             state.data[:] = self._states.data[drawn]
 
 
+def _mode(teams: Ints) -> str:
+    return "v".join(map(str, np.bincount(teams, minlength=2)))
+
+
 def _open(path: Path) -> Mapping[str, Array]:
+    """The rows of each mode, or the arrays of `rlgym-tools`."""
     if not zipfile.is_zipfile(path):
         return {"replay_frames": np.load(path, mmap_mode="r", allow_pickle=False)}
     with zipfile.ZipFile(path) as archive:
@@ -94,9 +107,8 @@ def _open(path: Path) -> Mapping[str, Array]:
             raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB. Save it as .npy")
     if size <= SHARED_BYTES:
         return _unpacked(path)
-    return mapped(
-        path, f"{FIELDS} {State.blank(1, np.arange(2)).data.size}", lambda: _unpacked(path)
-    )
+    layout = f"{FORMATS['states']} {FIELDS} {State.blank(1, np.arange(2)).data.size}"
+    return mapped(path, layout, lambda: _unpacked(path))
 
 
 def _unpacked(path: Path) -> dict[str, Array]:
@@ -105,16 +117,22 @@ def _unpacked(path: Path) -> dict[str, Array]:
             return {
                 key: archive[key] for key in ("replay_frames", "probabilities") if key in archive
             }
-        state = _read_states(path, archive)
-    return {"rows": state.data, "teams": state.teams}
+        require_known_format(path, "states", int(archive.get("format", 1)))
+        groups = defaultdict[str, dict[str, Array]](dict)
+        for key in archive.keys() - {"format"}:
+            mode, _, name = key.rpartition("/")  # format 1 holds one mode, and does not name it
+            groups[mode][name] = archive[key]
+    states = [_read_states(arrays) for arrays in groups.values() or [{}]]
+    return {_mode(state.teams): state.data for state in states}
 
 
-def _read_states(path: Path, arrays: Mapping[str, Array]) -> State:
-    require_known_format(path, "states", int(arrays.get("format", 1)))
+def _read_states(arrays: Mapping[str, Array]) -> State:
     if not {"teams", "cars.position"} <= arrays.keys():
         raise ValueError("it needs teams and cars.position, or replay_frames")
     state = State.blank(len(arrays["cars.position"]), arrays["teams"].astype(np.int64))
-    for name in arrays.keys() - {"format", "teams"}:
+    if not np.array_equal(state.teams, teams_of(_mode(state.teams))):
+        raise ValueError("teams must list blue's cars first")
+    for name in arrays.keys() - {"teams"}:
         if name not in FIELDS:
             raise ValueError(f"there is no field {name}. {suggestion(name, FIELDS)}")
         _field(state, name)[:] = arrays[name]

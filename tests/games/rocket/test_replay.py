@@ -1,0 +1,148 @@
+"""`scrim states`, on real replays."""
+
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import subtr_actor
+
+from scrim.errors import UserError
+from scrim.games.rocket import field
+from scrim.games.rocket.matches import Points
+from scrim.games.rocket.modes import teams_of
+from scrim.games.rocket.replay import read_replay
+from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.starts.files import FileStart, read_states, save_states
+from scrim.games.rocket.state import State
+from scrim.games.rocket.vectors import dot, norm
+from tests.running import metrics, train
+
+TWO_MODES = Path(__file__).parents[2] / "formats" / "states-2.npz"
+
+
+@pytest.fixture(scope="module")
+def short(shared):
+    return shared / "replays" / "1v1-short.replay"
+
+
+@pytest.fixture(scope="module")
+def steps(short):
+    """Each moment that has another 20 ticks later, and that other."""
+    _, state, seconds = read_replay(short)
+    at = np.flatnonzero(abs(np.diff(seconds) - 20 / 120) < 0.01)
+    assert len(at) > 100
+    return state.take(at), state.take(at + 1)
+
+
+def test_the_physics_leads_from_one_moment_to_the_next(steps):
+    """With nobody driving, so not exactly. A wrong unit or sign is far off."""
+    now, then = steps
+    played = Points(RocketSettings(), "1v1", now.data, 0)
+    played.step(20)
+    ball, cars = played.state.ball, played.state.cars
+    cosine = (dot(cars.axes, then.cars.axes).sum(axis=-1) - 1) / 2
+    degrees = np.degrees(np.arccos(cosine.clip(-1, 1)))
+    assert np.median(norm(ball.position - then.ball.position)) < 25
+    assert np.median(norm(cars.position - then.cars.position)) < 40
+    assert np.median(degrees) < 12
+    assert np.median(degrees[now.cars.is_flipping & (now.cars.flip_time < 0.4)]) < 30
+    coasting = (now.cars.on_ground + now.cars.is_flipping == 0) & (norm(now.cars.spin) > 3)
+    assert np.median(degrees[coasting]) < 25
+    assert norm(now.ball.spin).max() == pytest.approx(6, abs=0.01)
+    assert norm(now.cars.spin).max() == pytest.approx(field.CAR_MAX_SPIN, abs=0.01)
+
+
+def test_wheels_flips_boost_and_pads_fit_the_play(steps):
+    now, then = steps
+    cars, height = now.cars, now.cars.position[..., 2]
+    assert cars.on_ground[(height < 19) & (cars.up[..., 2] > 0.99)].all()
+    inside = (abs(cars.position[..., :2]) < 3500).all(axis=-1)
+    assert not cars.on_ground[inside & (height > 80) & (height < 1900)].any()
+    assert cars.has_flip[cars.on_ground > 0].all()
+    assert not cars.has_flip[cars.on_ground == 0].all()
+    assert (cars.boost.min(), cars.boost.max()) == (0, pytest.approx(100))
+    moment, pad = np.nonzero(then.pads > now.pads)
+    gaps = norm((then.cars.position[moment] - field.PAD_POSITIONS[pad, None]) * [1, 1, 0])
+    assert len(gaps) > 10
+    assert gaps.min(axis=1).max() < 500
+    large = field.LARGE_PADS[pad]
+    assert np.median(then.cars.boost[moment, gaps.argmin(axis=1)][large]) > 90
+
+
+def test_a_folder_gives_states_without_names_and_a_run_trains_from_them(cli, short, run):
+    Path("replays/more").mkdir(parents=True)
+    shutil.copy(short, "replays/more/good.REPLAY")
+    for name in ("hoops.replay", "2v2.replay"):
+        shutil.copy(short.with_name(name), "replays")
+    data = short.read_bytes()
+    Path("replays/cut.replay").write_bytes(data[:100_000])
+    Path("replays/one bit.replay").write_bytes(data[:-9] + bytes([data[-9] ^ 1]) + data[-8:])
+    Path("replays/empty.replay").touch()
+    heights = ("--min-height", 300, "--max-height", 900)
+    said = cli("states", "replays", "replays/more/*", "--out", "h.npz", "--mode", "1V1", *heights)
+    damaged = "it is damaged, or is not a replay"
+    assert said.err.splitlines() == [
+        f"Skipped {Path('replays', name)}.replay: {why}."
+        for name, why in {
+            "2v2": "it is 2v2",
+            "cut": damaged,
+            "empty": damaged,
+            "hoops": "it is not soccer",
+            "one bit": damaged,
+        }.items()
+    ]
+    height = read_states(Path("h.npz")).ball.position[:, 2]
+    assert f"1v1: {len(height)} states from 1 replay\n" in said.out
+    assert 300 <= height.min() < height.max() <= 900
+
+    players = subtr_actor.get_replay_meta(short)["replay_meta"]
+    with zipfile.ZipFile("h.npz") as archive:
+        written = b"".join(map(archive.read, archive.namelist())) + said.out.encode()
+    leaked = [p["name"].encode() in written for p in players["team_zero"] + players["team_one"]]
+    assert leaked == [False, False]
+
+    train(run, 1, {"game.starts": {"h.npz": 1}, "game.modes": {"1v1": 1}})
+    assert metrics(run)[0]["actor_update_size"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("nowhere --out h.npz", "no .replay file at or in nowhere"),
+        ("a.replay --out h.txt", "ends in .npz"),
+        ("a.replay --out h.npz --mode 2v1", "--mode"),
+        ("a.replay --out h.npz --min-height 500 --max-height 100", "is not below"),
+        ("a.replay --out h.npz --every 0", "--every"),
+        ("a.replay --out h.npz", "nothing was written"),
+    ],
+)
+def test_a_mistake_is_refused(cli, arguments, message):
+    Path("a.replay").write_text("no replay")
+    assert message in cli("states", *arguments.split(), code=2).err
+    assert not Path("h.npz").exists()
+
+
+def test_the_extra_is_named(cli, monkeypatch):
+    Path("a.replay").touch()
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "subtr_actor", None)
+        assert '".[replays]"' in cli("states", "a.replay", "--out", "h.npz", code=2).err
+
+
+@pytest.mark.parametrize("file", [TWO_MODES, "new.npz"], ids=["stored", "new"])
+def test_one_file_holds_several_modes(file):
+    duel, teams = (State.blank(2, teams_of(mode)) for mode in ("1v1", "2v2"))
+    duel.cars.boost, teams.cars.boost = 11, 22
+    save_states("new.npz", duel, teams)
+    for saved in (duel, teams):
+        FileStart(str(file), saved.teams)(
+            drawn := State.blank(2, saved.teams), np.random.default_rng()
+        )
+        np.testing.assert_array_equal(drawn.data, saved.data)
+    with pytest.raises(UserError, match="no states of 3v3"):
+        FileStart(str(file), teams_of("3v3"))
+    with pytest.raises(UserError, match="one State for each mode"):
+        save_states("twice.npz", duel, duel)
