@@ -26,6 +26,7 @@ from scrim.cli.record import record
 from scrim.cli.redis_config import redis_config
 from scrim.cli.report import report
 from scrim.cli.rollback import rollback
+from scrim.cli.states import states
 from scrim.cli.status import status
 from scrim.cli.sweep import sweep
 from scrim.cli.tournament import tournament
@@ -43,7 +44,7 @@ app = typer.Typer(
 COMMANDS = (
     *(train, init, check, doctor, status, rollback, distill, population, sweep),
     *(match, report, tournament, ratings, fetch),
-    *(watch, play, record, dashboard, export),
+    *(watch, play, record, dashboard, states, export),
     *(worker, ban, redis_config),
 )
 for command in COMMANDS:

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from scrim.errors import printable
+from scrim.errors import UserError, printable
 from scrim.settings import whole_number
 
 
@@ -80,6 +81,17 @@ def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def require_room(paths: Sequence[Path], endings: Sequence[str]) -> None:
+    """Refuses an --out that is of another kind, or that would replace a file."""
+    for path in paths:
+        if path.suffix.lower() not in endings:
+            raise UserError(f"--out takes a name that ends in {', '.join(endings)}, not {path}.")
+        if path.exists():
+            raise UserError(f"{path} already exists. Remove it, or choose another --out.")
+        if file := next((folder for folder in path.parents if folder.is_file()), None):
+            raise UserError(f"--out cannot be inside {file}, which is a file.")
+
+
 def print_table(rows: Sequence[Mapping[str, str]], text_columns: int) -> None:
     """The keys as a heading, then the rows. Numbers, after the first columns, align right."""
     lines = [list(rows[0]), *([printable(cell) for cell in row.values()] for row in rows)]
@@ -98,12 +110,12 @@ def rating_cells(row: Mapping[str, Any]) -> dict[str, str]:
 
 
 @contextmanager
-def games_bar(total: int) -> Iterator[Callable[[int], None]]:
+def games_bar(total: int, doing: str = "Playing") -> Iterator[Callable[[int], None]]:
     """A progress bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task("Playing", total=total)
+        task = bar.add_task(doing, total=total)
         yield lambda games: bar.advance(task, games)
