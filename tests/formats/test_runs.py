@@ -65,7 +65,8 @@ def test_the_command_that_began_a_run_of_an_earlier_starter_resumes_and_branches
     scrim.train("starter", run, steps=0, settings=FORMER)
     for arguments in (["--out", run], ["--out", "branch", "--from", run / "policy.safetensors"]):
         said = cli("train", "starter", *arguments, "--steps", 1, *BRIEF).out
-        assert "policy.actor stays [128, 128, 128]" in said
+        grown = "policy.actor: [128, 128, 128] -> ["
+        assert (grown if "--from" in arguments else "policy.actor stays [128, 128, 128]") in said
         assert scrim.load_policy(arguments[1]).actor.trunk.symmetry is None
     refusal = cli("train", "--out", run, "--set", "game.observation.mirror=true", code=2).err
     assert "game.observation.mirror is true, but it was trained with false" in refusal

@@ -188,7 +188,7 @@ def test_vector_arithmetic_takes_any_last_axis():
 def test_a_bot_sees_its_team_mates_or_the_user_is_told(cli, run):
     train(run, 1)
     larger = ("--steps", 0, "--set", "game.modes={2v2=1}")
-    said = cli("train", "--from", run, "--out", "branch", *larger).out
-    assert "in 2v2 the bot cannot see its team-mates" in said
+    assert "cannot see" not in cli("train", "--from", run, "--out", "branch", *larger).out
     assert "cannot see" not in cli("distill", run, "--out", "student", *larger).out
     assert scrim.load_policy("student").game.observation.team_size == 2
+    assert "in 2v2 the bot cannot see its team-mates" in cli("train", "--out", run, *larger).out

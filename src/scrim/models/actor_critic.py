@@ -53,7 +53,7 @@ class Layers(nn.Module):
 
     def __init__(self, sizes: list[int], settings: PolicySettings) -> None:
         super().__init__()
-        self.size = sizes[-1]
+        self.sizes, self.size = sizes, sizes[-1]
         self.linears = nn.ModuleList(_linear(*pair, gain=2**0.5) for pair in pairwise(sizes))
         self.norms = nn.ModuleList(map(nn.LayerNorm, sizes[1:] if settings.layer_norm else ()))
         self.activation = ACTIVATIONS[settings.activation]()
@@ -72,7 +72,7 @@ class Trunk(nn.Module):
 
     def __init__(self, space: ObservationSpace, settings: PolicySettings) -> None:
         super().__init__()
-        self._space, self._size = space, space.size
+        self.space, self._size = space, space.size
         self._absent = settings.absent_value
         self.symmetry = MirrorSymmetry(space.mirror) if space.mirror else None
         self.normaliser = Normaliser(space.size) if settings.normalise_observations else None
@@ -83,7 +83,7 @@ class Trunk(nn.Module):
         x = self.inputs(observations)
         x = x if self.normaliser is None else self.normaliser(x)
         features: Tensor = self.hidden(
-            x if self.encoder is None else self.encoder(self._space.split(x))
+            x if self.encoder is None else self.encoder(self.space.split(x))
         )
         return features
 
@@ -92,7 +92,7 @@ class Trunk(nn.Module):
         x = x if self._absent is None else x.masked_fill(x == self._absent, 0)
         x = x if self.symmetry is None else self.symmetry.inputs(x)
         # Dividing the bytes themselves takes several times as long.
-        return x.to(torch.float32, copy=True).div_(255) if self._space.pixels else x
+        return x.to(torch.float32, copy=True).div_(255) if self.space.pixels else x
 
 
 class Network(nn.Module):

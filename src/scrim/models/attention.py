@@ -16,14 +16,14 @@ class Attention(nn.Module):
     def __init__(self, shapes: Mapping[str, tuple[int, ...]], settings: AttentionSettings) -> None:
         super().__init__()
         entities = shapes.get("entities", ())
-        self._others = [name for name in shapes if name not in ("entities", "present")]
-        if len(entities) != 2 or shapes.get("present") != entities[:1] or not self._others:
+        self.others = [name for name in shapes if name not in ("entities", "present")]
+        if len(entities) != 2 or shapes.get("present") != entities[:1] or not self.others:
             raise UserError(
                 'policy.network "attention" needs an observation of named arrays: entities '
                 "(count, features), present (count,) and at least one more. This one has "
                 f'{dict(shapes)}. For Rocket League, set game.observation = "entities".'
             )
-        own, width = sum(torch.Size(shapes[name]).numel() for name in self._others), settings.width
+        own, width = sum(torch.Size(shapes[name]).numel() for name in self.others), settings.width
         self.size = own + width
         self.trims = True  # an exported graph or a GPU may not, as their shapes are fixed
         self.query = nn.Sequential(nn.Linear(own, width), nn.ReLU())
@@ -33,7 +33,7 @@ class Attention(nn.Module):
         self.blocks = nn.ModuleList(_Block(width, settings.heads) for _ in range(settings.blocks))
 
     def forward(self, parts: Mapping[str, Tensor]) -> Tensor:
-        own = torch.cat([parts[name].flatten(1) for name in self._others], dim=1)
+        own = torch.cat([parts[name].flatten(1) for name in self.others], dim=1)
         present, rows = parts["present"] > 0, parts["entities"]
         if self.trims and rows.is_cpu:
             used = present.any(dim=0)  # so that a small mode does not pay for the padding

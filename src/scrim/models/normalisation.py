@@ -7,7 +7,7 @@ from scrim.arrays import Array, Floats
 
 class RunningMeanStd:
     def __init__(self, shape: tuple[int, ...] = ()) -> None:
-        self.count = 0.0
+        self.count = np.zeros(())  # or one for each, where some quantities are newer than others
         self.mean = np.zeros(shape)
         self.variance = np.ones(shape)
 
@@ -16,7 +16,7 @@ class RunningMeanStd:
         if not len(values) or not np.isfinite(values).all():
             return
         mean, variance = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
-        self.count += len(values)
+        self.count = self.count + len(values)
         new, gap = len(values) / self.count, mean - self.mean
         self.mean = self.mean + new * gap
         self.variance = (1 - new) * self.variance + new * variance + new * (1 - new) * gap**2
@@ -29,5 +29,4 @@ class RunningMeanStd:
         return {name: np.asarray(getattr(self, name)) for name in ("count", "mean", "variance")}
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        self.count = float(arrays["count"])
-        self.mean, self.variance = arrays["mean"], arrays["variance"]
+        self.count, self.mean, self.variance = arrays["count"], arrays["mean"], arrays["variance"]

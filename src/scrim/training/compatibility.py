@@ -1,7 +1,9 @@
 """Compares today's settings with those that something was saved under."""
 
+import contextlib
+import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +18,11 @@ from scrim.models.actor_critic import Actor
 from scrim.models.weights import require_same_shapes
 from scrim.storage.bundle import Bundle
 
+Changes: TypeAlias = dict[str, tuple[Any, Any]]  # by dotted key, the value then and now
+
+TEAM_SIZE = "game.observation.team_size"
+MIRROR = "game.observation.mirror"
+CRITIC = ("policy.critic",)
 # What the networks of these presets have been in earlier releases.
 CHANGED_PRESETS = ("starter", "strong", "student")
 FORMER_NETWORKS: dict[str, list[object]] = {
@@ -28,8 +35,8 @@ FORMER_NETWORKS: dict[str, list[object]] = {
 }
 
 
-def require_compatible(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
-    """Refuses settings that would change the shape of the saved networks, or what they mean."""
+def network_changes(own: LearnerConfig, saved: Bundle) -> Changes:
+    """The settings that would change the shape of the saved networks, or what they mean."""
     then = {
         "game": game_settings(saved.metadata["game"]),
         "policy": type(own.policy).model_validate(saved.metadata["policy"]),
@@ -37,41 +44,98 @@ def require_compatible(own: LearnerConfig, actor: Actor, saved: Bundle, where: s
     keys: dict[str, Any] = {"game": set(own.game.NETWORK_KEYS), "policy": None}
     old = {part: then[part].model_dump(mode="json", include=keys[part]) for part in keys}
     new = {part: getattr(own, part).model_dump(mode="json", include=keys[part]) for part in keys}
-    changed = differences(old, new)
-    if saved.metadata["kind"] == "policy":
-        changed.pop("policy.critic", None)
-    if changed:
-        lines = [
-            f"\n  {key} is {as_value(now)}, but it was trained with {as_value(was)}"
-            for key, (was, now) in changed.items()
-            if was is not None and now is not None
-        ]
+    return differences(old, new)
+
+
+def can_grow(key: str, changes: Changes, before: Table) -> bool:
+    """Whether a network that was trained with `before` can follow this change."""
+    was, now = changes[key]
+    if key in (TEAM_SIZE, MIRROR, "game.observation.extended"):
+        return isinstance(was, int) and isinstance(now, int) and was <= now
+    if key == "game.observation_extras":
+        return set(was) <= set(now or ())
+    if key not in ("policy.trunk", "policy.actor", "policy.critic") or now is None:
+        return False
+    policy = before["policy"]
+    # A layer can be added only where it can pass its inputs on unchanged.
+    if was and policy["activation"] == "relu" and not policy.get("layer_norm"):
+        was = was + was[-1:] * (len(now) - len(was))
+    return len(was) == len(now) and all(map(operator.le, was, now))
+
+
+def blocking(changes: Changes, before: Table) -> Changes:
+    """Those that an actor cannot follow. A critic that cannot follow is replaced."""
+    blocked = (key for key in changes if key not in CRITIC and not can_grow(key, changes, before))
+    return {key: changes[key] for key in blocked}
+
+
+def listed(changes: Changes) -> str:
+    return "".join(
+        f"\n  {key} is {as_value(now)}, but it was trained with {as_value(was)}"
+        for key, (was, now) in changes.items()
+        if was is not None and now is not None
+    )
+
+
+def distil_instead(where: str) -> str:
+    return f"Or let it teach a new network: give `scrim distill {where} --out NEW` these settings."
+
+
+def require_compatible(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
+    """Refuses to resume with other networks than those of a checkpoint."""
+    if changes := network_changes(own, saved):
+        way = (
+            f"Or grow it in a new run: give `scrim train --from {where} --out NEW` these settings."
+        )
         raise UserError(
-            f"The settings do not fit the network in {where}:{''.join(lines)}\n"
-            "Put them back, or train a new network in another --out."
+            f"The settings do not fit the network in {where}:{listed(changes)}\n"
+            f"Put them back. {distil_instead(where) if blocking(changes, saved.metadata) else way}"
         )
     try:
         require_same_shapes(actor, saved.under("actor"))
     except ValueError as error:
         raise UserError(
             f"Your own observation, actions or network no longer fit the network in {where}: "
-            f"{error}. Put them back, or train a new network in another --out."
+            f"{error}. Put them back. {distil_instead(where)}"
         ) from error
 
 
-def with_former_network(table: Table, before: Table, log: Callable[[str], None]) -> Table:
-    """So that a command which began a run under an earlier preset still resumes it."""
+def with_former_network(
+    table: Table, before: Table, log: Callable[[str], None], growing: bool = False
+) -> Table:
+    """So that a command which began a run under an earlier preset still resumes it.
+
+    A network that is `growing` into a new run keeps only what it cannot outgrow and play the same.
+    """
     presets, now, then = [flat(read(name)) for name in CHANGED_PRESETS], flat(table), flat(before)
-    kept = {
-        key: was
+    changes = {
+        key: (was, now.get(key))
         for key, formers in FORMER_NETWORKS.items()
         if (was := then.get(key, False)) in formers
         and was != now.get(key, False)
         and any(now.get(key) == preset.get(key) for preset in presets)
     }
+    kept = {
+        key: was
+        for key, (was, _) in changes.items()
+        if not growing or key == MIRROR or not can_grow(key, changes, before)
+    }
     for key, former in kept.items():
         log(f"{key} stays {as_value(former)}, as this network was trained.")
     return assigned(table, kept.items())
+
+
+def with_trained_team_size(table: Table, before: Table) -> Table:
+    """A team size that is left to fit the modes never shrinks, as a network cannot lose inputs."""
+    then = flat(before)
+    if TEAM_SIZE in then and TEAM_SIZE not in flat(table):
+        with contextlib.suppress(UserError):  # the caller's own check names any mistake
+            seen = check(table, "").game.model_dump(mode="json").get("observation")
+            if isinstance(seen, dict) and seen["name"] == then["game.observation.name"]:
+                seen["team_size"] = max(seen.get("team_size", 1), then[TEAM_SIZE])
+                check(kept := assigned(table, [("game.observation", seen)]), "")
+                return kept
+    return table
 
 
 def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> None:
@@ -80,7 +144,7 @@ def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> No
 
 
 def tell_unseen_cars(config: Config, log: Callable[[str], None]) -> None:
-    """A network that was trained for smaller teams keeps the observation that it had."""
+    """A resumed network keeps the observation that it had, whatever the modes."""
     for own in config.each_learner().values():
         size = getattr(getattr(own.game, "observation", None), "team_size", None) or 0
         game = open_game(own.game) if size else None
@@ -88,8 +152,8 @@ def tell_unseen_cars(config: Config, log: Callable[[str], None]) -> None:
             unseen = "its team-mates" if size == 1 else "the farthest cars"
             log(
                 f"Warning: game.observation.team_size is {size}, so in {', '.join(modes)} the bot "
-                f"cannot see {unseen}. A larger one needs a new network, which `scrim distill` "
-                "can teach from this one."
+                f"cannot see {unseen}. To grow its network, start a new run with --from this "
+                f"one, and a larger {TEAM_SIZE}."
             )
 
 

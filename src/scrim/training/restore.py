@@ -10,6 +10,7 @@ from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
 from scrim.training.compatibility import require_compatible
+from scrim.training.growth import fitted
 from scrim.training.learner import Learner
 from scrim.training.own_code import changed_modules
 from scrim.training.request import Request
@@ -55,7 +56,7 @@ def prepare(
             )
         elif sources and origin:
             source, shared_by = _source_of(name, configs, sources)
-            require_compatible(own, learner.ppo.actor, source, str(request.start_from))
+            source = fitted(source, own, learner.game, learner.ppo, str(request.start_from), log)
             steps = 0 if request.reset_steps else source.metadata["steps"] // shared_by
             learner.branch(source, origin, steps)
             for place in changed_modules(source.metadata.get("code", {})):
@@ -104,7 +105,4 @@ def _load_source(spec: str | Path, log: Callable[[str], None]) -> Bundle:
     newest = path == folder.policy and path != Path(spec).expanduser()
     if newest and (found := Checkpoints(folder.checkpoints).newest(log)):
         return found
-    source = Bundle.load(path, "checkpoint", "policy")
-    if source.metadata["kind"] == "policy":
-        log("The critic starts anew, as a policy has none. ppo.freeze_policy lets it catch up.")
-    return source
+    return Bundle.load(path, "checkpoint", "policy")

@@ -9,6 +9,7 @@ from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.rocket.actions import Controller
 from scrim.games.rocket.observations import OwnObservation
 from scrim.games.rocket.observations.extras import EXTRAS
+from scrim.games.rocket.observations.places import places
 from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.kickoff import kickoff
@@ -24,7 +25,7 @@ class Observer:
         self._extras = {name: EXTRAS[name] for name in settings.observation_extras}
         if settings.action_masks:
             self._extras[MASK] = lambda state: controller.mask(state).astype(np.float32)
-        own = settings.observation
+        own = self._chosen = settings.observation
         self._part = (
             make_part("observation", own.name, {}, own.model_extra or {})
             if isinstance(own, OwnObservation)
@@ -64,6 +65,15 @@ class Observer:
         self.build(state)
         assert self.observation_space
         return self.observation_space
+
+    def places_of(self, before: RocketSettings) -> Ints:
+        """Where each input of these earlier settings now is."""
+        space = self.observation_space
+        assert space
+        numbers = space.inputs.split(np.arange(space.inputs.size))
+        own = np.concatenate([a.ravel() for name, a in numbers.items() if name not in self._extras])
+        extras = [numbers[name].ravel() for name in dict.fromkeys(before.observation_extras)]
+        return np.concatenate([places(before.observation, self._chosen, own), *extras])
 
     def _arrays(self, state: State) -> dict[str, Array]:
         part, lead = self._part, (len(state), len(state.teams))

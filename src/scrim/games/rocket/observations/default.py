@@ -35,6 +35,10 @@ class DefaultObservation(Settings):
     boost_coef: Number = 1 / 100
     """Multiplies boost, which runs from 0 to 100."""
 
+    @property
+    def slot_size(self) -> int:
+        return CAR_SIZE
+
     def fits(self, blue: int, orange: int) -> bool:
         return max(blue, orange) <= self.team_size
 

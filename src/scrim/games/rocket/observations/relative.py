@@ -38,10 +38,14 @@ class RelativeObservation(Settings):
     """Cars a side to describe, nearest first. Left out, it fits game.modes."""
     mirror: bool = False
     """Whether the networks see one half of the field as the mirror image of the other, and so learn
-    each play once. It cannot change in the life of a network."""
+    each play once. A network that has it cannot go without."""
     extended: bool = False
     """Whether it also has the ball's predicted path, the nearest pads, the own goal, the race to
-    the ball and the jump timers. It cannot change in the life of a network."""
+    the ball and the jump timers."""
+
+    @property
+    def slot_size(self) -> int:
+        return OTHER_SIZE
 
     @property
     def size(self) -> int:

@@ -23,6 +23,11 @@ class RLGym1Observation(Settings):
     team_size: Annotated[Whole, Field(ge=1, le=MAX_TEAM_SIZE)] = 1
     """Cars a side, unless it is padded. Left out, it fits game.modes."""
 
+    @property
+    def slot_size(self) -> int:
+        """What each car that team_size makes room for adds."""
+        return {"rlgym1_default": 19, "rlgym1_advanced": 31, "rlgym1_padded": 0}[self.name]
+
     def fits(self, blue: int, orange: int) -> bool:
         if self.name == "rlgym1_padded":
             return max(blue, orange) <= PADDED_TO
