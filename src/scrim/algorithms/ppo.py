@@ -306,13 +306,3 @@ class PPO:
         self._warm_up_left = saved.metadata.get("easing", 0)
         if saved.metadata["freeze"]["setting"] == self._settings.freeze_policy:
             self.frozen_updates = saved.metadata["freeze"]["done"]
-
-    def adopt(self, policy: Bundle) -> None:
-        """Loads an actor that came without a critic."""
-        load_weights(self.actor, policy.under("actor"))
-        self.warm_up()
-        if self.actor.trunk.normaliser and self.critic.trunk.normaliser:
-            inputs = weights_of(self.actor.trunk.normaliser)
-            load_weights(self.critic.trunk.normaliser, inputs)
-            known = {"mean": inputs["mean"], "variance": inputs["deviation"] ** 2}
-            self._inputs.restore(known | {"count": np.array(policy.metadata["steps"])})

@@ -170,6 +170,14 @@ class StateGame(Protocol):
         """What `observe` gave for the matches that were in these states."""
 
 
+@runtime_checkable
+class GrowingGame(Protocol):
+    """A game whose observation can gain numbers, for a network to grow into."""
+
+    def places_of(self, before: Any) -> Ints:
+        """Where each input of these earlier settings now is. Raises ValueError if unknown."""
+
+
 class BoxScore(Protocol):
     """What each of two players did, over any number of batches."""
 

@@ -51,11 +51,8 @@ class Learner:
         self.origin = saved.metadata["origin"]
 
     def branch(self, source: Bundle, origin: str, steps: int) -> None:
-        """Starts from another run's checkpoint or policy."""
-        if source.metadata["kind"] == "checkpoint":
-            self.ppo.restore(source)
-        else:
-            self.ppo.adopt(source)
+        """Starts from another run's checkpoint."""
+        self.ppo.restore(source)
         self.ppo.updates = self.ppo.frozen_updates = 0
         self.ppo.taught.clear()
         if not steps:  # the schedules begin again, so the rewards may be of another size

@@ -15,7 +15,7 @@ from scrim.games.registry import is_code
 from scrim.games.reward_guard import require_usable_weights
 from scrim.storage.bundle import Bundle
 from scrim.storage.folders import RunFolder
-from scrim.training.compatibility import with_former_network
+from scrim.training.compatibility import with_former_network, with_trained_team_size
 from scrim.usercode.copies import copy_folder, load_copy, run_of
 from scrim.usercode.finder import use_code
 from scrim.usercode.imports import look_in, require_not_installed, take_homes
@@ -100,14 +100,16 @@ class Request:
             table, inherited = _settings_of(source, log), True
         else:
             table = loading.read(STUDENT_PRESET if self.teacher else loading.DEFAULT_PRESET)
-        if earlier := saved or (source if self.start_from else None):
-            before = earlier.metadata.get("config", earlier.metadata)
-            table = with_former_network(table, before, log)
+        earlier = saved or (source if self.start_from else None)
+        if before := earlier.metadata.get("config", earlier.metadata) if earlier else {}:
+            table = with_former_network(table, before, log, growing=not saved)
         if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
             table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
-            table = _with_open_team_size(table) if inherited and not self.start_from else table
+        table = _with_open_team_size(table) if inherited else table
         name += " with --set" if self.assignments and name != "Settings" else ""
-        config = check(loading.assigned(table, self.assignments), name)
+        config = check(
+            with_trained_team_size(loading.assigned(table, self.assignments), before), name
+        )
         for own in config.each_learner().values():
             require_usable_weights(getattr(own.game, "rewards", {}))
         if saved and self.out is None and self.source is not None:
@@ -135,7 +137,7 @@ class Request:
 
 
 def _with_open_team_size(table: Table) -> Table:
-    """A student is a new network, so a team size that only fitted the modes fits its own modes."""
+    """A team size that only fitted the modes goes on to fit those of the new run."""
     game = table["game"]
     if not (isinstance(seen := game.get("observation"), dict) and "team_size" in seen):
         return table

@@ -103,6 +103,9 @@ class RocketLeague:
             seen = matches.observe(self._sight, self._new_observer, which)
         return seen.reshape(-1, seen.shape[-1])
 
+    def places_of(self, before: RocketSettings) -> Ints:
+        return self._observer.places_of(before)
+
     def state_size(self, mode: str) -> int:
         return int(State.blank(1, teams_of(mode)).data.size)
 
