@@ -17,7 +17,8 @@ NORTH = np.pi / 2
 
 
 def metrics_of(stats):
-    return {name[5:]: value for name, value in stats.summary().items() if name[:5] == "game/"}
+    metrics = {name[5:]: value for name, value in stats.summary().items() if name[:5] == "game/"}
+    return {name: value for name, value in metrics.items() if "/" not in name}
 
 
 def episode(seats, goal=1, **settings):
@@ -62,6 +63,10 @@ def test_every_statistic_of_a_staged_episode():
             "no_goal_share": 0,
             "touched_share": 1,
             "demolitions": 1,
+            "bumps": 0,
+            "episode_reward": 1,
+            "episode_reward_std": 0,
+            "episode_steps": 3,
             "shots": 1,
             "saves": 1,
             "goal_kmh": 100,
@@ -81,7 +86,8 @@ def test_only_the_learners_own_seats_count():
 
 
 def test_they_can_be_turned_off():
-    assert episode(BLUE, statistics=False).keys() == {"touches_per_minute", "goals_per_minute"}
+    kept = {name for name in episode(BLUE, statistics=False) if "episode_" not in name}
+    assert kept == {"touches_per_minute", "goals_per_minute"}
 
 
 @pytest.mark.parametrize(

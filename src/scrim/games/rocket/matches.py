@@ -149,15 +149,31 @@ class Episodes(RocketMatches):
         self._start_sampler = StartSampler(
             settings.starts, self.teams, self._rng, settings.mid_game
         )
-        self._ends, self._cuts = (
-            [make_part("ending", name, ENDINGS, {}) for name in names]
-            for names in (settings.endings.ends, settings.endings.cuts)
-        )
+        self._ends: dict[str, Part] = {}
+        self._cuts: dict[str, Part] = {}
         self.reset(self._playing, steps)
+        self.configure(settings)
+
+    def configure(self, settings: RocketSettings) -> None:
+        """Takes new starts and endings. A part that is unchanged keeps its memory."""
+        self._settings = settings
+        self._start_sampler.configure(settings.starts, settings.mid_game)
+        self._ends, self._cuts = (
+            {name: known.get(name) or self._ending(name) for name in names}
+            for known, names in (
+                (self._ends, settings.endings.ends),
+                (self._cuts, settings.endings.cuts),
+            )
+        )
+
+    def _ending(self, name: str) -> Part:
+        part = make_part("ending", name, ENDINGS, {})
+        part.reset(self.state.read_only(), np.ones(self.count, bool))
+        return part
 
     def load(self, which: Flags, rows: Floats) -> None:
         super().load(which, rows)
-        for part in [*self._ends, *self._cuts]:
+        for part in [*self._ends.values(), *self._cuts.values()]:
             part.reset(self.state.read_only(), which)
 
     def _starts(self, count: int, steps: int) -> Floats:
@@ -176,9 +192,9 @@ class Episodes(RocketMatches):
         return Dones(ended & ~broken, cut_off & ~ended & ~broken, broken, score)
 
 
-def _any(endings: list[Part], state: State) -> Flags:
+def _any(endings: dict[str, Part], state: State) -> Flags:
     flags = np.zeros(len(state), bool)
-    for part in endings:
+    for part in endings.values():
         flags |= per_car(part, state, per_match_too=True).any(axis=1)
     return flags
 

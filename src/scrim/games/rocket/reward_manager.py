@@ -1,37 +1,48 @@
 """Rewards and statistics for one learner."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
 from scrim.games.reward_guard import RewardGuard, largest_weight, require_usable_weights
 from scrim.games.rocket.parts import make_part, per_car
-from scrim.games.rocket.rewards import TERMS
+from scrim.games.rocket.reward_term import RewardTerm
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.games.rocket.stats import Statistics, record_pace
+from scrim.games.rocket.stats import EpisodeTally, Statistics, record_pace
 from scrim.metrics import MetricsAccumulator
 from scrim.settings import value_at
-from scrim.usercode.parts import options_of, weight_of
+from scrim.usercode.parts import Part, options_of, weight_of
 
 
 class RocketRewardManager:
     def __init__(self, settings: RocketSettings, state: State) -> None:
-        self._settings = settings
         self._state = state
         self._previous = state.copy()
-        self._statistics = Statistics(state) if settings.statistics else None
-        self._terms = [
-            make_part("reward", name, TERMS, options_of(entry))
-            for name, entry in settings.rewards.items()
-        ]
-        self._own_statistics = [
-            make_part("statistic", name, {}, {}) for name in settings.own_statistics
-        ]
+        self._statistics: Statistics | None = None
+        self._terms: dict[str, RewardTerm] = {}
+        self._own_statistics: dict[str, Part] = {}
+        self._tally = EpisodeTally(state)
+        self._largest_weight = -1.0
+        self.configure(settings)
+
+    def configure(self, settings: RocketSettings) -> None:
+        """Takes new settings, even in mid-episode. A part that is unchanged keeps its memory."""
         require_usable_weights(settings.rewards)
-        self._guard = RewardGuard(largest_weight(settings.rewards))
-        self._schedule(0)
-        self.reset(np.ones(len(state), bool))
+        entries = dict(settings.rewards)
+        if settings.success:  # a term with no weight, unless it is a reward too
+            entries.setdefault(settings.success, 0.0)
+        self._terms = {name: self._term(name, options_of(entry)) for name, entry in entries.items()}
+        self._own_statistics = {name: self._statistic(name) for name in settings.own_statistics}
+        self._statistics = (
+            (self._statistics or Statistics(self._state)) if settings.statistics else None
+        )
+        if (largest := largest_weight(settings.rewards)) > self._largest_weight:
+            self._largest_weight, self._guard = largest, RewardGuard(largest)
+        self._settings, self._steps = settings, -1
 
     def compute(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
@@ -43,34 +54,64 @@ class RocketRewardManager:
             state.over, state.ended = dones.over, dones.terminated
         count = np.count_nonzero(seats)
         total, terms = np.zeros(seats.shape, np.float32), {}
-        for part, weight in zip(self._terms, self._weights, strict=True):
-            terms[part.name] = term = per_car(part, state) * np.float32(weight)
-            # Before sharing: the mean of a zero-sum reward is zero however good the players are.
-            stats.add(f"reward/{part.name}", term[seats].sum(), count)
-            total += term
+        for name, term in self._terms.items():
+            values = term.pay(state, steps)
+            if name in self._weights:
+                terms[term.part.name] = values = values * self._weights[name]
+                # Before sharing: a zero-sum reward's mean is zero however good the players are.
+                stats.add(f"reward/{term.part.name}", values[seats].sum(), count)
+                total += values
         self._guard.check(total, terms, stats)
+        success = self._terms.get(self._settings.success)
+        self._tally.record(stats, total, success.values if success else None, seats, dones)
         record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
             self._statistics.record(stats, state, seats, dones)
-        for part in self._own_statistics:
+        for part in self._own_statistics.values():
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
         self._previous.data[:] = self._state.data
-        return total @ self._sharing
+        shared = total @ self._sharing
+        for name, correction in self._corrections.items():
+            shared += terms[name] @ correction
+        return shared
 
     def reset(self, which: Flags) -> None:
         self._previous.data[which] = self._state.data[which]
+        self._tally.reset(which)
         if self._statistics:
             self._statistics.reset(which)
-        for part in [*self._terms, *self._own_statistics]:
-            if part.remembers:
-                part.reset(self._state.read_only(), which)
+        shown = self._state.read_only()
+        for part in [*self._terms.values(), *self._own_statistics.values()]:
+            part.reset(shown, which)
+
+    def _term(self, name: str, options: dict[str, Any]) -> RewardTerm:
+        if name in self._terms and self._terms[name].options == options:
+            return self._terms[name]
+        term = RewardTerm(name, options, self._state)
+        term.reset(self._state.read_only(), np.ones(len(self._state), bool))
+        return term
+
+    def _statistic(self, name: str) -> Part:
+        if name in self._own_statistics:
+            return self._own_statistics[name]
+        part = make_part("statistic", name, {}, {})
+        part.reset(self._state.read_only(), np.ones(len(self._state), bool))
+        return part
 
     def _schedule(self, steps: int) -> None:
         settings = self._settings
         self._steps = steps
-        self._weights = [value_at(weight_of(entry), steps) for entry in settings.rewards.values()]
-        team_spirit = value_at(settings.team_spirit, steps)
-        self._sharing = sharing_matrix(self._state.teams, team_spirit, settings.zero_sum)
+        self._weights = {
+            name: np.float32(value_at(weight_of(entry), steps))
+            for name, entry in settings.rewards.items()
+        }
+        sharing = partial(sharing_matrix, self._state.teams, value_at(settings.team_spirit, steps))
+        self._sharing = sharing(settings.zero_sum)
+        self._corrections = {
+            term.part.name: sharing(term.shaping.zero_sum) - self._sharing
+            for term in self._terms.values()
+            if term.shaping.zero_sum is not None
+        }
 
 
 def sharing_matrix(teams: Ints, team_spirit: float, zero_sum: float) -> Floats:

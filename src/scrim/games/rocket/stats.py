@@ -6,12 +6,14 @@ from scrim.arrays import Flags
 from scrim.games.protocol import Dones
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.shots import shots_and_saves
-from scrim.games.rocket.state import State
+from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import norm
 from scrim.metrics import MetricsAccumulator
 
 AERIAL_Z = 175  # a touch of a ball this high cannot be made from the floor
 UU_PER_KMH = 27.78
+CONTROLS = ("throttle", "steer", "pitch", "yaw", "roll", "jump", "boost", "handbrake")
+IN_USE = np.array([0.1] * 5 + [0.5] * 3, np.float32)  # a continuous axis is never quite 0
 
 
 def record_pace(stats: MetricsAccumulator, state: State, seats: Flags, ticks: int) -> None:
@@ -22,6 +24,38 @@ def record_pace(stats: MetricsAccumulator, state: State, seats: Flags, ticks: in
     matches = seats.any(axis=1)
     goals = np.count_nonzero(state.goal[matches])
     stats.add("game/goals_per_minute", goals, np.count_nonzero(matches) * minutes)
+
+
+class EpisodeTally:
+    """Each episode's reward, its length in decisions, and whether it was a success."""
+
+    def __init__(self, state: State) -> None:
+        self._rewards = np.zeros(state.cars.boost.shape)
+        self._succeeded = np.zeros_like(self._rewards, bool)
+        self._steps = np.zeros(len(state), np.int64)
+
+    def record(
+        self,
+        stats: MetricsAccumulator,
+        rewards: PerCar,
+        success: PerCar | None,
+        seats: Flags,
+        dones: Dones | None,
+    ) -> None:
+        self._rewards += rewards
+        self._steps += 1
+        if success is not None:
+            self._succeeded |= success > 0
+        if dones is not None and dones.over.any():
+            cars = seats & (dones.over & ~dones.broken)[:, None]
+            stats.add_spread("game/episode_reward", self._rewards[cars])
+            steps = self._steps[cars.any(axis=1)]
+            stats.add("game/episode_steps", steps.sum(), len(steps))
+            if success is not None:
+                stats.add("game/success_rate", self._succeeded[cars].sum(), cars.sum())
+
+    def reset(self, which: Flags) -> None:
+        self._rewards[which] = self._succeeded[which] = self._steps[which] = 0
 
 
 class Statistics:
@@ -58,6 +92,7 @@ class Statistics:
         stats.add("game/no_goal_share", np.count_nonzero(state.goal[ended] == 0), episodes)
         stats.add("game/touched_share", np.count_nonzero(state.cars.contacts[seats]), cars)
         stats.add("game/demolitions", state.cars.demolitions[seats].sum(), cars)
+        stats.add("game/bumps", state.cars.bumps[seats].sum(), cars)
         stats.add("game/shots", self._shots[seats].sum(), cars)
         stats.add("game/saves", self._saves[seats].sum(), cars)
         scored = (seats & (state.goal[:, None] == state.attack)).any(axis=1)
@@ -81,3 +116,7 @@ def _per_step(stats: MetricsAccumulator, state: State, seats: Flags) -> None:
     count = np.count_nonzero(seats)
     for name, values in metrics.items():
         stats.add(f"game/{name}", (values * seats).sum(), count)
+    controls = cars.controls[seats]
+    for name, uses in zip(CONTROLS, np.ones(count) @ (abs(controls) > IN_USE), strict=True):
+        stats.add(f"game/control/{name}", uses, count)
+    stats.add("game/control/reverse", np.count_nonzero(controls[:, 0] < -IN_USE[0]), count)

@@ -1,6 +1,7 @@
 """Draws starts by weight."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -25,24 +26,37 @@ class StartSampler:
         rng: np.random.Generator,
         in_mid_game: bool = False,
     ) -> None:
-        self._weights = [weight_of(entry) for entry in starts.values()]
         self._teams = teams
         self._rng = rng
         self._in_mid_game = in_mid_game
-        parts = [
-            Part("start", name, FileStart(name, teams), {})
-            if is_file(name)
-            else make_part("start", name, STARTS, options_of(entry))
-            for name, entry in starts.items()
-        ]
-        # The first of each now, so that a faulty one is found before it is due.
-        self._decks = [self._deck(part, self._block(part)) for part in parts]
+        self._known: dict[str, tuple[dict[str, Any], Iterator[Floats]]] = {}  # options, and deck
+        self.configure(starts, in_mid_game)
+
+    def configure(self, starts: Mapping[str, Weighted], in_mid_game: bool) -> None:
+        """A start whose options are unchanged keeps its deck."""
+        known = self._known if in_mid_game == self._in_mid_game else {}
+        self._in_mid_game, self._known = in_mid_game, {}
+        for name, entry in starts.items():
+            options = options_of(entry)
+            same = name in known and known[name][0] == options
+            self._known[name] = known[name] if same else (options, self._new_deck(name, options))
+        self._weights = [weight_of(entry) for entry in starts.values()]
+        self._decks = [deck for _, deck in self._known.values()]
 
     def sample(self, count: int, steps: int) -> Floats:
         """The state rows of `count` new episodes."""
         edges = np.cumsum([value_at(weight, steps) for weight in self._weights])
         drawn = edges.searchsorted(self._rng.random(count) * edges[-1], side="right")
         return np.array([next(self._decks[start]) for start in drawn])
+
+    def _new_deck(self, name: str, options: dict[str, Any]) -> Iterator[Floats]:
+        part = (
+            Part("start", name, FileStart(name, self._teams), {})
+            if is_file(name)
+            else make_part("start", name, STARTS, options)
+        )
+        # The first block now, so that a faulty start is found before it is due.
+        return self._deck(part, self._block(part))
 
     def _deck(self, part: Part, first: Floats) -> Iterator[Floats]:
         yield from first
