@@ -88,6 +88,9 @@ class RocketSettings(Settings):
     """Whether to log all the statistics of play, and not only touches and goals a minute."""
     own_statistics: Words = []
     """Your own figures to log, each as "module:name"."""
+    success: str = ""
+    """A reward term, built in or "module:name". The metric game/success_rate is the share of a
+    car's episodes in which it was ever above 0."""
     modes: dict[str, Schedule] = Field(default={"1v1": 1.0})
     """Each mode's share of the steps, such as 1v1, 3v3, 2v1 or 1v0. May be schedules."""
     observation: Observation = RelativeObservation()
@@ -136,6 +139,11 @@ class RocketSettings(Settings):
     @classmethod
     def _known_actions(cls, name: str) -> str:
         return part_name(name, [*TABLES, *OTHERS])
+
+    @field_validator("success")
+    @classmethod
+    def _known_term(cls, name: str) -> str:
+        return name.strip() and part_name(name, TERMS)
 
     @field_validator("observation_extras", "own_statistics")
     @classmethod
@@ -192,7 +200,7 @@ class RocketSettings(Settings):
     def code(self) -> list[str]:
         endings = self.endings
         names = [*self.rewards, *self.starts, *endings.ends, *endings.cuts, *self.own_statistics]
-        return [*self.playing_code, *filter(is_reference, names)]
+        return [*self.playing_code, *filter(is_reference, [*names, self.success])]
 
     @property
     def files(self) -> list[str]:
