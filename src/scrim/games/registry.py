@@ -5,16 +5,20 @@ from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Discriminator, Tag, TypeAdapter
 
+from scrim.errors import UserError
+from scrim.games.adapters.env_spec import spec_of
 from scrim.games.adapters.game import AdapterGame
+from scrim.games.adapters.rocketsim import offer_meshes
 from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Bot, Game
+from scrim.games.rocket.engines import meshes
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.observations import BUILT_IN_KEYS
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.tanks.game import Tanks
 from scrim.games.tanks.settings import TankSettings
 from scrim.settings import BadKey, choice
-from scrim.usercode.imports import is_reference
+from scrim.usercode.imports import is_reference, load
 
 
 def _named(value: object) -> object:
@@ -53,7 +57,32 @@ def open_game(settings: GameSettings) -> Game[Any]:
     """This is where the user's code is first imported. Checking settings never does that."""
     if isinstance(settings, TankSettings):
         return Tanks(settings)
+    if settings.code:  # which may make an environment
+        offer_meshes(meshes.find())
     return RocketLeague(settings) if isinstance(settings, RocketSettings) else AdapterGame(settings)
+
+
+def built_in(settings: GameSettings) -> GameSettings:
+    """For a Rocket League environment, the built-in game with its observation, actions and timing.
+
+    Any other game stays as it is.
+    """
+    if not isinstance(settings, AdapterSettings) or hasattr(load(settings.env), "teams"):
+        return settings
+    offer_meshes(meshes.find())
+    if (rocket := spec_of(settings).rocket) is None:
+        return settings
+    if isinstance(rocket, str):
+        raise UserError(f"A policy of {settings.rules} can play nowhere else: {rocket}.")
+    if "name" in settings.options:
+        raise UserError(f"To play outside {settings.rules}, rename its option `name`.")
+    part = {"name": settings.env, **settings.options}
+    return game_settings(rocket | dict.fromkeys(("observation", "actions", "shared_info"), part))
+
+
+def settings_in(game: Game[Any], own: GameSettings) -> GameSettings:
+    """What a policy that was trained with `own` plays with in this game."""
+    return built_in(own) if isinstance(game, RocketLeague) else own
 
 
 def every_bot() -> Mapping[str, Bot[Any]]:

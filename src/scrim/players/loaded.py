@@ -1,7 +1,7 @@
 """A player of any kind, loaded and ready to be seated."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from scrim.arrays import Array
 from scrim.errors import UserError, suggestion
 from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Game, Player
-from scrim.games.registry import GameSettings, open_game
+from scrim.games.registry import GameSettings, built_in, open_game, settings_in
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.stepper import decide
 from scrim.storage.bundle import Bundle
@@ -47,9 +47,16 @@ class LoadedPlayer:
             return self.policy.bundle(), "policy"
         return None if self.own else Bundle({"bot": self.bot}, dict(self.weights)), "bot"
 
+    def in_built_in_game(self) -> "LoadedPlayer":
+        """A policy from a Rocket League environment takes its observation and actions along."""
+        if not (policy := self.policy):
+            return self
+        return replace(self, policy=replace(policy, game=built_in(policy.game)))
+
     def player(self, game: Game[Any], temperature: float, seed: int) -> Player[Any]:
         if self.policy:
-            return PolicyPlayer(self.policy.actor, open_game(self.policy.game), temperature, seed)
+            own = open_game(settings_in(game, self.policy.game))
+            return PolicyPlayer(self.policy.actor, own, temperature, seed)
         return (
             game.bots()[self.bot].make(self.weights, seed) if self.bot else game.own_bot(self.spec)
         )
@@ -57,24 +64,11 @@ class LoadedPlayer:
     def try_out(self, settings: GameSettings, mode: str) -> None:
         """Refuses a player that cannot make a first move in a mode."""
         game = open_game(settings)
-        if self.policy and self.policy.game.rules != settings.rules:
-            raise UserError(f"{self.spec} plays {self.policy.game.rules}, not {settings.rules}.")
+        if self.policy:
+            self._require_fit(self.policy, settings, mode)
         if self.bot and self.bot not in game.bots():
-            raise UserError(
-                f"{settings.rules} has no player {self.bot}. {suggestion(self.bot, game.bots())}"
-            )
-        try:
-            if self.policy:
-                open_game(self.policy.game).require_mode(mode)
-        except UserError as error:
-            raise UserError(f"{self.spec} cannot play {mode}: {str(error).rstrip('.')}.") from error
-        if self.policy and isinstance(settings, AdapterSettings):
-            own = self.policy.actor.model_spec  # an environment shows every player the same
-            if (own.observation_space, own.actions) != (game.observation_space, game.actions):
-                raise UserError(
-                    f"{self.spec} was trained in another version of {settings.rules}, with other "
-                    "observations or actions, so it cannot play in this one."
-                )
+            hint = _way_round(settings) or suggestion(self.bot, game.bots())
+            raise UserError(f"{settings.rules} has no player {self.bot}. {hint}")
         games = game.full_games(mode, 3, seed=0)
         try:
             decide(self.player(game, 0.0, seed=0), games, np.arange(3 * len(games.teams)))
@@ -82,3 +76,31 @@ class LoadedPlayer:
             if not self.bot:
                 raise
             raise UserError(f"{self.spec} does not hold the weights of {self.bot}.") from error
+
+    def _require_fit(self, policy: "Policy", settings: GameSettings, mode: str) -> None:
+        own = settings_in(game := open_game(settings), policy.game)
+        if own.rules != settings.rules:
+            hint = f" {_way_round(settings)}".rstrip()
+            raise UserError(f"{self.spec} plays {own.rules}, not {settings.rules}.{hint}")
+        try:
+            (own_game := open_game(own)).require_mode(mode)
+        except UserError as error:
+            raise UserError(f"{self.spec} cannot play {mode}: {str(error).rstrip('.')}.") from error
+        if isinstance(policy.game, AdapterSettings):
+            # An environment shows every player the same.
+            shown = game if isinstance(settings, AdapterSettings) else own_game
+            spec = policy.actor.model_spec
+            if (spec.observation_space, spec.actions) != (shown.observation_space, shown.actions):
+                raise UserError(
+                    f"{self.spec} was trained in another version of {policy.game.rules}, with "
+                    "other observations or actions, so it cannot play in this one."
+                )
+
+
+def _way_round(settings: GameSettings) -> str:
+    if built_in(settings) is settings:
+        return ""
+    return (
+        "Players from outside it meet its policies in the built-in game: use `scrim match`, or "
+        "train there with --from."
+    )

@@ -8,8 +8,10 @@ import numpy as np
 
 from scrim.arrays import Ints
 from scrim.errors import UserError
+from scrim.games.adapters.game import MODE
+from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Game, Matches, PointsGame
-from scrim.games.registry import ENGINES, game_of, open_game
+from scrim.games.registry import ENGINES, GameSettings, built_in, game_of, open_game
 from scrim.hardware.machine import one_thread
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.series import Series
@@ -76,6 +78,8 @@ class MatchConfig:
         engine = chosen("Engine", engine, ENGINES)
         settings = next((e.policy.game for e in players if e.policy), None)
         settings = settings or game_of([e.bot for e in players if e.bot])
+        if starts is not None or not _all_play_in(settings, players, mode):
+            settings = built_in(settings)
         game = open_game(settings := settings.on_engine(engine))
         even = (m for m in game.modes if game.teams(m).mean() == 0.5)
         mode = next(even, game.duel) if mode is None else mode.strip().lower()
@@ -147,6 +151,17 @@ class MatchConfig:
         samples = np.unique(states, axis=0, return_inverse=True)[1].ravel()
         parts = np.split(states, range(POINTS_AT_ONCE, count, POINTS_AT_ONCE))
         return samples, (game.points(mode, part, _seed(rng)) for part in parts)
+
+
+def _all_play_in(settings: GameSettings, players: Sequence[LoadedPlayer], mode: str | None) -> bool:
+    """Whether it is an environment that has this mode and all these players."""
+    if not isinstance(settings, AdapterSettings) or (mode or MODE).strip().lower() != MODE:
+        return False
+    game = open_game(settings)
+    return len(set(game.teams(MODE))) == 2 and all(
+        e.policy.game.rules == settings.rules if e.policy else e.own or e.bot in game.bots()
+        for e in players
+    )
 
 
 def _seed(rng: np.random.Generator) -> int:

@@ -63,7 +63,6 @@ def test_rlgym_tools_parts_with_varying_teams_train_in_a_league(cli, run):
     assert any("versus/pool" in line for line in metrics(run))
     assert {line["mode_steps/all"] % 128 for line in metrics(run)} != {0}  # some seats were empty
     assert json.loads(cli("match", run, "random", "--games", 2, "--json").out)["draws"] == 2
-    assert "has no player chaser" in cli("match", run, "chaser", code=2).err
 
 
 def test_one_of_pettingzoos_own_learns_to_beat_a_habit(run):
@@ -81,7 +80,6 @@ def test_one_of_pettingzoos_own_learns_to_beat_a_habit(run):
     ("source", "message"),
     [
         ("def make(): return 3", "gave a int, and not an RLGym"),
-        ("from pettingzoo.classic.rps_v2 import env as make", "takes turns"),
         ("def make():\n    raise OSError('no meshes')", r"no meshes\n.*mine.py, line 2"),
     ],
 )

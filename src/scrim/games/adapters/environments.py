@@ -1,86 +1,84 @@
-"""An RLGym or a PettingZoo environment, behind the same few calls."""
+"""Makes a copy of the user's environment, and finds out which library it is from."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any, TypeAlias
+import io
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from types import ModuleType
+from typing import Any
 
-ByAgent: TypeAlias = Mapping[Hashable, Any]
+from scrim.extras import require
+from scrim.games.adapters.environment import Environment
+from scrim.games.adapters.isolation import FreshImports
+from scrim.games.adapters.pettingzoo_envs import ParallelEnvironment, TurnEnvironment
+from scrim.games.adapters.rlgym_envs import RLGymEnvironment, SimEnvironment, WrappedEnvironment
+from scrim.games.adapters.rocketsim import allow_another_init
+from scrim.usercode.finder import PINNED
+from scrim.usercode.imports import load, unpinned, user_code_errors
+from scrim.usercode.snapshot import module_of
 
-
-class RLGymEnvironment:
-    library = "RLGym"
-    possible_agents = None
-
-    def __init__(self, env: Any) -> None:
-        self._env = env
-
-    def reset(self, seed: int) -> ByAgent:
-        return dict(self._env.reset())
-
-    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent]:
-        observations, rewards, ended, cut_off = self._env.step(actions)
-        # As in RLGym's trainers, the episode stops for all when it stops for one.
-        if any(ended.values()) or any(cut_off.values()):
-            cut_off = dict.fromkeys(ended, True)
-        return observations, rewards, ended, cut_off
-
-    def action_space(self, agent: Hashable) -> Any:
-        return self._env.action_space(agent)
-
-    def observation_space(self, agent: Hashable) -> Any:
-        return None  # what a builder declares is often wrong, so the arrays are trusted
-
-    def side(self, agent: Hashable) -> int | None:
-        cars = getattr(self._env.state, "cars", None)
-        return int(cars[agent].team_num) if isinstance(cars, dict) and agent in cars else None
-
-    def score(self) -> tuple[int, int] | None:
-        if not hasattr(state := self._env.state, "scoring_team"):
-            return None
-        return int(state.scoring_team == 0), int(state.scoring_team == 1)
+MOST_WRAPPERS = 8
+STOCK_WRAPPER = "RLGymV2GymWrapper"
 
 
-class PettingZooEnvironment:
-    library = "PettingZoo"
-
-    def __init__(self, env: Any) -> None:
-        self._env = env
-        self.possible_agents = getattr(env, "possible_agents", None)
-
-    def reset(self, seed: int) -> ByAgent:
-        return self._of_live_agents(self._env.reset(seed=seed)[0], ())
-
-    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent]:
-        observations, rewards, ended, cut_off, _ = self._env.step(actions)
-        return self._of_live_agents(observations, actions), rewards, ended, cut_off
-
-    def action_space(self, agent: Hashable) -> Any:
-        return self._env.action_space(agent)
-
-    def observation_space(self, agent: Hashable) -> Any:
-        return self._env.observation_space(agent)
-
-    def side(self, agent: Hashable) -> int | None:
-        return None
-
-    def score(self) -> tuple[int, int] | None:
-        return None
-
-    def _of_live_agents(self, observations: ByAgent, acted: Any) -> ByAgent:
-        return {a: seen for a, seen in observations.items() if a in acted or a in self._env.agents}
+def make_env(reference: str, options: Mapping[str, Any]) -> Environment:
+    """A copy that shares nothing with any other. `reference` is a function, or a variable."""
+    module = load_module(reference)
+    # What a script prints as it starts was seen when it was imported.
+    with user_code_errors(f"The game {unpinned(reference)}"), redirect_stdout(_Nowhere()):
+        allow_another_init()
+        found = getattr(FreshImports().of(module), reference.partition(":")[2])
+        if options and not callable(found):
+            raise TypeError("it is no function, so it takes no game.options")
+        return wrap(found(**options) if callable(found) else found)
 
 
-Environment: TypeAlias = RLGymEnvironment | PettingZooEnvironment
+def load_module(reference: str) -> ModuleType:
+    load(reference)
+    tag = reference.partition(":")[0].partition("@")[2]
+    return sys.modules[f"{PINNED}{tag}." * bool(tag) + module_of(reference)]
 
 
 def wrap(env: Any) -> Environment:
-    if hasattr(env, "transition_engine") or (
-        hasattr(type(env), "action_spaces") and hasattr(env, "set_state")
-    ):
-        return RLGymEnvironment(env)
     if hasattr(env, "agent_iter"):
-        raise TypeError("it takes turns. Use PettingZoo's parallel_env, or its aec_to_parallel")
-    if hasattr(env, "step") and hasattr(env, "action_space") and callable(env.action_space):
-        return PettingZooEnvironment(env)
-    raise TypeError(
-        f"it gave a {type(env).__name__}, and not an RLGym v2 or PettingZoo parallel environment"
+        if not getattr(env, "metadata", {}).get("is_parallelizable"):
+            return TurnEnvironment(env)
+        env = require("pettingzoo.utils", "pettingzoo").aec_to_parallel(env)
+    if callable(getattr(env, "action_space", None)) and hasattr(env, "step"):
+        return RLGymEnvironment(env) if _is_rlgym(env) else ParallelEnvironment(env)
+    if (core := _core_of(env)) is None:
+        raise TypeError(
+            f"it gave a {type(env).__name__}, and not an RLGym 2, rlgym_sim or PettingZoo "
+            "environment, nor a wrapper around one"
+        )
+    inner = RLGymEnvironment(core) if _is_rlgym(core) else SimEnvironment(core)
+    calls = [getattr(getattr(env, name, None), "__qualname__", "") for name in ("reset", "step")]
+    only_adapts = calls == [f"{STOCK_WRAPPER}.reset", f"{STOCK_WRAPPER}.step"]
+    if env is core or only_adapts or getattr(env, "action_space", None) is None:
+        return inner
+    return WrappedEnvironment(env, core, inner)
+
+
+def _is_rlgym(env: Any) -> bool:
+    return hasattr(env, "transition_engine") or (
+        hasattr(type(env), "action_spaces") and hasattr(env, "set_state")
     )
+
+
+def _core_of(env: Any) -> Any:
+    """The RLGym 2 or rlgym_sim environment inside any wrappers, whatever they call it."""
+    layer = [env]
+    for _ in range(MOST_WRAPPERS):
+        fields = [getattr(wrapper, "__dict__", {}) for wrapper in layer]
+        for wrapper, own in zip(layer, fields, strict=True):
+            if own.keys() & {"transition_engine", "_match"}:
+                return wrapper
+        layer = [inner for own in fields for inner in own.values() if hasattr(type(inner), "step")]
+    return None
+
+
+class _Nowhere(io.TextIOBase):
+    """Keeps nothing, as a script's logger may hold on to it."""
+
+    def write(self, text: str) -> int:
+        return len(text)

@@ -1,15 +1,15 @@
 """Another library's environment or a user's batched game, behind the `Game` protocol."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.adapters.env_spec import EnvSpec, read_spec
-from scrim.games.adapters.environments import wrap
+from scrim.games.adapters.env_spec import spec_of
+from scrim.games.adapters.environments import make_env
 from scrim.games.adapters.matches import AdapterFullGames, AdapterMatches, AdapterRewardManager
 from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.adapters.vector_env import VectorEnv
@@ -20,12 +20,7 @@ from scrim.usercode.script import Script
 
 MODE = "all"
 VECTOR_ENV_SEATS = 48  # an environment costs far more than inference, and each copy takes memory
-
-
-@lru_cache(maxsize=8)
-def _spec_of(make: Callable[..., Any], settings_json: str) -> EnvSpec:
-    settings = AdapterSettings.model_validate_json(settings_json)
-    return read_spec(wrap(make(**settings.options)), settings)
+VECTOR_ENV_BYTES = 512 << 20  # for the copies of one that loads much, such as replays
 
 
 class AdapterGame:
@@ -38,16 +33,24 @@ class AdapterGame:
         self.modes = {MODE: 1.0}
         self.ticks_per_second = settings.steps_per_second
         self._name = settings.env
+        self._note = ""
         make = load(settings.env)
         self._batch: Callable[[int, np.random.Generator], Any]
         with user_code_errors(f"The game {settings.env}"):
             self.seats_vary = not hasattr(make, "teams")
             if self.seats_vary:
-                spec = _spec_of(make, settings.model_dump_json())
-                self._batch = partial(VectorEnv, partial(make, **settings.options), spec)
-                self.engine, self.most_seats = spec.library, VECTOR_ENV_SEATS
-                teams, self.actions = spec.teams, spec.actions
-                self.observation_space = spec.observation_space
+                spec = spec_of(settings)
+                copy = partial(make_env, settings.env, settings.options)
+                self._batch, self.engine = partial(VectorEnv, copy, spec), spec.library
+                teams, self.actions = spec.teams, spec.roles.actions
+                self.observation_space = spec.roles.observation_space
+                copies = VECTOR_ENV_BYTES // max(spec.copy_bytes, 1) or 1
+                self.most_seats = min(VECTOR_ENV_SEATS, copies * len(teams))
+                if spec.guessed_sides:
+                    rivals = " and ".join(spec.sides.names)
+                    self._note = f"\n{rivals} are taken for rivals. If not, set game.sides = 1."
+            elif settings.sides:
+                raise ValueError("game.sides is for an environment. A batched game has `teams`")
             else:
                 self._batch = partial(make, **settings.options)
                 sample = self._batch(3, np.random.default_rng(0))
@@ -63,7 +66,7 @@ class AdapterGame:
     def describe(self) -> str:
         sides = " against ".join(str(count) for count in np.bincount(self._teams) if count)
         sight = f"each seeing {self.observation_space.size} numbers"
-        return f"{self._name} ({self.engine}): {sides} in a match, {sight}."
+        return f"{self._name} ({self.engine}): {sides} in a match, {sight}.{self._note}"
 
     def teams(self, mode: str) -> Ints:
         self.require_mode(mode)
