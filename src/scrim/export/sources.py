@@ -11,9 +11,13 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from scrim.errors import UserError
+from scrim.usercode.rlgym1 import is_supplied
+from scrim.usercode.rlgym1_archive import ARCHIVE
 from scrim.usercode.snapshot import Snapshot, imports_in
 
 HEAVY = "torch"
+# What a script that makes an RLGym environment imports for training's sake alone.
+TRAINING = {"rlgym_ppo", "rlgym_learn", "rlgym_learn_algos", "rlviser_py", "wandb", "tensorboard"}
 
 
 class _Import(NamedTuple):
@@ -27,11 +31,12 @@ class Sources:
     scrim: dict[PurePosixPath, bytes] = field(default_factory=dict)  # by its place on the path
     own: dict[PurePosixPath, bytes] = field(default_factory=dict)
     packages: set[str] = field(default_factory=set)
+    left_out: set[str] = field(default_factory=set)  # packages that get stand-ins
 
     @classmethod
-    def of(cls, modules: Iterable[str], code: Snapshot) -> "Sources":
+    def of(cls, modules: Iterable[str], code: Snapshot, stand_ins: bool = False) -> "Sources":
         """Follows imports through Scrim and the user's `code`. Refuses PyTorch, unless the way to
-        it lies inside a function, which the bot may never call."""
+        it lies inside a function, which the bot may never call, or it may have `stand_ins`."""
         sources, installed = cls(), metadata.packages_distributions()
         waiting = [_Import(module, "The policy") for module in modules]
         seen = set(sys.stdlib_module_names)
@@ -42,19 +47,36 @@ class Sources:
             if module in seen or (lazy and top == "scrim"):
                 continue
             seen.add(module)
+            if is_supplied(module) and top not in code:
+                sources._add_rlgym1()
+                continue
+            if stand_ins and (top in TRAINING or module.startswith("rlgym.rocket_league.rlviser")):
+                sources.left_out.add(top if top in TRAINING else "rlviser_py")
+                continue
+            if module.startswith("rlgym.rocket_league.sim") or module.endswith(
+                "BallPredictionProvider"
+            ):
+                sources.packages.add("rocketsim")  # RLGym leaves it to an extra
             if module != top:
                 waiting.append(_Import(module.rpartition(".")[0], importer, lazy))
             packages = (
                 [] if top == "scrim" or top in code else _from_an_index(installed.get(top, ()))
             )
             if top == HEAVY or (module == top and HEAVY in _with_dependencies(packages)):
-                if not lazy:
+                if stand_ins:
+                    sources.left_out.add(top)
+                elif not lazy:
                     raise _too_heavy(importer, top)
             elif module == top and packages:
                 sources.packages.update(packages)
             elif not packages and top not in sys.stdlib_module_names:
                 waiting += sources._add(next_one, code)
         return sources
+
+    def _add_rlgym1(self) -> None:
+        self.packages.add("gymnasium")
+        if ARCHIVE.is_file():  # or else the bot's trial says so
+            self.scrim[PurePosixPath("scrim/usercode", ARCHIVE.name)] = ARCHIVE.read_bytes()
 
     def _add(self, wanted: _Import, code: Snapshot) -> list[_Import]:
         """Gives what the module imports in its turn."""

@@ -8,12 +8,14 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
 from scrim.errors import ScrimError, UserError, suggestion
 from scrim.extras import missing
 from scrim.usercode.finder import PINNED, current_code, pin
+from scrim.usercode.rlgym1 import supply_rlgym1
 from scrim.usercode.snapshot import (
     Snapshot,
     digest,
@@ -25,7 +27,7 @@ from scrim.usercode.snapshot import (
 
 # One letter before the colon is a Windows drive. A tag after the module pins it to a snapshot.
 REFERENCE = re.compile(r"([^\W\d][\w.]+)(?:@([0-9a-f]{8}))?:([^\W\d]\w*)")
-TRUSTED = ("rlgym", "rlgym_tools", "pettingzoo")
+TRUSTED = ("rlgym", "rlgym_tools", "rlgym_sim", "pettingzoo")
 TRUST_VARIABLE = "SCRIM_TRUST"
 
 _loaded: set[str] = set()
@@ -92,6 +94,7 @@ def load(reference: str) -> Any:
     place, _, name = reference.partition(":")
     module_name, tag = module_of(reference), place.partition("@")[2]
     look_in(Path.cwd())
+    supply_rlgym1()
     with user_code_errors(unpinned(reference)):
         try:
             module = importlib.import_module(f"{PINNED}{tag}." * bool(tag) + module_name)
@@ -114,7 +117,7 @@ def load(reference: str) -> Any:
 
 
 def _has_rlgym() -> bool:
-    return importlib.util.find_spec("rlgym") is not None
+    return PathFinder.find_spec("rlgym") is not None and sys.modules.get("rlgym", 1) is not None
 
 
 def _require_not_hidden(reference: str) -> None:

@@ -18,6 +18,7 @@ from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.settings import Points, choice, schedule
 from scrim.usercode.imports import is_reference, load, unpinned, user_code_errors
+from scrim.usercode.snapshot import is_library_file
 
 
 def _weighted(value: object) -> object:
@@ -38,6 +39,12 @@ def weight_of(entry: Weighted) -> Points:
 
 def options_of(entry: Weighted) -> dict[str, Any]:
     return {k: v for k, v in entry.items() if k != "weight"} if isinstance(entry, dict) else {}
+
+
+def name_and_options(entry: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Of a setting that is a part's name, or a table with that as `name`."""
+    options = {"name": entry} if isinstance(entry, str) else dict(entry)
+    return str(options.pop("name", "")), options
 
 
 def part_name(word: str, built_in: Mapping[str, Any] | list[str]) -> str:
@@ -78,6 +85,22 @@ def reading(label: str) -> Reading:
     return Reading() if readings is None else readings.setdefault(label, Reading())
 
 
+_accounted = 0.0  # seconds in all the parts so far
+
+
+@contextmanager
+def running(label: str, own: bool = True) -> Iterator[None]:
+    """Blames a part for errors, and charges it the time that no part inside it is charged."""
+    global _accounted
+    started = time.perf_counter() - _accounted
+    with user_code_errors(f"The {label}"):
+        yield
+    _accounted += (spent := time.perf_counter() - _accounted - started)
+    reading(label).seconds += spent
+    if own:
+        OWN_SECONDS[label] += spent
+
+
 def find(name: str, built_in: Mapping[str, Any]) -> Any:
     return load(name) if is_reference(name) else built_in[name]
 
@@ -110,13 +133,8 @@ class Part:
                 self.instance.reset(*arguments)
 
     def __call__(self, *arguments: object) -> Any:
-        started = time.perf_counter()
-        with user_code_errors(f"The {self._label}"):
-            result = self._call(*arguments)
-        reading(self._label).seconds += (spent := time.perf_counter() - started)
-        if self.own:
-            OWN_SECONDS[self._label] += spent
-        return result
+        with running(self._label, self.own):
+            return self._call(*arguments)
 
     def checked(self, result: Any, source: Array, *shapes: tuple[int, ...]) -> Array:
         """`result` as numbers of one of these shapes, finite if their `source` is."""
@@ -137,5 +155,6 @@ class Part:
         code = getattr(self.instance, "__code__", None) or getattr(
             type(self.instance).__call__, "__code__", None
         )
-        where = f"\n  {code.co_filename}, line {code.co_firstlineno}" if code and self.own else ""
+        theirs = code and not is_library_file(code.co_filename)
+        where = f"\n  {code.co_filename}, line {code.co_firstlineno}" if code and theirs else ""
         return UserError(f"The {self._label} {problem}.{where}")

@@ -108,7 +108,7 @@ def test_a_stock_mutator_places_the_cars():
 
 def rlgym_1(name, state, seat):
     """One car's observation, spelled out from RLGym's own mirrored state."""
-    theirs, agents = to_rlgym(state, 0), agents_of(state.teams)
+    theirs, agents = to_rlgym(state)[0], agents_of(state.teams)
     orange, padded = bool(state.teams[seat]), name == "rlgym1_padded"
     ball = theirs.inverted_ball if orange else theirs.ball
     pads = theirs.inverted_boost_pad_timers if orange else theirs.boost_pad_timers
@@ -218,7 +218,7 @@ def test_states_from_rlgym_tools_replay_frames(file):
     frames, sources = np.zeros((2, 500), np.float32), {}
     for row, mode in zip(frames, ("1v1", "2v2"), strict=True):
         *_, (_, matches) = played(mode, count=1, steps=10)
-        theirs, sources[mode] = to_rlgym(matches.state, 0), matches.state
+        theirs, sources[mode] = to_rlgym(matches.state)[0], matches.state
         theirs.cars = dict(enumerate(sorted(theirs.cars.values(), key=lambda car: car.is_blue)))
         each = dict.fromkeys(theirs.cars, np.zeros(8)), dict.fromkeys(theirs.cars, 0)
         board = ScoreboardInfo(100, 0, 1, 2, False, False)

@@ -29,8 +29,7 @@ class Pilot:
         self._due = 0  # the tick of the next decision
         self._script: Kickoff | None = None
         self._held: Floats = IDLE
-        self._chosen: Floats = IDLE
-        self._takes_hold = 0  # the tick from which the chosen controls are held
+        self._planned: dict[int, Floats] = {}  # controls, by the tick from which they are held
 
     def answer(self, packet: flat.GamePacket) -> Floats:
         tracker, driver = self._tracker, self._driver
@@ -39,10 +38,9 @@ class Pilot:
             return self._held if paused else IDLE
         if started := tracker.starts != self._starts:
             self._starts, self._due = tracker.starts, 0
-            self._held = self._chosen = IDLE
+            self._held, self._planned = IDLE, {}
             driver.sight.restart()
-        if tracker.tick >= min(self._takes_hold, self._due):
-            self._held = self._chosen
+        self._carry_out(tracker.tick)
         if tracker.tick < self._due and not (started or self._script):
             return self._held
         state = tracker.state(packet)
@@ -50,17 +48,20 @@ class Pilot:
         if started:
             self._script = Kickoff.taken_by(state, self._me) if self._opens else None
         if tracker.tick >= self._due:  # under a script too, for an observation with a memory
-            self._chosen = driver.controls(state, self._me)
-            self._takes_hold = tracker.tick + driver.action_delay - REAL_DELAY
-            if tracker.tick >= self._takes_hold:
-                self._held = self._chosen
             self._due = (tracker.tick // driver.tick_skip + 1) * driver.tick_skip
+            first = min(tracker.tick + driver.action_delay - REAL_DELAY, self._due)
+            self._planned.update(enumerate(driver.controls(state, self._me), first))
+            self._carry_out(tracker.tick)
         if self._script:
             if (scripted := self._script.controls(state)) is None:
                 self._script = None
             else:
-                self._held = self._chosen = scripted
+                self._held, self._planned = scripted, {}
         return self._held
+
+    def _carry_out(self, now: int) -> None:
+        for tick in sorted(tick for tick in self._planned if tick <= now):
+            self._held = self._planned.pop(tick)
 
 
 class ScrimBot(Bot):

@@ -9,13 +9,15 @@ import numpy as np
 import onnxruntime
 
 from scrim.arrays import Array, Floats
-from scrim.export.rlbot import MODEL, OWN_CODE
+from scrim.export.rlbot import LEFT_OUT, MODEL, OWN_CODE
 from scrim.export.rlbot.sight import Sight
-from scrim.games.rocket.actions import controller
+from scrim.games.rocket.actions import controller_for
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.spaces import ObservationSpace
 from scrim.storage.formats import require_known_format
+from scrim.usercode.rlgym1 import supply_rlgym1
+from scrim.usercode.stand_ins import stand_in_for
 
 
 class Driver:
@@ -31,7 +33,7 @@ class Driver:
         space = ObservationSpace.model_validate(metadata["layout"])
         self.tick_skip = settings.tick_skip
         self.action_delay = settings.action_delay
-        self._controller = controller(settings.actions)
+        self._controller = controller_for(settings)
         self.sight = Sight(settings, self._controller, space)
         self._temperature = temperature
         self._rng = np.random.default_rng()
@@ -44,11 +46,14 @@ class Driver:
         if (folder / OWN_CODE).is_dir():
             os.chdir(folder / OWN_CODE)
             sys.path.insert(0, str(folder / OWN_CODE))
+        if (folder / LEFT_OUT).is_file():
+            stand_in_for((folder / LEFT_OUT).read_text("utf-8").split())
+        supply_rlgym1(hide_simulator=True)
         return cls(folder / MODEL, temperature)
 
     def controls(self, state: State, me: int) -> Floats:
-        """The eight controls of car `me`."""
-        return np.asarray(self._controller.controls(self._choose(self.sight.observe(state, me)))[0])
+        """(ticks, 8) for car `me`, until the next decision. The last row is held."""
+        return self.sight.controls(self._choose(self.sight.observe(state, me)))
 
     def _choose(self, observation: Array) -> Array:
         logits, best, spread = self._session.run(None, {"observation": observation[None]})

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 
@@ -15,8 +15,10 @@ import tomlkit
 
 from scrim.errors import UserError
 from scrim.export.onnx import to_onnx
-from scrim.export.rlbot import MODEL, OWN_CODE
+from scrim.export.rlbot import LEFT_OUT, MODEL, OWN_CODE
 from scrim.export.sources import Sources
+from scrim.games.registry import built_in
+from scrim.games.rocket.adapters.matches import playing_origins
 from scrim.games.rocket.settings import RocketSettings
 from scrim.models.policy import Policy
 from scrim.storage.files import UNFINISHED, write_failure
@@ -65,14 +67,14 @@ def to_rlbot(
     policy: Policy, out: Path, kickoff: bool, temperature: float, include: Sequence[Path]
 ) -> BotFolder:
     """Writes the folder whole or not at all, once its bot has started up without PyTorch."""
+    policy = replace(policy, game=built_in(policy.game))
     if not isinstance(game := policy.game, RocketSettings):
-        raise UserError(
-            "Only a policy for Scrim's Rocket League can be an RLBot bot. Try --to onnx."
-        )
+        raise UserError("Only a policy for Rocket League can be an RLBot bot. Try --to onnx.")
     modules = map(module_of, game.playing_code)
     own_files = _included(include)
     model = to_onnx(policy)
-    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules], policy.code)
+    stock = any(playing_origins(game))  # such parts often share a file with a training script
+    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules], policy.code, stock)
     own = sources.own | own_files
     name = out.resolve().name
     # RLBot tells bots apart by this id, so two exports may meet.
@@ -87,6 +89,8 @@ def to_rlbot(
         "requirements.txt": _requirements(sources),
         "README.md": README.format(name=name, pythons=_pythons(sources)),
     }
+    if sources.left_out:
+        texts[LEFT_OUT] = "".join(f"{package}\n" for package in sorted(sources.left_out))
     copies = sources.scrim | {OWN_CODE / place: data for place, data in own.items()}
     files = {MODEL: model.data} | {place: text.encode() for place, text in texts.items()}
     try:

@@ -4,10 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from scrim.arrays import Floats
+from scrim.arrays import Array, Floats
 from scrim.errors import UserError
 from scrim.games.rocket.actions import Controller
-from scrim.games.rocket.field import BACK_WALL_Y
+from scrim.games.rocket.adapters.matches import StockMatches
+from scrim.games.rocket.adapters.probing import guessed_actions
+from scrim.games.rocket.field import BACK_WALL_Y, HITBOXES
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.settings import RocketSettings
@@ -16,6 +18,35 @@ from scrim.games.rocket.vectors import norm
 from scrim.games.spaces import ObservationSpace
 
 RESPAWN_SECONDS = 3.0
+ONE = np.ones(1, bool)  # of the matches
+
+
+class _Mode:
+    """The observer and the RLGym parts for teams of some sizes. It refuses those that won't do."""
+
+    def __init__(
+        self,
+        settings: RocketSettings,
+        controller: Controller,
+        space: ObservationSpace,
+        sizes: tuple[int, int],
+    ) -> None:
+        teams = np.repeat([0, 1], sizes)
+        self.stock = StockMatches(settings, State.blank(1, teams))
+        trial, self._observer = (
+            Observer(settings, controller, follower) for follower in (None, lambda: self.stock)
+        )
+        trial.observation_space = self._observer.observation_space = space
+        trial.try_out(teams)
+
+    def begin(self, state: State) -> None:
+        self._observer.reset(state, ONE)
+        if not self._observer.is_stock:
+            self.stock.begin(state, ONE)
+
+    def observe(self, state: State) -> Floats:
+        self.stock.follow(state)
+        return self._observer.build(state)
 
 
 class Sight:
@@ -24,19 +55,17 @@ class Sight:
     def __init__(
         self, settings: RocketSettings, controller: Controller, space: ObservationSpace
     ) -> None:
-        self._observers: dict[tuple[int, int], Observer] = {}
+        self._controller, self._hitbox = controller, HITBOXES.index(settings.hitbox)
+        self._modes: dict[tuple[int, int], _Mode] = {}
         counts = range(MAX_TEAM_SIZE + 1)
         for sizes in product(counts, counts):
             if any(sizes) and settings.observation.fits(*sizes):
-                observer = Observer(settings, controller)
-                observer.observation_space = space
                 try:
-                    observer.try_out(np.repeat([0, 1], sizes))
-                    self._observers[sizes] = observer
+                    self._modes[sizes] = _Mode(settings, controller, space, sizes)
                 except UserError:
                     if "{}v{}".format(*sizes) in settings.modes:
                         raise
-        self._in_use: Observer | None = None
+        self._in_use: _Mode | None = None
 
     def restart(self) -> None:
         """Clears the observation's memory."""
@@ -46,20 +75,31 @@ class Sight:
         """What car `me` sees of one match, whose cars may be in any order."""
         teams = state.teams.tolist()
         sizes, shown, seat = (teams.count(0), teams.count(1)), state, me
-        if sizes not in self._observers or teams != [0] * sizes[0] + [1] * sizes[1]:
+        if sizes not in self._modes or teams != [0] * sizes[0] + [1] * sizes[1]:
             sizes = self._nearest_mode(sizes, teams[me])
             shown, seat = _as_mode(state, me, sizes)
-        if (observer := self._observers[sizes]) is not self._in_use:
-            observer.reset(shown, np.ones(1, bool))
-            self._in_use = observer
-        return np.asarray(observer.build(shown)[0, seat])
+        shown.cars.hitbox = self._hitbox  # packets give a car's measures, and not its kind
+        if (mode := self._modes[sizes]) is not self._in_use:
+            mode.begin(shown)
+        self._in_use, self._shown, self._seat = mode, shown, seat
+        return np.asarray(mode.observe(shown)[0, seat])
+
+    def controls(self, action: Array) -> Floats:
+        """(ticks, 8) from a batch of one action, for the car that was last observed."""
+        space, meaning = self._controller.space, self._controller.controls
+        if not (self._controller.parses and self._in_use):
+            return meaning(action)
+        held = self._shown.cars.controls[0]
+        actions = guessed_actions(space, lambda: meaning(np.arange(space.outputs)), held)
+        actions[self._seat] = action[0]
+        return np.asarray(self._in_use.stock.parse(actions[None], ONE)[0][self._seat])
 
     def _nearest_mode(self, real: tuple[int, int], team: int) -> tuple[int, int]:
         def misfit(sizes: tuple[int, int]) -> tuple[bool, int, int]:
             spare = [room - cars for room, cars in zip(sizes, real, strict=True)]
             return not sizes[team], sum(map(abs, spare)), sum(spare)
 
-        if not (sizes := min(self._observers, key=misfit))[team]:
+        if not (sizes := min(self._modes, key=misfit))[team]:
             raise UserError("This policy's observation has no place for a car of this team.")
         return sizes
 

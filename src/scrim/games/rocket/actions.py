@@ -1,17 +1,22 @@
 """What a policy chooses among. Controls are throttle, steer, pitch, yaw, roll, jump, boost and
 handbrake."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats
+from scrim.errors import UserError
+from scrim.games.rocket.adapters.matches import PlayerSettings, playing_origins
+from scrim.games.rocket.adapters.parsers import Parsing
+from scrim.games.rocket.adapters.probing import parsed_table
 from scrim.games.rocket.state import State
 from scrim.games.spaces import MAX_CHOICES, ActionSpace, Reflection
-from scrim.usercode.parts import Part, find
+from scrim.usercode.parts import Part, find, name_and_options
 
 THREE = (-1, 0, 1)
 STALL = (0, 1, 0, 0, -1, 1, 0, 0)
@@ -25,6 +30,7 @@ class Controller:
     controls: Callable[[Array], Floats]  # (seats, ...) actions to (seats, 8)
     presses: Flags | None  # (3, logits): which jump, which boost, and which only tilt
     reflection: Reflection | None  # of the logits; a table may be lopsided
+    parses: bool = False  # an RLGym parser has the last word, and `controls` is only its habit
 
     def meanings(self, actions: Array) -> Floats:
         """The controls with each button at ±1, which makes them a continuous action too."""
@@ -33,7 +39,8 @@ class Controller:
 
     def mask(self, state: State) -> Flags:
         """(matches, cars, logits): false for a choice that can add nothing to another."""
-        assert self.presses is not None
+        if self.presses is None:
+            raise UserError("game.action_masks needs actions that are one choice from a table.")
         cars = state.cars
         on_its_back = (cars.up[..., 2] < 0.7) & (cars.position[..., 2] < 100)  # a jump rights it
         can_jump = (cars.on_ground + cars.is_jumping > 0) | cars.has_flip | on_its_back
@@ -115,16 +122,32 @@ OTHERS = {
 }
 
 
-def controller(name: str) -> Controller:
+def controller(actions: str | Mapping[str, Any]) -> Controller:
+    """Of built-in actions, or of the user's table."""
+    name, options = name_and_options(actions)
     if name in OTHERS:
         return OTHERS[name]
-    part = Part("action table", name, find(name, TABLES), {})
+    part = Part("action table", name, find(name, TABLES), options)
     table = part.checked(part(), np.zeros(0))
     if table.shape[1:] != (8,) or not 2 <= len(table) <= MAX_CHOICES or abs(table).max() > 1:
         raise part.fault(f"gave shape {table.shape}, where rows of 8 from −1 to 1 were due")
+    return _of_table(table)
+
+
+def controller_for(settings: PlayerSettings) -> Controller:
+    """Of any actions, an RLGym parser's among them."""
+    if not (parser := playing_origins(settings)[1]):
+        return controller(settings.actions)
+    space = Parsing(parser, settings.tick_skip).space
+    if not space.shape:
+        return _of_table(parsed_table(settings, np.arange(space.outputs)), parses=True)
+    parsed_table(settings, np.zeros((1, *space.shape), space.dtype))  # to find a fault now
+    return Controller(space, partial(parsed_table, settings), None, None, parses=True)
+
+
+def _of_table(table: Floats, parses: bool = False) -> Controller:
     jumps, boosts = table[:, 5] > 0.5, table[:, 6] > 0.5
     tilts = table[:, [2, 4]].any(axis=1) & ~jumps
     presses = np.stack([jumps, boosts, tilts])
-    return Controller(
-        ActionSpace.of(len(table)), table.__getitem__, presses, _table_reflection(table)
-    )
+    space = ActionSpace.of(len(table))
+    return Controller(space, table.__getitem__, presses, _table_reflection(table), parses)

@@ -1,96 +1,80 @@
-"""Stock RLGym parts, called match by match. Each match has its own copy, with its own memory."""
+"""RLGym's rewards, done conditions and observation builders, as parts for a batch."""
 
-import copy
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from scrim.arrays import Array, Flags
-from scrim.games.rocket.adapters.states import agents_of, from_rlgym, to_rlgym
+from scrim.games.rocket.adapters.matches import Follower, PlayerSettings, StockMatch, StockMatches
+from scrim.games.rocket.adapters.origins import Origin, each
 from scrim.games.rocket.state import State
+from scrim.games.spaces import PLAIN
 
 
-class _Copies:
-    def __init__(self, make: Callable[[], Any]) -> None:
-        self._make = make
-        self._copies: dict[int, tuple[Any, dict[str, Any]]] = {}  # with each one's shared_info
+class StockPart:
+    """A reward or an ending."""
+
+    def __init__(self, origin: Origin, follower: Follower) -> None:
+        self._origin, self._follower = origin, follower
+        self._ask = self._is_done if origin.kind in ("ending", "cut") else self._rewards
 
     def reset(self, state: State, which: Flags) -> None:
-        for match in np.flatnonzero(which).tolist():
-            if match not in self._copies:
-                self._copies[match] = self._make(), {}
-            part, shared = self._copies[match]
-            part.reset(agents_of(state.teams), to_rlgym(state, match), shared)
+        self._follower().reset(self._origin, which)
 
-    def _each(self, state: State) -> Iterator[tuple[Any, list[str], Any, dict[str, Any]]]:
-        agents = agents_of(state.teams)
-        for match in range(len(state)):
-            part, shared = self._copies[match]
-            yield part, agents, to_rlgym(state, match), shared
-
-
-class StockReward(_Copies):
     def __call__(self, state: State) -> Array:
-        rows = []
-        for match, (part, agents, theirs, shared) in enumerate(self._each(state)):
-            ended = dict.fromkeys(agents, bool(state.ended[match]))
-            cut_off = dict.fromkeys(agents, bool(state.over[match] and not state.ended[match]))
-            rewards = part.get_rewards(agents, theirs, ended, cut_off, shared)
-            rows.append([rewards[agent] for agent in agents])
-        return np.array(rows, np.float32)
+        matches, rows = self._follower(), []
+        matches.follow(state)
+        every = np.ones(len(state), bool)
+        for match, (own, part, theirs) in enumerate(matches.calls(self._origin, every)):
+            # One variable may be named twice, and its memory must take one step.
+            if id(part) not in own.answers:
+                own.answers[id(part)] = self._ask(own, part, matches.agents, theirs, state, match)
+            rows.append(own.answers[id(part)])
+        return np.array(rows, np.float32).reshape(len(state), len(state.teams))
+
+    def _rewards(
+        self, own: StockMatch, part: Any, agents: list[str], theirs: Any, state: State, match: int
+    ) -> list[Any]:
+        over, ended = bool(state.over[match]), bool(state.ended[match])
+        if self._origin.version == 2:
+            flags = dict.fromkeys(agents, ended), dict.fromkeys(agents, over and not ended)
+            rewards = part.get_rewards(agents, theirs, *flags, own.shared)
+            return [rewards[agent] for agent in agents]
+        part.pre_step(theirs)
+        pay = part.get_final_reward if over else part.get_reward
+        pairs = zip(theirs.players, state.cars.controls[match].astype(float), strict=True)
+        return [float(np.squeeze(pay(player, theirs, last))) for player, last in pairs]
+
+    def _is_done(
+        self, own: StockMatch, part: Any, agents: list[str], theirs: Any, state: State, match: int
+    ) -> list[Any]:
+        if self._origin.version == 2:
+            return [any(part.is_done(agents, theirs, own.shared).values())] * len(agents)
+        methods = ("is_terminal", "is_truncated")  # the second is rocket-learn's
+        asked = [
+            getattr(one, name)(theirs)
+            for one in each(part)
+            for name in methods
+            if hasattr(one, name)
+        ]
+        return [any(asked)] * len(agents)
 
 
-class StockObservation(_Copies):
-    def __call__(self, state: State) -> Array:
-        rows = []
-        for part, agents, theirs, shared in self._each(state):
-            seen = part.build_obs(agents, theirs, shared)
-            rows.append([seen[agent] for agent in agents])
-        return np.array(rows, np.float32)
+class StockObservation:
+    """In a batch, which begins its matches itself, or else alone."""
 
+    def __init__(self, settings: PlayerSettings, follower: Follower | None) -> None:
+        self._settings, self._follower = settings, follower
 
-class StockEnding(_Copies):
-    def __call__(self, state: State) -> Array:
-        return np.array([any(part.is_done(*rest).values()) for part, *rest in self._each(state)])
+    def reset(self, state: State, which: Flags) -> None:
+        if self._follower is None:
+            matches = StockMatches(self._settings, state)
+            self._follower = lambda: matches
+        self._follower().begin(state, which)
 
-
-class StockStart:
-    def __init__(self, make: Callable[[], Any]) -> None:
-        self._mutator = make()
-
-    def __call__(self, state: State, rng: np.random.Generator) -> None:
-        for match in range(len(state)):
-            self._mutator.apply(theirs := to_rlgym(state, match), {})
-            from_rlgym(theirs, state, match)
-
-
-ADAPTERS = {
-    "RewardFunction": StockReward,
-    "ObsBuilder": StockObservation,
-    "DoneCondition": StockEnding,
-    "StateMutator": StockStart,
-}
-
-
-def _adapter_for(found: Any) -> Any:
-    kind = found if isinstance(found, type) else type(found)
-    if api := sys.modules.get("rlgym.api"):  # RLGym is optional, and its parts have imported it
-        for name, adapter in ADAPTERS.items():
-            if issubclass(kind, getattr(api, name)):
-                return adapter
-    return None
-
-
-def is_rlgym_part(found: Any) -> bool:
-    return _adapter_for(found) is not None
-
-
-def adapted(found: Any, options: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
-    """A part and its options. An RLGym class or instance becomes a batched part's class."""
-    if not (adapter := _adapter_for(found)):
-        return found, options
-    make = partial(found, **options) if isinstance(found, type) else partial(copy.deepcopy, found)
-    return adapter, {"make": make}
+    def __call__(self, state: State) -> Any:
+        if self._follower is None:
+            self.reset(state, np.ones(len(state), bool))
+        assert self._follower
+        arrays = self._follower().observe(state)
+        return arrays.get(PLAIN, arrays)

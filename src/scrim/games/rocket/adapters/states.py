@@ -1,4 +1,4 @@
-"""One match's state, to and from RLGym's `GameState`."""
+"""One match's state, to and from RLGym 2's `GameState`."""
 
 import contextlib
 from functools import cache
@@ -11,6 +11,7 @@ from scrim.extras import require
 from scrim.games.rocket.state import Cars, State
 
 MOTION = {"position": "position", "velocity": "linear_velocity", "spin": "angular_velocity"}
+RULES = ("gravity", "boost_consumption", "dodge_deadzone")
 NUMBERS = {
     "boost": "boost_amount",
     "boost_time": "boost_active_time",
@@ -22,9 +23,12 @@ NUMBERS = {
     "time_since_jump": "air_time_since_jump",
 }
 FLAGS = {"holding_jump": "is_holding_jump"} | {
-    name: name
-    for name in ("on_ground", "is_jumping", "has_jumped", "has_double_jumped", "has_flipped")
+    name: name for name in ("is_jumping", "has_jumped", "has_double_jumped", "has_flipped")
 }
+OTHERS = {"on_ground": "on_ground", "flip_torque": "flip_torque", "hitbox": "hitbox_type"}
+# For each value of `wheel_bits`. RLGym's engine lists the right wheel of a pair first.
+WHEELS = [tuple(bool(bits >> wheel & 1) for wheel in (1, 0, 3, 2)) for bits in range(16)]
+BUMP_TICKS = 30  # for which RLGym names a victim
 
 
 @cache
@@ -37,54 +41,69 @@ def agents_of(teams: Ints) -> list[str]:
     return [f"orange-{n - blue}" if team else f"blue-{n}" for n, team in enumerate(teams)]
 
 
-def to_rlgym(state: State, match: int) -> Any:
-    """Demolitions are reported; ordinary bumps are not. `supersonic_time` is 0 or 1."""
-    row, agents = state.data[match].copy(), agents_of(state.teams)
-    own, before = State(row[None], state.teams), Cars(state.previous.cars.data[match])
-    result = _api().GameState()
-    result.tick_count, result.goal_scored = int(own.tick[0]), bool(own.goal[0])
-    result.config = config = _api().GameConfig()
-    config.gravity, config.boost_consumption, config.dodge_deadzone = 1.0, 1.0, 0.5
-    result.boost_pad_timers = own.pads[0]
-    result.ball = _physics(row[:9].reshape(3, 3), np.eye(3, dtype=np.float32))
-    result.cars = {}
-    victims = np.flatnonzero(own.cars.demolished[0] & ~before.demolished)
-    for seat, agent in enumerate(agents):
-        ours = Cars(own.cars.data[0, seat])
-        result.cars[agent] = car = _api().Car()
-        car.team_num, car.hitbox_type = int(state.teams[seat]), 0
-        car.physics = _physics(ours.vectors, ours.axes.T)
-        for names, kind in ((NUMBERS, float), (FLAGS, bool)):
-            for field, theirs in names.items():
-                setattr(car, theirs, kind(getattr(ours, field)))
-        car.flip_torque = ours.flip_torque
-        car.is_autoflipping, car.autoflip_timer, car.autoflip_direction = False, 0.0, 0.0
-        car.ball_touches = max(int(ours.contacts - before.contacts[seat]), 0)
-        if len(victims) and ours.demolitions > before.demolitions[seat]:
-            gaps = abs(own.cars.position[0, victims] - ours.position).sum(axis=1)
-            car.bump_victim_id = agents[victims[gaps.argmin()]]
-    return result
+def to_rlgym(state: State) -> list[Any]:
+    """A `GameState` for each match. `supersonic_time` is 0 or 1."""
+    api, agents, teams = _api(), agents_of(state.teams), state.teams.tolist()
+    touches = np.maximum(state.cars.contacts - state.previous.cars.contacts, 0)
+    state = state.copy()  # parts keep its arrays, and some write to them
+    cars = state.cars
+    bumping = (cars.bump_tick > 0) & (state.tick[:, None] - cars.bump_tick < BUMP_TICKS)
+    agrees = (cars.wheels.sum(axis=-1) >= 3) == (cars.on_ground > 0)  # a start may set only that
+    counts = (touches, cars.hitbox, np.where(bumping, cars.bump_victim, -1))
+    wheels = np.where(agrees, cars.wheel_bits, 15 * cars.on_ground)
+    wholes = np.stack([*counts, wheels], axis=-1).astype(int).tolist()
+    numbers = np.stack([getattr(cars, name) for name in NUMBERS], axis=-1).tolist()
+    flags = (np.stack([getattr(cars, name) for name in FLAGS], axis=-1) > 0).tolist()
+    columns = [state.tick, state.goal, *(getattr(state, name) for name in RULES)]
+    balls, vectors, torques = state.data[:, :9].reshape(-1, 3, 3), cars.vectors, cars.flip_torque
+    results = []
+    for match, (tick, goal, *rules) in enumerate(np.stack(columns, axis=1).tolist()):
+        results.append(result := api.GameState())
+        result.tick_count, result.goal_scored = int(tick), bool(goal)
+        result.config = config = api.GameConfig()
+        config.gravity, config.boost_consumption, config.dodge_deadzone = rules
+        result.boost_pad_timers = state.pads[match]
+        result.ball = _physics(balls[match], np.eye(3, dtype=np.float32))
+        result.cars = {}
+        for seat, agent in enumerate(agents):
+            result.cars[agent] = car = api.Car()
+            car.team_num, car.flip_torque = teams[seat], torques[match, seat]
+            car.physics = _physics(own := vectors[match, seat], own[3:].T)
+            for names, values in ((NUMBERS, numbers), (FLAGS, flags)):
+                for name, value in zip(names.values(), values[match][seat], strict=True):
+                    setattr(car, name, value)
+            car.ball_touches, car.hitbox_type, victim, bits = wholes[match][seat]
+            car.bump_victim_id = agents[victim] if 0 <= victim < len(agents) else None
+            car.wheels_with_contact = WHEELS[bits]
+            car.is_autoflipping, car.autoflip_timer, car.autoflip_direction = False, 0.0, 0.0
+    return results
 
 
 def from_rlgym(source: Any, state: State, match: int) -> None:
+    """What the source leaves unset stays as it is."""
     cars = sorted(source.cars.values(), key=lambda car: int(car.team_num))
     if [car.team_num for car in cars] != state.teams.tolist():
         raise ValueError("it changed the teams, which game.modes decides")
     state.pads[match] = source.boost_pad_timers
+    for name in RULES:
+        if (value := getattr(source.config, name, None)) is not None:
+            getattr(state, name)[match] = value
     for field, theirs in MOTION.items():
-        getattr(state.ball, field)[match] = getattr(source.ball, theirs)
+        if (value := getattr(source.ball, theirs)) is not None:
+            getattr(state.ball, field)[match] = value
     for seat, car in enumerate(cars):
         ours = Cars(state.cars.data[match, seat])
-        for field, theirs in MOTION.items():
-            setattr(ours, field, getattr(car.physics, theirs))
+        for owner, names in ((car.physics, MOTION), (car, NUMBERS | FLAGS | OTHERS)):
+            for field, theirs in names.items():
+                if (value := getattr(owner, theirs)) is not None:
+                    setattr(ours, field, value)
+        ours.wheel_bits = 15 * ours.on_ground
         with contextlib.suppress(ValueError):  # it has no attitude
             ours.axes[:] = car.physics.rotation_mtx.T
-        for field, theirs in (NUMBERS | FLAGS | {"flip_torque": "flip_torque"}).items():
-            setattr(ours, field, getattr(car, theirs))
 
 
 def _physics(motion: Any, rotation: Any) -> Any:
     body = _api().PhysicsObject()
-    body.position, body.linear_velocity, body.angular_velocity = motion[:3]
+    body.position, body.linear_velocity, body.angular_velocity = motion[0], motion[1], motion[2]
     body.rotation_mtx = rotation
     return body
