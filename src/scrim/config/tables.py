@@ -12,6 +12,7 @@ from scrim.usercode.imports import is_reference, reference_to
 Table: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 12
+PART_TABLES = {"observation", "actions", "shared_info"}  # with a `name`, and its options
 EITHER_OR = {"gamma": "half_life_seconds", "half_life_seconds": "gamma"}
 
 
@@ -46,9 +47,10 @@ def tidy_key(key: str, path: tuple[str, ...], part: object = None) -> str:
 
     `part` is the `name` in the key's table, if it has one.
     """
-    if path[-1:] == ("observation",) and as_key(key) != "name":
+    if PART_TABLES & {*path[-1:]} and as_key(key) != "name":
         own = callable(part) or is_reference(str(part).strip())
-        theirs = own or (part is None and as_key(key) not in OBSERVATION_KEYS)
+        unknown = path[-1] == "observation" and as_key(key) not in OBSERVATION_KEYS
+        theirs = own or (part is None and unknown)
     else:
         weight = as_key(key) == "weight" and ":" in "".join(path[-1:])
         theirs = _in_options(path) and not (weight and "options" not in path)
@@ -61,7 +63,7 @@ def _in_options(path: tuple[str, ...]) -> bool:
     """Whether a table's keys are the user's own, and mean nothing to Scrim."""
     if "teachers" in path:  # its keys are players, and theirs are settings
         return False
-    return "options" in path or "observation" in path[:-1] or ":" in "".join(path)
+    return "options" in path or bool(PART_TABLES & {*path[:-1]}) or ":" in "".join(path)
 
 
 def merged(base: Table, changes: Table, path: tuple[str, ...] = ()) -> Table:
@@ -82,7 +84,7 @@ def _without_replaced(base: Table, changes: Table, path: tuple[str, ...]) -> Tab
         base = base | {"game": {}}
         if isinstance(league := base.get("league"), dict):  # its players go with it
             base["league"] = {k: league[k] for k in league.keys() - {"yardsticks", "opponents"}}
-    if "observation" in path:
+    if PART_TABLES & {*path}:
         return base
     return {key: value for key, value in base.items() if EITHER_OR.get(key) not in changes}
 

@@ -118,6 +118,10 @@ class Request:
         if inherited:  # a checkpoint may be a stranger's, and must not choose what is imported
             for reference in set(check(table, name).code) & set(config.code):
                 require_not_installed(reference)
+        if hasattr(config.game, "implied_by_code") and (implied := config.game.implied_by_code()):
+            config = check(
+                merged(loading.assigned(table, self.assignments), {"game": implied}), name
+            )
         return config
 
     def _require_own_run(self, saved: Bundle, config: Config) -> None:

@@ -41,7 +41,7 @@ def test_with_no_packet_lost_the_car_drives_as_in_training(cli, settings):
     trained, fielded = (game.full_games("0v1", 1, seed=0) for _ in range(2))
     player, pilot = PolicyPlayer(policy.actor, game, 0, 0), Pilot(driver, field_info(), 0, False)
     stadium, start = Stadium(fielded, 0, [0], 0, 0), trained.state.cars.position.copy()
-    for tick in range(180):
+    for tick in range(180 - 180 % game.tick_skip):
         stadium.tick(lambda packet: pilot.answer(packet).tolist())
         if tick % game.tick_skip == 0:
             player.act(trained, np.array([0]))
@@ -59,7 +59,7 @@ def test_above_temperature_zero_it_samples_as_the_policy_does(cli, actions):
     player, ours, theirs = PolicyPlayer(policy.actor, game, 2.0, 0), [], []
     matches.control = lambda seats, controls, delay: theirs.append(controls[0])
     for _ in range(600):
-        ours.append(driver.controls(matches.state, 0))
+        ours.append(driver.controls(matches.state, 0)[0])
         player.act(matches, np.array([0]))
     for figure in (np.mean, np.std):
         assert abs(figure(ours, axis=0) - figure(theirs, axis=0)).max() < 0.25  # over 4 sigma
@@ -99,4 +99,4 @@ def test_the_nearest_car_takes_the_kickoff_and_left_goes():
 
 def test_a_file_of_the_first_format_still_drives():
     driver = Driver(SAMPLE, 0.0)
-    assert driver.tick_skip == 8 and driver.controls(scene(), 0).shape == (8,)
+    assert driver.tick_skip == 8 and driver.controls(scene(), 0).shape == (1, 8)

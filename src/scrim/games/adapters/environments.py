@@ -46,7 +46,7 @@ def wrap(env: Any) -> Environment:
         env = require("pettingzoo.utils", "pettingzoo").aec_to_parallel(env)
     if callable(getattr(env, "action_space", None)) and hasattr(env, "step"):
         return RLGymEnvironment(env) if _is_rlgym(env) else ParallelEnvironment(env)
-    if (core := _core_of(env)) is None:
+    if (core := core_of(env)) is None:
         raise TypeError(
             f"it gave a {type(env).__name__}, and not an RLGym 2, rlgym_sim or PettingZoo "
             "environment, nor a wrapper around one"
@@ -65,7 +65,7 @@ def _is_rlgym(env: Any) -> bool:
     )
 
 
-def _core_of(env: Any) -> Any:
+def core_of(env: Any) -> Any:
     """The RLGym 2 or rlgym_sim environment inside any wrappers, whatever they call it."""
     layer = [env]
     for _ in range(MOST_WRAPPERS):

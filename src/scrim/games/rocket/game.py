@@ -1,14 +1,16 @@
 """Rocket League behind the `Game` protocol."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Bot, Player, RewardManager
-from scrim.games.rocket.actions import controller
-from scrim.games.rocket.adapters.parts import is_rlgym_part
+from scrim.games.rocket.actions import controller_for
+from scrim.games.rocket.adapters.matches import Follower, playing_origins
+from scrim.games.rocket.adapters.origins import is_rlgym_part
 from scrim.games.rocket.box_score import RocketBoxScore
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
@@ -32,10 +34,10 @@ class RocketLeague:
 
     def __init__(self, settings: RocketSettings) -> None:
         self.settings = settings
-        self.controller = controller(settings.actions)
+        self.controller = controller_for(settings)
         self._observer = Observer(settings, self.controller)
         # Players that see the same way share the work. A memory also depends on the clock.
-        keys = {"observation", "observation_extras", "action_masks", "actions"}
+        keys = {"observation", "observation_extras", "action_masks", "actions", "shared_info"}
         self._sight = settings.model_dump_json(include=keys)
         self._sight += str(settings.tick_skip) * self._observer.remembers
         self.engine = choose_engine(settings.engine)
@@ -61,10 +63,17 @@ class RocketLeague:
     def describe(self) -> str:
         lines = [f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."]
         lines += [HOW_TO_GET_NATIVE] * (choose_engine("auto") != "native")
-        if rlgym := [name for name in self.settings.code if is_rlgym_part(load(name))]:
+        if rlgym := [
+            name for name in dict.fromkeys(self.settings.code) if is_rlgym_part(load(name))
+        ]:
             lines.append(
                 f"Stock RLGym parts run match by match, and each can cost more than the physics: "
                 f"{', '.join(rlgym)}. `scrim check` shows how much."
+            )
+        if any(one and one.version == 1 for one in playing_origins(self.settings)):
+            lines.append(
+                f"Actions take hold after {self.action_delay} of {self.tick_skip} ticks "
+                f"(game.action_delay). In RLGym 1 it was {self.tick_skip - 1}."
             )
         return "\n".join(lines)
 
@@ -97,7 +106,10 @@ class RocketLeague:
         return RocketBoxScore()
 
     def observe(self, matches: View, which: Flags | None = None) -> Floats:
-        if self._observer.remembers:
+        if self._observer.is_stock:  # the batch keeps its memory, match by match
+            make = partial(self._new_observer, matches.stock.follower(self.settings))
+            seen = matches.observe(self._sight, make, which)
+        elif self._observer.remembers:
             seen = matches.recall(self._sight, self._new_observer, which, self.tick_skip)
         else:
             seen = matches.observe(self._sight, self._new_observer, which)
@@ -118,13 +130,18 @@ class RocketLeague:
         return seen.reshape(-1, self.observation_space.size)
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
-        matches.control(seats, self.controller.controls(actions), self.action_delay)
+        if self.controller.parses:
+            matches.stock.choose(self.settings, seats, actions)
+        else:
+            matches.control(seats, self.controller.controls(actions), self.action_delay)
 
     def meanings(self, actions: Array) -> Floats:
         return self.controller.meanings(actions)
 
     def reward_manager(self, matches: RocketMatches) -> RewardManager:
-        return RocketRewardManager(self.settings, matches.state)
+        return RocketRewardManager(
+            self.settings, matches.state, matches.stock.follower(self.settings)
+        )
 
     def bots(self) -> Mapping[str, Bot[RocketMatches]]:
         from scrim.games.rocket.bots import BOTS  # it imports PyTorch
@@ -136,7 +153,7 @@ class RocketLeague:
 
         return OwnBot(reference)
 
-    def _new_observer(self) -> Observer:
-        observer = Observer(self.settings, self.controller)
+    def _new_observer(self, follower: Follower | None = None) -> Observer:
+        observer = Observer(self.settings, self.controller, follower)
         observer.observation_space = self.observation_space
         return observer

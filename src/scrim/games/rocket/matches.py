@@ -7,6 +7,7 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
+from scrim.games.rocket.adapters.stock import Stock
 from scrim.games.rocket.clock import abandoned, run_clock
 from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
@@ -33,7 +34,7 @@ class RocketMatches(View, ABC):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         self.count = count
         self.teams = teams_of(mode)
-        super().__init__(State.blank(count, self.teams))
+        super().__init__(state := State.blank(count, self.teams), Stock(settings, state))
         # Each hears, in check_done and before any new kickoff: the state with its `previous` and
         # its `goal`, the ticks between the two, and which matches were playing.
         self.listeners: list[Callable[[State, int, Flags], None]] = []
@@ -74,15 +75,16 @@ class RocketMatches(View, ABC):
         """
         key = period, (self._clock - ticks) % period
         if key not in self._earlier:
-            self._earlier[key] = View(self.state.copy(), self)
+            self._earlier[key] = View(self.state.copy(), self.stock, self)
         return self._earlier[key]
 
     def step(self, ticks: int) -> None:
         while ticks:
-            stops = self._advance_memories()
+            stops = self._advance_memories() + self.stock.advance(self._chosen, self.control)
             self.state.cars.controls = self._chosen
             stops += [(place - self._clock) % period or period for period, place in self._earlier]
             self._advance(part := min([ticks, *stops]))
+            self.stock.age(part)
             ticks -= part
             for (period, place), view in self._earlier.items():
                 if self._clock % period == place:
@@ -109,6 +111,7 @@ class RocketMatches(View, ABC):
         self._engine.load(which)
         self._chosen[which] = self.state.cars.controls[which]
         self._previous.data[which] = self.state.data[which]
+        self.stock.begin(which, episodes=isinstance(self, Episodes))
         self.changed(which)
         for view in self._earlier.values():
             view.state.data[which] = self.state.data[which]
@@ -117,7 +120,7 @@ class RocketMatches(View, ABC):
     def reset(self, which: Flags, steps: int) -> None:
         self._watch.reset(which)
         self._playing |= which
-        self.load(which, self._starts(int(which.sum()), steps))
+        self.load(which, self._starts(which, steps))
 
     def check_done(self) -> Dones:
         state = self.state.since(self._previous)
@@ -137,7 +140,7 @@ class RocketMatches(View, ABC):
         return dones
 
     @abstractmethod
-    def _starts(self, count: int, steps: int) -> Floats: ...
+    def _starts(self, which: Flags, steps: int) -> Floats: ...
 
     @abstractmethod
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones: ...
@@ -147,7 +150,7 @@ class Episodes(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int, steps: int):
         super().__init__(settings, mode, count, seed)
         self._start_sampler = StartSampler(
-            settings.starts, self.teams, self._rng, settings.mid_game
+            settings.starts, self.teams, self._rng, settings.mid_game, self.stock
         )
         self._ends: dict[str, Part] = {}
         self._cuts: dict[str, Part] = {}
@@ -159,15 +162,15 @@ class Episodes(RocketMatches):
         self._settings = settings
         self._start_sampler.configure(settings.starts, settings.mid_game)
         self._ends, self._cuts = (
-            {name: known.get(name) or self._ending(name) for name in names}
-            for known, names in (
-                (self._ends, settings.endings.ends),
-                (self._cuts, settings.endings.cuts),
+            {name: known.get(name) or self._ending(kind, name) for name in names}
+            for kind, known, names in (
+                ("ending", self._ends, settings.endings.ends),
+                ("cut", self._cuts, settings.endings.cuts),
             )
         )
 
-    def _ending(self, name: str) -> Part:
-        part = make_part("ending", name, ENDINGS, {})
+    def _ending(self, kind: str, name: str) -> Part:
+        part = make_part(kind, name, ENDINGS, {}, self.stock.follower(self._settings))
         part.reset(self.state.read_only(), np.ones(self.count, bool))
         return part
 
@@ -176,8 +179,8 @@ class Episodes(RocketMatches):
         for part in [*self._ends.values(), *self._cuts.values()]:
             part.reset(self.state.read_only(), which)
 
-    def _starts(self, count: int, steps: int) -> Floats:
-        return self._start_sampler.sample(count, steps)
+    def _starts(self, which: Flags, steps: int) -> Floats:
+        return self._start_sampler.sample(int(which.sum()), steps, np.flatnonzero(which).tolist())
 
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         won, _ = run_clock(state, ticks)
@@ -204,8 +207,8 @@ class FullGames(RocketMatches):
         super().__init__(settings, mode, count, seed)
         self.reset(self._playing, 0)
 
-    def _starts(self, count: int, steps: int) -> Floats:
-        varied_kickoff(state := State.blank(count, self.teams), self._rng)
+    def _starts(self, which: Flags, steps: int) -> Floats:
+        varied_kickoff(state := State.blank(int(which.sum()), self.teams), self._rng)
         return state.data
 
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
@@ -214,7 +217,7 @@ class FullGames(RocketMatches):
         # A failed play is simply taken again.
         kickoff = ((state.goal != 0) | overtime | broken) & self._playing
         if kickoff.any():
-            rows = self._starts(int(kickoff.sum()), 0)
+            rows = self._starts(kickoff, 0)
             rows[:, SCOREBOARD] = state.data[kickoff, SCOREBOARD]
             self.load(kickoff, rows)
         never = np.zeros(self.count, bool)
@@ -229,8 +232,8 @@ class Points(RocketMatches):
         self._states = starts
         self.load(self._playing, starts)
 
-    def _starts(self, count: int, steps: int) -> Floats:
-        return self._rng.choice(self._states, count)
+    def _starts(self, which: Flags, steps: int) -> Floats:
+        return self._rng.choice(self._states, int(which.sum()))
 
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         run_clock(state, ticks)  # for an observation that shows it

@@ -7,6 +7,8 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.rocket.actions import Controller
+from scrim.games.rocket.adapters.matches import Follower, playing_origins
+from scrim.games.rocket.adapters.parts import StockObservation
 from scrim.games.rocket.observations import OwnObservation
 from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.games.rocket.observations.places import places
@@ -21,16 +23,22 @@ from scrim.usercode.parts import Part
 class Observer:
     """One that holds an instance of the user's class serves a single batch."""
 
-    def __init__(self, settings: RocketSettings, controller: Controller) -> None:
+    def __init__(
+        self, settings: RocketSettings, controller: Controller, follower: Follower | None = None
+    ) -> None:
+        """`follower` is for an RLGym builder that shares a batch with other RLGym parts."""
         self._extras = {name: EXTRAS[name] for name in settings.observation_extras}
         if settings.action_masks:
             self._extras[MASK] = lambda state: controller.mask(state).astype(np.float32)
         own = self._chosen = settings.observation
-        self._part = (
-            make_part("observation", own.name, {}, own.model_extra or {})
-            if isinstance(own, OwnObservation)
-            else Part("observation", own.name, own.build, {})
-        )
+        self.is_stock = playing_origins(settings)[0] is not None
+        if self.is_stock:
+            stock = {"settings": settings, "follower": follower}
+            self._part = Part("observation", own.name, StockObservation, stock)
+        elif isinstance(own, OwnObservation):
+            self._part = make_part("observation", own.name, {}, own.model_extra or {})
+        else:
+            self._part = Part("observation", own.name, own.build, {})
         self.remembers = self._part.remembers
         self.has_instance = self._part.own and not inspect.isroutine(self._part.instance)
         self.observation_space: ObservationSpace | None = None

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from scrim.games.rocket.actions import OTHERS, TABLES
+from scrim.games.rocket.adapters.matches import playing_origins
 from scrim.games.rocket.endings import Endings
 from scrim.games.rocket.field import REAL_DELAY
 from scrim.games.rocket.modes import team_sizes
@@ -36,7 +37,7 @@ from scrim.settings import (
     require_a_weight,
 )
 from scrim.usercode.imports import is_reference
-from scrim.usercode.parts import Weighted, part_name, weight_of
+from scrim.usercode.parts import Weighted, name_and_options, part_name, weight_of
 
 
 class RocketSettings(Settings):
@@ -54,6 +55,7 @@ class RocketSettings(Settings):
         "observation",
         "observation_extras",
         "actions",
+        "shared_info",
         "action_masks",
         "rewards",
         "team_spirit",
@@ -71,9 +73,11 @@ class RocketSettings(Settings):
     7. true is 1, and false is 0."""
     hitbox: Literal["octane", "dominus", "plank", "breakout", "hybrid", "merc"] = "octane"
     """The body of every car: octane, dominus, plank, breakout, hybrid or merc."""
-    actions: str = "table90"
+    actions: str | dict[str, Any] = "table90"
     """"table90" (RLGym's lookup table), "table373", "multi_discrete", "keyboard", "continuous", or
-    your own table as "module:name"."""
+    your own table or RLGym action parser as "module:name". A table with `name` gives options."""
+    shared_info: str | dict[str, Any] | None = None
+    """An RLGym SharedInfoProvider, as "module:name". A table with `name` gives options."""
     action_masks: bool = False
     """Whether to rule out actions that can do nothing, such as boosting with an empty tank."""
     observation_extras: Words = []
@@ -135,10 +139,17 @@ class RocketSettings(Settings):
             raise ValueError("must be from 0 to 1")
         return value
 
-    @field_validator("actions")
+    @field_validator("actions", "shared_info")
     @classmethod
-    def _known_actions(cls, name: str) -> str:
-        return part_name(name, [*TABLES, *OTHERS])
+    def _known_with_options(cls, entry: Any, info: ValidationInfo) -> Any:
+        if not entry and info.field_name == "shared_info":
+            return None
+        name, options = name_and_options(entry)
+        if is_reference(name := name.strip()):
+            return {"name": name} | options if options else name
+        if options or info.field_name == "shared_info":
+            raise ValueError(f'expected "module:name", or a table with that as name: {entry!r:.80}')
+        return choice(name, [*TABLES, *OTHERS])
 
     @field_validator("success")
     @classmethod
@@ -194,7 +205,8 @@ class RocketSettings(Settings):
     @property
     def playing_code(self) -> list[str]:
         """Each `module:name` that a policy needs in order to play."""
-        return list(filter(is_reference, (self.observation.name, self.actions)))
+        names = [name_and_options(entry or "")[0] for entry in (self.actions, self.shared_info)]
+        return list(dict.fromkeys(filter(is_reference, (self.observation.name, *names))))
 
     @property
     def code(self) -> list[str]:
@@ -211,6 +223,12 @@ class RocketSettings(Settings):
     def rules(self) -> str:
         """Players can meet where this is the same."""
         return "Rocket League"
+
+    def implied_by_code(self) -> dict[str, Any]:
+        """Settings that were left out, and follow from the user's parts. It imports those."""
+        older = any(one and one.version == 1 for one in playing_origins(self))
+        left_out = "action_delay" not in self.model_fields_set
+        return {"action_delay": self.tick_skip - 1} if older and left_out else {}
 
     def on_engine(self, engine: str) -> Self:
         return self.model_copy(update={"engine": engine})

@@ -5,19 +5,19 @@ from collections.abc import Callable
 import numpy as np
 
 from scrim.arrays import Flags, Floats
+from scrim.games.rocket.adapters.stock import FORGOTTEN_TICKS, Stock
 from scrim.games.rocket.memory import Memory
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.state import State
-
-FORGOTTEN_TICKS = 120 * 120  # unasked for this long, a memory's player has left the batch
 
 
 class View:
     """A state, and the observations that are made of it."""
 
-    def __init__(self, state: State, live: "View | None" = None) -> None:
+    def __init__(self, state: State, stock: Stock, live: "View | None" = None) -> None:
         """A view of an earlier state borrows the memories of the `live` one."""
         self.state = state
+        self.stock = stock
         self._live = live or self
         self._clock = 0  # ticks in all
         self._observers: dict[str, Observer] = {}

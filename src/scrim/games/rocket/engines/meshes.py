@@ -4,11 +4,7 @@
 """
 
 import importlib.util
-import os
-import subprocess
-import sys
 import tarfile
-import tempfile
 from pathlib import Path, PurePosixPath
 
 SOURCE = "rlgym-rocket-league"
@@ -28,22 +24,6 @@ def find() -> Path | None:
     roots = rlgym.submodule_search_locations or [] if rlgym else []
     theirs = [Path(root, "rocket_league", "sim", "collision_meshes") for root in roots]
     return next(filter(is_complete, [BUNDLED, *theirs]), None)
-
-
-def download(folder: Path) -> None:
-    """Takes the meshes and their licence from pip's package index.
-
-    Depending on the package would not do: it holds NumPy under 2, which new Pythons lack.
-    """
-    uv_index = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
-    environment = ({"PIP_INDEX_URL": uv_index} if uv_index else {}) | os.environ
-    with tempfile.TemporaryDirectory() as scratch:
-        wanted = Path(scratch, "wanted.txt")
-        wanted.write_text(f"{SOURCE}=={VERSION} --hash=sha256:{SHA256}", "utf-8")
-        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", scratch]
-        options = ["--no-deps", "--no-build-isolation", "--no-binary", SOURCE]
-        subprocess.run([*pip, *options, "-r", wanted], env=environment, check=True)
-        unpack(next(Path(scratch).glob("*.tar.gz")), folder)
 
 
 def unpack(archive: Path, folder: Path) -> None:

@@ -1,21 +1,28 @@
 """Draws starts by weight."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from scrim.arrays import Floats, Ints
 from scrim.games.rocket import field
+from scrim.games.rocket.adapters.matches import StockMatch
+from scrim.games.rocket.adapters.origins import origin_of
+from scrim.games.rocket.adapters.stock import Stock
 from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.scoreboard import mid_game
 from scrim.games.rocket.starts import STARTS
 from scrim.games.rocket.starts.files import FileStart, is_file
+from scrim.games.rocket.starts.stock import StockStart
 from scrim.games.rocket.state import State
 from scrim.settings import value_at
 from scrim.usercode.parts import Part, Weighted, options_of, weight_of
 
 BLOCK = 256  # starts are made many at a time, since a match or two needs one at most steps
+
+Deck: TypeAlias = Callable[[int | None], Floats]  # gives a row, for this match of the batch
 
 
 class StartSampler:
@@ -25,11 +32,13 @@ class StartSampler:
         teams: Ints,
         rng: np.random.Generator,
         in_mid_game: bool = False,
+        stock: Stock | None = None,
     ) -> None:
+        self._before_start = stock.before_start if stock else lambda match: StockMatch()
         self._teams = teams
         self._rng = rng
         self._in_mid_game = in_mid_game
-        self._known: dict[str, tuple[dict[str, Any], Iterator[Floats]]] = {}  # options, and deck
+        self._known: dict[str, tuple[dict[str, Any], Deck]] = {}  # with its options
         self.configure(starts, in_mid_game)
 
     def configure(self, starts: Mapping[str, Weighted], in_mid_game: bool) -> None:
@@ -43,31 +52,36 @@ class StartSampler:
         self._weights = [weight_of(entry) for entry in starts.values()]
         self._decks = [deck for _, deck in self._known.values()]
 
-    def sample(self, count: int, steps: int) -> Floats:
-        """The state rows of `count` new episodes."""
+    def sample(self, count: int, steps: int, matches: Sequence[int] = ()) -> Floats:
+        """The state rows of `count` new episodes, which may be for these matches of a batch."""
         edges = np.cumsum([value_at(weight, steps) for weight in self._weights])
         drawn = edges.searchsorted(self._rng.random(count) * edges[-1], side="right")
-        return np.array([next(self._decks[start]) for start in drawn])
+        return np.array([self._decks[start](match) for start, match in zip_longest(drawn, matches)])
 
-    def _new_deck(self, name: str, options: dict[str, Any]) -> Iterator[Floats]:
+    def _new_deck(self, name: str, options: dict[str, Any]) -> Deck:
+        if not is_file(name) and (origin := origin_of("start", name, options)):
+            part = Part("start", name, StockStart(origin, self._before_start), {})
+            self._block(part, 1, None)
+            return lambda match: self._block(part, 1, match)[0]
         part = (
             Part("start", name, FileStart(name, self._teams), {})
             if is_file(name)
             else make_part("start", name, STARTS, options)
         )
         # The first block now, so that a faulty start is found before it is due.
-        return self._deck(part, self._block(part))
+        deck = self._deck(part, self._block(part))
+        return lambda match: next(deck)
 
     def _deck(self, part: Part, first: Floats) -> Iterator[Floats]:
         yield from first
         while True:
             yield from self._block(part)
 
-    def _block(self, part: Part) -> Floats:
-        state = State.blank(BLOCK, self._teams)
+    def _block(self, part: Part, count: int = BLOCK, *more: object) -> Floats:
+        state = State.blank(count, self._teams)
         if self._in_mid_game:
             mid_game(state, self._rng)
-        part(state, self._rng)
+        part(state, self._rng, *more)
         if not np.isfinite(state.data).all():
             raise part.fault("gave NaN or infinity")
         if problem := state.why_unplayable():

@@ -17,8 +17,8 @@ class LiveGame(FullGames):
 
     decided = True  # so the first kickoff has a new scoreboard
 
-    def _starts(self, count: int, steps: int) -> Floats:
-        rows = super()._starts(count, steps)
+    def _starts(self, which: Flags, steps: int) -> Floats:
+        rows = super()._starts(which, steps)
         if not self.decided:
             rows[:, SCOREBOARD] = self.state.data[:, SCOREBOARD]
         self.decided = False
