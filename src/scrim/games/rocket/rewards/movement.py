@@ -47,6 +47,11 @@ def jump_at_top_speed(state: State) -> PerCar:
     return (jumped & fast).astype(np.float32)
 
 
+def speed(state: State) -> PerCar:
+    """The car's speed, as a share of top speed."""
+    return norm(state.cars.velocity) / CAR_MAX_SPEED
+
+
 def slow(state: State, speed: float = 200) -> PerCar:
     """1 for a step below `speed`."""
     return (norm(state.cars.velocity) < speed).astype(np.float32)
