@@ -35,6 +35,11 @@ class Modern(Gated):
     def forward(self, parts):
         return torch.asinh(self.linear(parts["observation"]))
 
+class Mindful(Gated):
+    def forward(self, parts):
+        self.calls = getattr(self, "calls", 0) + 1
+        return self.linear(parts["observation"]) + self.calls
+
 class Moody(Gated):
     def forward(self, parts):
         x = self.linear(parts["observation"])
@@ -127,6 +132,14 @@ def test_a_network_that_would_be_misread_is_refused(cli):
     saved_policy(network="my_networks:Moody", **OWN)
     error = export(cli, "torchscript", "file", code=2).err
     assert "my_networks:Moody" in error and "differ from the policy's" in error
+    assert not Path("file").exists()
+
+
+@pytest.mark.parametrize("to", ["onnx", "torchscript", "rlbot"])
+def test_a_network_that_keeps_state_is_refused(cli, to):
+    saved_policy(network="my_networks:Mindful", **OWN)
+    error = export(cli, to, "file", code=2).err
+    assert "my_networks:Mindful" in error and "keeps state" in error
     assert not Path("file").exists()
 
 

@@ -58,6 +58,7 @@ def test_players_choose_in_numpy_what_the_learner_would_sample(space):
     actions = ActionSpace.of(space)
     outputs, head = outputs_for(actions, 50), head_for(actions)
     noise = torch.from_numpy(actions.noise(50, np.random.default_rng(0)))
-    for temperature, expected in ((0, head.mode(outputs)), (1, head.sample(outputs, noise)[0])):
-        chosen = actions.choose(outputs.numpy(), temperature, np.random.default_rng(0))
-        assert chosen == approx(np.asarray(expected), abs=1e-5)
+    best, drawn = (actions.choose(outputs.numpy(), t, np.random.default_rng(0)) for t in (0, 1))
+    expected, log_probs = head.sample(outputs, noise)
+    assert drawn == approx(np.asarray(expected), abs=1e-5)
+    assert (head.log_prob(outputs, torch.from_numpy(best)) >= log_probs - 1e-5).all()

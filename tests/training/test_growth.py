@@ -16,15 +16,23 @@ TEAMS = {"game.modes": {"2v2": 1}}
 PLAIN = {"game.observation": {"mirror": True}, "policy.actor": [16, 12], "policy.critic": [8]}
 WIDER = {"policy.actor": [21, 30], "policy.critic": [19]}
 TIMERS = {"game.observation_extras": ["timers"]}
+RIVAL = {"game.critic_extras": ["opponent"]}
 MORE = {"game.observation_extras": ["scoreboard", "timers"]}
 CASES = {
     "everything": (
-        PLAIN | TIMERS | {"policy.normalise_observations": True},
-        TEAMS | MORE | WIDER | {"game.observation.extended": True, "policy.critic": [9, 8, 20]},
+        PLAIN | TIMERS | RIVAL | {"policy.normalise_observations": True},
+        TEAMS
+        | MORE
+        | WIDER
+        | {
+            "game.critic_extras": ["pads", "opponent"],
+            "game.observation.extended": True,
+            "policy.critic": [9, 8, 20],
+        },
     ),
     "layer norm and a shared trunk": (
         PLAIN | {"policy.layer_norm": True, "policy.trunk": [10], "policy.shared": True},
-        TEAMS | WIDER | {"policy.trunk": [25]},
+        TEAMS | WIDER | RIVAL | {"policy.trunk": [25]},
     ),
     "layer norm and tanh": (
         PLAIN | {"policy.layer_norm": True, "policy.activation": "tanh"},
@@ -88,7 +96,7 @@ def test_rlgyms_observations_keep_their_first_opponent(name):
 def test_the_optimisers_and_the_normaliser_carry_over(run):
     train(run, 2, PLAIN | {"policy.normalise_observations": True, "ppo.optimiser": "adam"})
     old = newest(run).arrays
-    grown = learner_from(run, MORE | {"policy.actor": [20, 12, 12]})
+    grown = learner_from(run, MORE | RIVAL | {"policy.actor": [20, 12, 12]})
     new = grown.ppo.bundle().arrays
     assert new["adam/actor/0/exp_avg"][:16, :79] == approx(old["adam/actor/0/exp_avg"])
     assert new["adam/actor/0/exp_avg_sq"][:, 79:].min() > 0

@@ -88,29 +88,71 @@ class Trunk(nn.Module):
         return features
 
     def inputs(self, observations: Tensor) -> Tensor:
-        x = observations[:, : self._size]  # a mask comes after
+        x = observations[:, : self._size]  # the critic's extras and a mask come after
         x = x if self._absent is None else x.masked_fill(x == self._absent, 0)
         x = x if self.symmetry is None else self.symmetry.inputs(x)
         # Dividing the bytes themselves takes several times as long.
         return x.to(torch.float32, copy=True).div_(255) if self.space.pixels else x
 
 
+class CriticExtras(nn.Module):
+    """What only the critic sees. It goes past the trunk, which the actor may share."""
+
+    def __init__(self, space: ObservationSpace, settings: PolicySettings) -> None:
+        super().__init__()
+        self.size = space.critic_inputs.size
+        self._columns = slice(space.inputs.size, space.inputs.size + self.size)
+        self._absent = settings.absent_value
+        self._symmetry = MirrorSymmetry(space.mirror) if space.mirror else None
+        self.normaliser = Normaliser(self.size) if settings.normalise_observations else None
+
+    def forward(self, observations: Tensor) -> Tensor:
+        x = self.inputs(observations)
+        return x if self.normaliser is None else self.normaliser.forward(x)
+
+    def inputs(self, observations: Tensor) -> Tensor:
+        x = observations[:, self._columns].float()
+        x = x if self._absent is None else x.masked_fill(x == self._absent, 0)
+        return x if self._symmetry is None else self._symmetry.critic_inputs(observations, x)
+
+
 class Network(nn.Module):
     """(batch, size) raw observations in, and a head's outputs or a value out."""
 
-    def __init__(self, trunk: Trunk, hidden: Layers, output: nn.Linear) -> None:
+    def __init__(
+        self, trunk: Trunk, hidden: Layers, output: nn.Linear, extras: CriticExtras | None = None
+    ) -> None:
         super().__init__()
-        self.trunk, self.hidden, self.output = trunk, hidden, output
+        self.trunk, self.hidden, self.output, self.extras = trunk, hidden, output, extras
         self.eval()  # play and learning must see the same function, so no dropout
 
     def forward(self, observations: Tensor, features: Tensor | None = None) -> Tensor:
         """`features` spares running a shared trunk again."""
-        x = self.hidden(self.trunk(observations) if features is None else features)
+        x = self.trunk(observations) if features is None else features
+        x = self.hidden(x if self.extras is None else torch.cat([x, self.extras(observations)], 1))
         if not torch.is_autocast_enabled(x.device.type):
             return self._finish(observations, x)
         # In bfloat16 a logit of 20 is rounded to an eighth, which is most of PPO's clip.
         with torch.autocast(x.device.type, enabled=False):
             return self._finish(observations, x.float())
+
+    def inputs(self, observations: Tensor) -> Tensor:
+        """All that it reads, as its normalisers receive it."""
+        return torch.cat([reader.inputs(observations) for reader in self._readers], dim=1)
+
+    def standardise(self, mean: Floats, deviation: Floats) -> None:
+        """Sets its normalisers from the statistics of a critic's `inputs`."""
+        start = 0
+        for reader in self._readers:
+            normaliser = reader.normaliser
+            assert normaliser is not None
+            own = slice(start, start := start + len(normaliser.mean))
+            normaliser.mean.copy_(torch.from_numpy(mean[own]))
+            normaliser.deviation.copy_(torch.from_numpy(deviation[own]))
+
+    @property
+    def _readers(self) -> list[Trunk | CriticExtras]:
+        return [self.trunk] if self.extras is None else [self.trunk, self.extras]
 
     def _finish(self, observations: Tensor, x: Tensor) -> Tensor:
         outputs: Tensor = self.output(x)
@@ -216,12 +258,12 @@ class ModelSpec(BaseModel, frozen=True):
         """A new actor and critic."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            actor, settings = Actor(self), self.settings
-            trunk = (
-                actor.trunk if settings.shared else Trunk(self.observation_space.inputs, settings)
-            )
-            hidden = Layers([trunk.hidden.size, *settings.critic], settings)
-            critic = Network(trunk, hidden, _linear(hidden.size, 1, gain=0.1))
+            actor, settings, space = Actor(self), self.settings, self.observation_space
+            trunk = actor.trunk if settings.shared else Trunk(space.inputs, settings)
+            more = space.critic_inputs.size
+            hidden = Layers([trunk.hidden.size + more, *settings.critic], settings)
+            extras = CriticExtras(space, settings) if more else None
+            critic = Network(trunk, hidden, _linear(hidden.size, 1, gain=0.1), extras)
             for module in [*actor.modules(), *critic.modules()]:
                 if isinstance(module, _Linear):
                     nn.init.orthogonal_(module.weight, module.gain)

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scrim.arrays import Array
 from scrim.games.spaces import ActionSpace
 from scrim.models.weights import Constant
 
@@ -22,10 +21,6 @@ class Head(ABC):
     @abstractmethod
     def sample(self, outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """An action for each row, and its log-probability."""
-
-    @abstractmethod
-    def mode(self, outputs: Tensor) -> Array:
-        """The likeliest action of each row."""
 
     @abstractmethod
     def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]: ...
@@ -47,9 +42,6 @@ class Discrete(Head):
             allowed = probabilities.gather(1, actions) > 0
             actions = actions.where(allowed, probabilities.argmax(dim=1, keepdim=True))
         return actions[:, 0], probabilities.gather(1, actions).log_()[:, 0]
-
-    def mode(self, outputs: Tensor) -> Array:
-        return np.asarray(outputs.numpy().argmax(axis=-1))
 
     def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         log_probs = outputs.log_softmax(dim=-1)
@@ -74,9 +66,6 @@ class MultiDiscrete(Head):
         actions, log_probs = Discrete().sample(axes, noise.reshape(-1, 1))
         return actions.reshape(len(outputs), -1), log_probs.reshape(len(outputs), -1).sum(dim=1)
 
-    def mode(self, outputs: Tensor) -> Array:
-        return Discrete().mode(self._axes(outputs))
-
     def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         log_probs, entropy = Discrete().log_prob_and_entropy(self._axes(outputs), actions)
         return log_probs.sum(dim=-1), entropy.sum(dim=-1)
@@ -93,9 +82,6 @@ class Gaussian(Head):
         mean, log_deviation = self.parameters(outputs)
         actions = mean + noise * log_deviation.exp()
         return actions, self.log_prob(outputs, actions)
-
-    def mode(self, outputs: Tensor) -> Array:
-        return np.asarray(self.parameters(outputs)[0])
 
     def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_deviation = self.parameters(outputs)

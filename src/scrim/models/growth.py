@@ -20,27 +20,31 @@ IDLE = 0.1  # what a new unit holds after a layer norm. Above 0, so that a ReLU 
 class Growth:
     """`weights` are the saved ones at the size of `network`, whose own fill the new room.
 
-    `inputs` has the place of each saved input. Raises ValueError for weights that do not fit.
+    `inputs` has the place of each saved input, a critic's extras last. Raises ValueError for
+    weights that do not fit.
     """
 
     def __init__(self, network: Network, saved: Mapping[str, Array], inputs: Ints) -> None:
         self.weights = weights_of(network)
         self._saved = saved
         self._places: dict[str, tuple[Ints, ...]] = {}  # of the saved numbers, along each axis
+        trunk, size = network.trunk, network.trunk.space.size
+        inputs, extras = inputs[inputs < size], inputs[inputs >= size] - size
         # What the next layer reads: the places of the old units, and any that are constant.
         self._columns, self._idle = inputs, np.zeros(0, np.int64)
         self._idle_output = 0.0
-        trunk = network.trunk
-        if trunk.normaliser:
-            for name in ("mean", "deviation"):
-                self._put(f"trunk.normaliser.{name}", inputs)
+        for name in self.weights:
+            if name.startswith(("trunk.normaliser.", "extras.normaliser.")):
+                self._saved = {name: np.zeros(0), **self._saved}  # it may have had no extras
+                self._put(name, inputs if name.startswith("trunk") else extras)
         if isinstance(trunk.encoder, Attention):
-            self._attention(trunk.encoder, trunk.space.split(np.arange(trunk.space.size)))
+            self._attention(trunk.encoder, trunk.space.split(np.arange(size)))
         elif trunk.encoder:
-            if not np.array_equal(inputs, np.arange(trunk.space.size)):
+            if not np.array_equal(inputs, np.arange(size)):
                 raise ValueError("only the networks mlp and attention can gain inputs")
             self._columns = np.arange(trunk.hidden.sizes[0])
         self._layers("trunk.hidden", trunk.hidden)
+        self._columns = np.concatenate([self._columns, trunk.hidden.size + extras])
         self._layers("hidden", network.hidden)
         self._linear("output")
         for name in (saved.keys() | self.weights.keys()) - self._places.keys():

@@ -43,7 +43,8 @@ class Policy:
     def act(self, observations: Any) -> Array:
         """The best action, for one observation or any batch of them."""
         outputs, batch = self._outputs(observations)
-        return self.actor.head.mode(outputs).reshape((*batch, *self.actor.model_spec.actions.shape))
+        actions = self.actor.model_spec.actions
+        return actions.highest(outputs.numpy()).reshape((*batch, *actions.shape))
 
     def _outputs(self, observations: Any) -> tuple[torch.Tensor, tuple[int, ...]]:
         space = self.actor.model_spec.observation_space

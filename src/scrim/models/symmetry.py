@@ -14,9 +14,13 @@ class MirrorSymmetry:
     def __init__(self, mirror: Mirror) -> None:
         self._side = mirror.side
         self._inputs, self._outputs = _Reflector(mirror.inputs), _Reflector(mirror.outputs)
+        self._critic_inputs = _Reflector(mirror.critic_inputs)
 
     def inputs(self, x: Tensor) -> Tensor:
         return self._inputs(x, x[:, self._side] < 0)
+
+    def critic_inputs(self, observations: Tensor, x: Tensor) -> Tensor:
+        return self._critic_inputs(x, observations[:, self._side] < 0)
 
     def outputs(self, observations: Tensor, x: Tensor) -> Tensor:
         """An actor's outputs for the folded observations, as outputs for the real ones."""

@@ -14,7 +14,7 @@ from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError
 from scrim.games.registry import game_settings, open_game
-from scrim.models.actor_critic import Actor
+from scrim.models.actor_critic import ActorCritic
 from scrim.models.weights import require_same_shapes
 from scrim.storage.bundle import Bundle
 
@@ -22,7 +22,7 @@ Changes: TypeAlias = dict[str, tuple[Any, Any]]  # by dotted key, the value then
 
 TEAM_SIZE = "game.observation.team_size"
 MIRROR = "game.observation.mirror"
-CRITIC = ("policy.critic",)
+CRITIC_KEYS = ("policy.critic", "game.critic_extras")
 # What the networks of these presets have been in earlier releases.
 CHANGED_PRESETS = ("starter", "strong", "student")
 FORMER_NETWORKS: dict[str, list[object]] = {
@@ -52,8 +52,8 @@ def can_grow(key: str, changes: Changes, before: Table) -> bool:
     was, now = changes[key]
     if key in (TEAM_SIZE, MIRROR, "game.observation.extended"):
         return isinstance(was, int) and isinstance(now, int) and was <= now
-    if key == "game.observation_extras":
-        return set(was) <= set(now or ())
+    if key in ("game.observation_extras", "game.critic_extras"):
+        return set(was or ()) <= set(now or ())
     if key not in ("policy.trunk", "policy.actor", "policy.critic") or now is None:
         return False
     policy = before["policy"]
@@ -65,8 +65,8 @@ def can_grow(key: str, changes: Changes, before: Table) -> bool:
 
 def blocking(changes: Changes, before: Table) -> Changes:
     """Those that an actor cannot follow. A critic that cannot follow is replaced."""
-    blocked = (key for key in changes if key not in CRITIC and not can_grow(key, changes, before))
-    return {key: changes[key] for key in blocked}
+    keys = (key for key in changes if key not in CRITIC_KEYS)
+    return {key: changes[key] for key in keys if not can_grow(key, changes, before)}
 
 
 def listed(changes: Changes) -> str:
@@ -81,7 +81,7 @@ def distil_instead(where: str) -> str:
     return f"Or let it teach a new network: give `scrim distill {where} --out NEW` these settings."
 
 
-def require_compatible(own: LearnerConfig, actor: Actor, saved: Bundle, where: str) -> None:
+def require_compatible(own: LearnerConfig, model: ActorCritic, saved: Bundle, where: str) -> None:
     """Refuses to resume with other networks than those of a checkpoint."""
     if changes := network_changes(own, saved):
         way = (
@@ -92,7 +92,8 @@ def require_compatible(own: LearnerConfig, actor: Actor, saved: Bundle, where: s
             f"Put them back. {distil_instead(where) if blocking(changes, saved.metadata) else way}"
         )
     try:
-        require_same_shapes(actor, saved.under("actor"))
+        require_same_shapes(model.actor, saved.under("actor"))
+        require_same_shapes(model.critic, saved.under("critic"))
     except ValueError as error:
         raise UserError(
             f"Your own observation, actions or network no longer fit the network in {where}: "

@@ -13,9 +13,11 @@ from scrim.config.writing import as_value
 from scrim.errors import UserError
 from scrim.games.protocol import Game, GrowingGame
 from scrim.games.registry import game_settings
+from scrim.games.spaces import CRITIC
 from scrim.models.growth import Growth
 from scrim.storage.bundle import Bundle, prefixed
 from scrim.training.compatibility import (
+    CRITIC_KEYS,
     MIRROR,
     Changes,
     blocking,
@@ -53,17 +55,18 @@ def fitted(
             f"The network in {where} cannot grow to fit this observation, actions or network: "
             f"{error}. Put them back. {distil_instead(where)}"
         ) from error
-    critic = _critic(source, changes, ppo, inputs, log)
+    critic, places = _critic(source, changes, ppo, inputs, log) or (None, inputs)
     fresh = ppo.bundle()
     arrays = fresh.arrays | prefixed("returns", source.under("returns"))
     arrays |= _network("actor", actor, source, ppo)
     if critic:
         arrays |= _network("critic", critic, source, ppo)
     else:
-        changes.pop("policy.critic", None)
-        arrays |= prefixed("critic", {k: a for k, a in actor.weights.items() if SCALING in k})
+        changes = {key: change for key, change in changes.items() if key not in CRITIC_KEYS}
+        scaling = {k: a for k, a in actor.weights.items() if k.startswith(SCALING)}
+        arrays |= prefixed("critic", scaling)
     if own.policy.normalise_observations:
-        arrays |= prefixed("inputs", _statistics(source, fresh, inputs))
+        arrays |= prefixed("inputs", _statistics(source, fresh, places))
     metadata = fresh.metadata | source.metadata | {"kind": "checkpoint"}
     if changes or not critic:
         metadata["easing"] = WARM_UP_STEPS
@@ -74,14 +77,17 @@ def fitted(
 
 def _critic(
     source: Bundle, changes: Changes, ppo: PPO, inputs: Ints, log: Callable[[str], None]
-) -> Growth | None:
-    """None where it starts anew. That costs a little time, and nothing of the bot's play."""
-    cause = "a policy has none"
-    if saved := source.under("critic"):
-        cause = "the saved one cannot grow to fit"
-        if "policy.critic" not in changes or can_grow("policy.critic", changes, source.metadata):
-            with contextlib.suppress(ValueError):
-                return Growth(ppo.critic, saved, inputs)
+) -> tuple[Growth, Ints] | None:
+    """With the places of its inputs. None where it starts anew, which leaves the play as it is."""
+    saved, space = source.under("critic"), ppo.actor.model_spec.observation_space
+    keys = (key for key in CRITIC_KEYS if key in changes)
+    if saved and all(can_grow(key, changes, source.metadata) for key in keys):
+        numbers = space.split(np.arange(space.size))
+        extras = dict.fromkeys(source.metadata["game"].get("critic_extras", ()))
+        places = np.concatenate([inputs, *(numbers[CRITIC + name].ravel() for name in extras)])
+        with contextlib.suppress(ValueError):
+            return Growth(ppo.critic, saved, places), places
+    cause = "the saved one cannot grow to fit" if saved else "a policy has none"
     log(f"The critic starts anew, as {cause}. ppo.freeze_policy lets it catch up.")
     return None
 
@@ -100,7 +106,7 @@ def _network(name: str, growth: Growth, source: Bundle, ppo: PPO) -> dict[str, A
     return arrays
 
 
-def _statistics(source: Bundle, fresh: Bundle, inputs: Ints) -> dict[str, Array]:
+def _statistics(source: Bundle, fresh: Bundle, places: Ints) -> dict[str, Array]:
     """Of the inputs. Each has its own count, so that a new one is soon measured."""
     saved = source.under("inputs") or {
         "mean": source.arrays[f"actor/{SCALING}mean"],
@@ -110,7 +116,7 @@ def _statistics(source: Bundle, fresh: Bundle, inputs: Ints) -> dict[str, Array]
     statistics = fresh.under("inputs")
     statistics["count"] = np.zeros_like(statistics["mean"])
     for name, values in statistics.items():
-        values[inputs] = saved[name]
+        values[places] = saved[name].ravel()[: len(places)]
     return statistics
 
 

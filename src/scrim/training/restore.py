@@ -46,7 +46,7 @@ def prepare(
         files = folder.learner(name)
         learners[name] = learner = Learner(name, config, files)
         if name in saved:
-            require_compatible(own, learner.ppo.actor, saved[name], str(files.path))
+            require_compatible(own, learner.ppo.model, saved[name], str(files.path))
             learner.checkpoints = stores[name]
             learner.resume(saved[name])
         elif files.policy.exists():

@@ -22,9 +22,10 @@ from tests.running import SMALL
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 CASES = {
-    "masks, the mirror, mixed modes and past selves": (
+    "masks, the mirror, the critic's extras, mixed modes and past selves": (
         "starter",
-        {"game.action_masks": True, "game.modes": {"1v1": 1, "2v2": 1}, "league.past_share": 0.5},
+        {"game.action_masks": True, "game.modes": {"1v1": 1, "2v2": 1}, "league.past_share": 0.5}
+        | {"game.critic_extras": ["opponent"]},
     ),
     "several learners": (
         "duel",

@@ -12,6 +12,7 @@ import psutil
 import pytest
 import zstandard
 
+from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.ratings import Result
 from scrim.storage.bundle import Bundle
@@ -58,7 +59,7 @@ def open_learner(run):
 @pytest.mark.parametrize(
     "options",
     [
-        {"game.modes": {"1v1": 1, "3v2": 1, "1v0": 1}},
+        {"game.modes": {"1v1": 1, "3v2": 1, "1v0": 1}, "game.observation_extras": list(EXTRAS)},
         {"game.modes": {"2v2": 1}, "game.observation": "default", "game.engine": "python"},
         {"preset": "duel", "learners.orange.game": {"tick_skip": 12, "observation": "relative"}},
         {"ppo.teachers": {str(FIXTURE): 1}, "ppo.teacher_share": 0.5},

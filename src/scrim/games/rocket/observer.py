@@ -16,7 +16,8 @@ from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.kickoff import kickoff
 from scrim.games.rocket.state import State
-from scrim.games.spaces import MASK, ObservationSpace, named
+from scrim.games.spaces import CRITIC, MASK, PLAIN, ObservationSpace, named
+from scrim.usercode.imports import unpinned
 from scrim.usercode.parts import Part
 
 
@@ -27,9 +28,15 @@ class Observer:
         self, settings: RocketSettings, controller: Controller, follower: Follower | None = None
     ) -> None:
         """`follower` is for an RLGym builder that shares a batch with other RLGym parts."""
-        self._extras = {name: EXTRAS[name] for name in settings.observation_extras}
-        if settings.action_masks:
-            self._extras[MASK] = lambda state: controller.mask(state).astype(np.float32)
+        self._mask = controller.mask if settings.action_masks else None
+        self._extras = {
+            prefix + unpinned(name): make_part("extra", name, EXTRAS, {})
+            for prefix, names in (
+                ("", settings.observation_extras),
+                (CRITIC, settings.critic_extras),
+            )
+            for name in names
+        }
         own = self._chosen = settings.observation
         self.is_stock = playing_origins(settings)[0] is not None
         if self.is_stock:
@@ -39,12 +46,17 @@ class Observer:
             self._part = make_part("observation", own.name, {}, own.model_extra or {})
         else:
             self._part = Part("observation", own.name, own.build, {})
-        self.remembers = self._part.remembers
-        self.has_instance = self._part.own and not inspect.isroutine(self._part.instance)
+        for extra in self._extras.values():
+            if self.is_stock and extra.remembers:  # the two would keep different clocks
+                raise extra.fault("has a memory, so it cannot be added to an RLGym observation")
+        parts = [self._part, *self._extras.values()]
+        self.remembers = [part.name for part in parts if part.remembers]
+        self.has_instance = any(part.own and not inspect.isroutine(part.instance) for part in parts)
         self.observation_space: ObservationSpace | None = None
 
     def reset(self, state: State, which: Flags) -> None:
-        self._part.reset(state.read_only(), which)
+        for part in (self._part, *self._extras.values()):
+            part.reset(state.read_only(), which)
 
     def build(self, state: State) -> Floats:
         """(matches, cars, size)"""
@@ -53,9 +65,10 @@ class Observer:
             self.observation_space = self.observation_space or ObservationSpace.of(arrays, 2)
             return self.observation_space.join(arrays, 2)
         except ValueError as error:
-            raise self._part.fault(
-                f"cannot be used: {error}. Pad it to the largest mode"
-            ) from error
+            shapes = self.observation_space.shapes if self.observation_space else {}
+            odd = (n for n, a in arrays.items() if (a.shape[2:] or (1,)) != shapes.get(n))
+            part = self._extras.get(next(odd, ""), self._part)
+            raise part.fault(f"cannot be used: {error}. Pad it to the largest mode") from error
 
     def build_some(self, state: State, which: Flags) -> Floats:
         return self.build(state)[which] if self.has_instance else self.build(state.take(which))
@@ -63,7 +76,7 @@ class Observer:
     def twin(self) -> "Observer":
         """With a copy of the memory."""
         twin = copy.copy(self)
-        twin._part = copy.deepcopy(self._part)
+        twin._part, twin._extras = copy.deepcopy((self._part, self._extras))
         return twin
 
     def try_out(self, teams: Ints) -> ObservationSpace:
@@ -84,13 +97,23 @@ class Observer:
         return np.concatenate([places(before.observation, self._chosen, own), *extras])
 
     def _arrays(self, state: State) -> dict[str, Array]:
-        part, lead = self._part, (len(state), len(state.teams))
-        result = part(state.read_only() if part.own else state)
-        try:
-            arrays = {k: part.checked(a, state.data) for k, a in named(result).items()}
-        except (TypeError, ValueError) as error:
-            raise part.fault(f"gave no arrays of numbers: {error}") from error
-        for array in arrays.values():
-            if array.shape[:2] != lead:
-                raise part.fault(f"gave shape {array.shape}, where (matches, cars, ...) was due")
-        return arrays | {name: extra(state) for name, extra in self._extras.items()}
+        arrays = _arrays_of(self._part, state)
+        for name, part in self._extras.items():
+            if name in arrays:
+                raise self._part.fault(f"has an array named {name}, like an extra. Rename it")
+            if (own := _arrays_of(part, state)).keys() != {PLAIN}:
+                raise part.fault("gave several arrays, where one was due")
+            arrays[name] = own[PLAIN]
+        return arrays | ({MASK: self._mask(state).astype(np.float32)} if self._mask else {})
+
+
+def _arrays_of(part: Part, state: State) -> dict[str, Array]:
+    result = part(state.read_only() if part.own else state)
+    try:
+        arrays = {name: part.checked(array, state.data) for name, array in named(result).items()}
+    except (TypeError, ValueError) as error:
+        raise part.fault(f"gave no arrays of numbers: {error}") from error
+    for array in arrays.values():
+        if array.shape[:2] != (len(state), len(state.teams)):
+            raise part.fault(f"gave shape {array.shape}, where (matches, cars, ...) was due")
+    return arrays

@@ -3,14 +3,13 @@ import pytest
 import torch
 from pytest import approx
 
-from scrim.games.rocket import field
 from scrim.games.rocket.actions import MIRRORED
 from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.mirror import mirror_image
+from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.games.rocket.settings import RocketSettings
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
-
-FLIP = np.array([-1, 1, 1], np.float32)
 
 
 def mirrored_game(**settings):
@@ -21,38 +20,31 @@ def mirrored_game(**settings):
     )
 
 
-def mirror_image(state):
-    image = state.copy()
-    for body in (image.ball, image.cars):
-        body.position, body.velocity = body.position * FLIP, body.velocity * FLIP
-        body.spin = -body.spin * FLIP
-    image.cars.axes[:] *= FLIP
-    image.cars.right = -image.cars.right  # or the car would be left-handed
-    gaps = abs(field.PAD_POSITIONS[:, None] * FLIP - field.PAD_POSITIONS).sum(axis=2)
-    image.pads = state.pads[:, gaps.argmin(axis=1)]
-    return image
-
-
 def both_sides(game, mode):
     state = game.episodes(mode, 20, 0, 0).state
     state.pads = np.random.default_rng(0).uniform(0, 10, state.pads.shape)
+    state.cars.controls = np.random.default_rng(0).uniform(-1, 1, state.cars.controls.shape)
     return [game.observe_states(mode, own.data) for own in (state, mirror_image(state))]
 
 
 @pytest.mark.parametrize("mode", ["1v1", "3v2"])
 def test_the_reflection_gives_what_is_seen_in_the_mirror(mode):
-    game = mirrored_game(modes={mode: 1}, observation_extras=["timers", "scoreboard"])
+    game = mirrored_game(modes={mode: 1}, observation_extras=list(EXTRAS))
     (seen, image), reflection = both_sides(game, mode), game.observation_space.mirror.inputs
     assert seen[:, reflection.order] * reflection.signs == approx(image, abs=1e-5)
 
 
 @pytest.mark.parametrize("actions", ["table90", "multi_discrete", "keyboard", "continuous"])
 def test_networks_play_and_value_a_mirror_image_alike(actions):
-    game = mirrored_game(actions=actions, action_masks=actions != "continuous")
+    game = mirrored_game(
+        actions=actions, action_masks=actions != "continuous", critic_extras=["opponent"]
+    )
     actor, critic = ModelSpec.of(PolicySettings(actor=[32], critic=[32]), game).networks(0)
     seen, image = map(torch.from_numpy, both_sides(game, "1v1"))
     with torch.no_grad():
-        controls, mirrored = (game.meanings(actor.head.mode(actor(x))) for x in (seen, image))
+        controls, mirrored = (
+            game.meanings(game.actions.highest(actor(x).numpy())) for x in (seen, image)
+        )
         assert critic(seen) == approx(critic(image), abs=1e-5)
     assert controls[:, 1].any()
     assert controls * MIRRORED == approx(mirrored, abs=1e-5)

@@ -1,13 +1,16 @@
 """Observations: what every car sees."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Tag
+import numpy as np
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Tag, TypeAdapter
 
 from scrim.games.rocket.observations.default import DefaultObservation
 from scrim.games.rocket.observations.entities import EntityObservation
 from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.observations.rlgym1 import RLGym1Observation
+from scrim.games.rocket.state import State
 from scrim.settings import Settings
 from scrim.usercode.imports import is_reference
 from scrim.usercode.parts import part_name
@@ -52,3 +55,20 @@ Observation: TypeAlias = Annotated[
     Discriminator(_kind),
     BeforeValidator(_named),
 ]
+
+
+def built_in_observation(name: str = "relative", **options: Any) -> Callable[[State], Any]:
+    """A built-in observation as a function of the state, for a user's own to build on."""
+    chosen = TypeAdapter[Observation](Observation).validate_python({"name": name, **options})
+    if isinstance(chosen, OwnObservation):
+        raise ValueError(f"{name} is not built in. Import it, and call it")
+    if getattr(chosen, "mirror", False):
+        raise ValueError("your own observation has no mirror, but game.observation_extras keep it")
+
+    def build(state: State) -> Any:
+        blue, orange = np.bincount(state.teams, minlength=2).tolist()
+        if not chosen.fits(blue, orange):
+            raise ValueError(f"the team_size of {name} does not fit {blue}v{orange}")
+        return chosen.build(state)
+
+    return build

@@ -4,18 +4,22 @@ import numpy as np
 
 from scrim.arrays import Floats
 from scrim.games.rocket import field
-from scrim.games.rocket.observations.extras import timers
+from scrim.games.rocket.observations.extras import (
+    LENGTH,
+    LOCAL,
+    ON_FIELD,
+    PAD_KINDS,
+    PAD_PLACES,
+    from_the_seat,
+    pad_squares,
+    timers,
+)
 from scrim.games.rocket.prediction import ball_path, seconds_to_land
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import dot, norm
 
-LENGTH = 2300.0
 AHEAD = np.array([0.4, 0.9, 1.8], np.float32)  # seconds
-PADS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
-PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
 OWN_GOAL = field.ORANGE_GOAL * np.array([1, -1, 1], np.float32)
-# What each number is multiplied by when left and right change places.
-LOCAL, ON_FIELD = [1, -1, 1], [-1, 1, 1]
 MIRROR_SIGNS = [*LOCAL * 3, *ON_FIELD * 3, 1, *LOCAL * 3, *[1] * 9]
 
 
@@ -28,20 +32,17 @@ def ball_prediction(state: State) -> Floats:
     """Where the ball will be, from the car's seat and on the field, and the time until it lands."""
     path, lead = ball_path(state.ball, AHEAD)[:, None], state.cars.boost.shape
     result = np.empty((*lead, 19), np.float32)
-    result[..., :9] = _from_the_seat(state, path).reshape(*lead, 9)
+    result[..., :9] = from_the_seat(state, path).reshape(*lead, 9)
     result[..., 9:18] = (path * (state.team_frame[:, None] / LENGTH)).reshape(*lead, 9)
     result[..., 18] = seconds_to_land(state.ball)[:, None] / 2
     return result
 
 
 def pads(state: State) -> Floats:
-    """The nearest large and small pad from the car's seat. One that is gone counts as further by
-    the distance that a car covers until it is back."""
-    position, places = state.cars.position, PLACES
-    squares = (places**2).sum(axis=1) - position.reshape(-1, 3) @ (2 * places.T)
-    squares = squares.reshape(*position.shape[:2], -1) + (state.pads[:, None] * LENGTH) ** 2
-    nearest = np.stack([kind[squares[..., kind].argmin(axis=-1)] for kind in PADS], axis=-1)
-    return _from_the_seat(state, places[nearest]).reshape(*position.shape[:2], 6)
+    """The nearest large and small pad from the car's seat."""
+    squares = pad_squares(state)
+    nearest = np.stack([kind[squares[..., kind].argmin(axis=-1)] for kind in PAD_KINDS], axis=-1)
+    return from_the_seat(state, PAD_PLACES[nearest]).reshape(*squares.shape[:2], 6)
 
 
 def bearings(state: State) -> Floats:
@@ -49,7 +50,7 @@ def bearings(state: State) -> Floats:
     it, and the distance and that speed for the opponent who is nearest to it."""
     cars, to_ball = state.cars, state.to_ball
     result = np.zeros((*cars.boost.shape, 7), np.float32)
-    result[..., :3] = _from_the_seat(state, (OWN_GOAL * state.team_frame)[:, None])[:, :, 0] / 2
+    result[..., :3] = from_the_seat(state, (OWN_GOAL * state.team_frame)[:, None])[:, :, 0] / 2
     distance = np.maximum(norm(to_ball), 1)
     closing = dot(to_ball, cars.velocity) / distance / LENGTH
     result[..., 3], result[..., 4] = norm(cars.velocity) / LENGTH, closing
@@ -59,9 +60,3 @@ def bearings(state: State) -> Floats:
         match = np.arange(len(state))[:, None]
         result[..., 5], result[..., 6] = distance[match, rival] / LENGTH, closing[match, rival]
     return result
-
-
-def _from_the_seat(state: State, places: Floats) -> Floats:
-    """(matches, cars, places, 3): how far ahead of each car they are, to its right, and above."""
-    axes = np.ascontiguousarray(state.cars.axes.swapaxes(-1, -2))
-    return np.asarray((places - state.cars.position[:, :, None]) @ axes / LENGTH)

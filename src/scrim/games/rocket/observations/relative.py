@@ -17,7 +17,7 @@ from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.observations.extended import MIRROR_SIGNS, extension
 from scrim.games.rocket.state import Cars, State
 from scrim.games.rocket.vectors import norm, unit
-from scrim.games.spaces import Mirror, Reflection
+from scrim.games.spaces import Reflection
 from scrim.settings import Settings, Whole
 
 LENGTH = 2300.0
@@ -58,8 +58,8 @@ class RelativeObservation(Settings):
     def fits(self, blue: int, orange: int) -> bool:
         return True  # the farthest cars are left out
 
-    def mirror_of(self, size: int, outputs: Reflection) -> Mirror:
-        """`size` takes in the extras, none of which has a side."""
+    @property
+    def reflection(self) -> Reflection:
         local, spin, on_field = [1, -1, 1], [-1, 1, -1], [-1, 1, 1]
         own = [*local * 5, *spin, *local * 2, *on_field * 6, 1, 1, -1, *[1] * 13]
         other = [*local * 3, *on_field * 3, 1, 1, 1]
@@ -67,8 +67,7 @@ class RelativeObservation(Settings):
         twins = norm(pads[:, None] * on_field - pads).argmin(axis=1)
         order = [*range(PADS_AT), *(PADS_AT + twins).tolist()]
         signs = own + other * (2 * self.team_size - 1) + MIRROR_SIGNS * self.extended
-        inputs = Reflection.of(order, signs, size)
-        return Mirror(inputs=inputs, outputs=outputs, side=POSITION_AT)
+        return Reflection.of(order, signs)
 
     def build(self, state: State) -> Floats:
         """(matches, cars, size)"""
