@@ -10,7 +10,6 @@ from scrim.export.rlbot.driver import Driver
 from scrim.export.rlbot.kickoff import Kickoff
 from scrim.games.registry import open_game
 from scrim.games.rocket.matches import FullGames
-from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.kickoff import PLACES
 from scrim.players.policy_player import PolicyPlayer
@@ -35,8 +34,9 @@ def driver_of(cli, game, temperature=0.0):
         {"tick_skip": 4, "action_delay": 4},
         {
             "observation": {"mirror": True},
-            "observation_extras": list(EXTRAS),
+            "observation_extras": ["ball_prediction", "pads", "previous_actions"],
             "actions": "continuous",
+            "tick_skip": 6,
         },
         {"tick_skip": 12, "actions": "keyboard", "action_masks": True},
     ],
