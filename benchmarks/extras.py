@@ -1,4 +1,4 @@
-"""The speed of `starter` with each group of extras, as a share of its own: python benchmarks/extras.py"""
+"""The speed of `starter` with extras, as a share of its speed without them."""
 
 import argparse
 
@@ -13,8 +13,8 @@ VARIANTS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", default="1000000")
-    options, others = parser.parse_known_args()
-    quiet = ["league.evaluation_share=0", "league.yardsticks=[]", "league.fetched_yardsticks=false"]
+    options, others = parser.parse_known_args()  # the others go to `scrim train`
+    quiet = ["league.evaluation_share=0", "league.yardsticks=[]", "league.fetched_yardsticks=[]"]
 
     def speed(*changes: str) -> float:
         arguments = [*settings(*quiet, *changes), "--steps", options.steps, *others]
