@@ -86,7 +86,8 @@ def pad_squares(state: State) -> Floats:
     is gone counts as further by the distance that a car covers until it is back."""
     position = state.cars.position
     squares = (PAD_PLACES**2).sum(axis=1) - position.reshape(-1, 3) @ (2 * PAD_PLACES.T)
-    return squares.reshape(*position.shape[:2], -1) + (state.pads[:, None] * LENGTH) ** 2
+    waits = (state.pads[:, None] * LENGTH) ** 2
+    return np.asarray(squares.reshape(*position.shape[:2], -1) + waits)
 
 
 EXTRAS: dict[str, Callable[[State], Floats]] = {
