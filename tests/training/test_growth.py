@@ -108,6 +108,13 @@ def test_the_optimisers_and_the_normaliser_carry_over(run):
     assert saved["actor/trunk.normaliser.mean"][80] == approx(1, abs=0.01)  # the time left
 
 
+def test_adam_does_not_take_over_muons_momentum_alone(run):
+    train(run, 1, {"ppo.optimiser": "muon"})
+    new = learner_from(run, {"ppo.optimiser": "adam"}).ppo.bundle().arrays
+    assert newest(run).arrays["adam/actor/0/exp_avg"].any()
+    assert not new["adam/actor/0/exp_avg"].any()
+
+
 def test_ace_grows_into_a_team_says_so_and_the_same_command_resumes(cli):
     command = ["train", "--from", "ace", "--out", "team", "--steps", 0]
     command += ["--set", "game.modes={2v2=1}", "--set", "policy.actor=[300,300,300]"]

@@ -57,7 +57,8 @@ def fitted(
         ) from error
     critic, places = _critic(source, changes, ppo, inputs, log) or (None, inputs)
     fresh = ppo.bundle()
-    arrays = fresh.arrays | prefixed("returns", source.under("returns"))
+    arrays = {name: array for name, array in fresh.arrays.items() if not name.startswith("adam/")}
+    arrays |= prefixed("returns", source.under("returns"))
     arrays |= _network("actor", actor, source, ppo)
     if critic:
         arrays |= _network("critic", critic, source, ppo)
