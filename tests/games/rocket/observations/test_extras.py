@@ -13,6 +13,7 @@ from scrim.games.rocket.settings import RocketSettings
 from scrim.rocket import State, built_in_observation, norm
 from tests.export.exporting import export, saved_policy
 
+STOCK = "rlgym.rocket_league.obs_builders:DefaultObs"
 MINE = """
 import numpy as np
 from scrim.rocket import built_in_observation, dot
@@ -131,6 +132,7 @@ def test_a_users_extra_keeps_a_memory_and_so_cannot_be_sent_as_states():
         ("mine:lopsided", {}, "extra mine:lopsided does not suit game.observation.mirror"),
         ("mine:by_mode", {"modes": {"1v1": 1, "2v2": 1}}, "extra mine:by_mode .* largest mode"),
         ("mine:several", {}, "extra mine:several gave several arrays"),
+        ("mine:EarlierSteer", {"observation": STOCK}, "cannot be added to an RLGym observation"),
         ("pads", {"observation": "mine:named_pads"}, "array named pads"),
     ],
 )
