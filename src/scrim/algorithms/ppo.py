@@ -143,7 +143,8 @@ class PPO:
         }
         self._apply = self.device.graphed(self._apply_gradients)
         normalised = self.actor.trunk.normaliser is not None
-        self._inputs = RunningMeanStd((model_spec.observation_space.inputs.size,) * normalised)
+        space = model_spec.observation_space
+        self._inputs = RunningMeanStd((space.inputs.size + space.critic_inputs.size,) * normalised)
         self._recent: deque[Batch] = deque(maxlen=settings.reuse)
         self.device.fit_slices_to(self.model)
 
@@ -277,12 +278,9 @@ class PPO:
             # Odd, so that the sample does not always fall on the same seat of a match.
             stride = segment.steps * segment.observations.shape[1] // MOST_NUMBERS | 1
             sample = self.device.join([segment.observations[::stride]])
-            self._inputs.update(self.actor.trunk.inputs(sample).cpu().numpy())
+            self._inputs.update(self.critic.inputs(sample).cpu().numpy())
         for network in (self.actor, self.critic):
-            normaliser = network.trunk.normaliser
-            assert normaliser is not None
-            normaliser.mean.copy_(torch.from_numpy(self._inputs.mean))
-            normaliser.deviation.copy_(torch.from_numpy(self._inputs.deviation(1e-3)))
+            network.standardise(self._inputs.mean, self._inputs.deviation(1e-3))
 
     def bundle(self) -> Bundle:
         """All but the actor's weights, which a policy carries. Learning rates are settings."""

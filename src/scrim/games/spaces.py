@@ -13,6 +13,7 @@ Values = TypeVar("Values", bound=Any)  # a NumPy array or a tensor
 
 PLAIN = "observation"  # the name of an observation that is one array
 MASK = "action_mask"
+CRITIC = "critic/"  # begins the name of an array that the actor does not see
 MAX_SIZE = 1 << 20
 MAX_CHOICES = 30_000
 
@@ -36,13 +37,15 @@ class Reflection(BaseModel, frozen=True):
 class Mirror(BaseModel, frozen=True):
     """A game's symmetry."""
 
-    inputs: Reflection  # of an observation, without its mask
+    inputs: Reflection  # of what an actor sees
+    critic_inputs: Reflection = Reflection.of()  # of what only a critic sees
     outputs: Reflection  # of an actor
     side: int  # the input whose sign tells an observation from its mirror image
 
 
 class ObservationSpace(BaseModel, frozen=True):
-    """An observation's named arrays. They travel end to end as one vector, any mask last."""
+    """An observation's named arrays. They travel end to end as one vector: the actor's inputs,
+    any that are the critic's alone, and any mask."""
 
     shapes: dict[str, tuple[int, ...]]
     pixels: bool = False  # all are bytes, and stay so until a network reads 255 as 1
@@ -51,7 +54,7 @@ class ObservationSpace(BaseModel, frozen=True):
     @classmethod
     def of(cls, arrays: Mapping[str, Array], lead: int) -> "ObservationSpace":
         """From arrays whose first `lead` axes are matches or seats."""
-        names = sorted(arrays, key=lambda name: name == MASK)
+        names = sorted(arrays, key=lambda name: (name == MASK, name.startswith(CRITIC)))
         space = cls(
             shapes={name: arrays[name].shape[lead:] or (1,) for name in names},
             pixels=all(array.dtype == np.uint8 for array in arrays.values()),
@@ -70,8 +73,15 @@ class ObservationSpace(BaseModel, frozen=True):
 
     @property
     def inputs(self) -> "ObservationSpace":
-        """All but the mask."""
-        shapes = {name: shape for name, shape in self.shapes.items() if name != MASK}
+        """What the actor sees."""
+        hidden = (MASK, *self.critic_inputs.shapes)
+        shapes = {name: shape for name, shape in self.shapes.items() if name not in hidden}
+        return self.model_copy(update={"shapes": shapes})
+
+    @property
+    def critic_inputs(self) -> "ObservationSpace":
+        """What the critic sees besides."""
+        shapes = {name: shape for name, shape in self.shapes.items() if name.startswith(CRITIC)}
         return self.model_copy(update={"shapes": shapes})
 
     def join(self, arrays: Mapping[str, Array], lead: int) -> Array:
@@ -144,7 +154,9 @@ class ActionSpace(BaseModel, frozen=True, extra="forbid"):
         return np.split(outputs, np.cumsum(self.choices)[:-1], axis=-1)
 
     def highest(self, outputs: Array) -> Array:
-        """For each row, the action of the choices with the highest numbers."""
+        """Each row's likeliest action: the choices with the highest numbers, or the means."""
+        if self.floats:
+            return _gaussian(outputs)[0]
         best = np.stack([axis.argmax(axis=1) for axis in self.axes(outputs)], axis=1)
         return np.reshape(best, (len(outputs), *self.shape))
 
@@ -167,13 +179,11 @@ class ActionSpace(BaseModel, frozen=True, extra="forbid"):
 
     def choose(self, outputs: Floats, temperature: float, rng: np.random.Generator) -> Array:
         """The likeliest action of each row at temperature 0, and a drawn one above it."""
-        greedy = temperature < 1e-6
+        if temperature < 1e-6:
+            return self.highest(outputs)
         if self.floats:
             mean, deviation = _gaussian(outputs)
-            spread = 0 if greedy else self.noise(len(mean), rng) * deviation * temperature**0.5
-            return np.asarray(mean + spread)
-        if greedy:
-            return self.highest(outputs)
+            return np.asarray(mean + self.noise(len(mean), rng) * deviation * temperature**0.5)
         drawn = []
         for axis, noise in zip(self.axes(outputs), self.noise(len(outputs), rng).T, strict=True):
             edges = _softmax(axis / np.float32(temperature)).cumsum(axis=1)

@@ -16,6 +16,7 @@ from scrim.games.registry import open_game
 from scrim.importers.trainers import Foreign
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
+from scrim.models.saved_settings import for_playing
 from scrim.storage.bundle import Bundle, prefixed
 
 
@@ -54,6 +55,7 @@ def policy_settings(found: Foreign) -> dict[str, Any]:
 
 
 def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]) -> Bundle:
+    own = own.model_copy(update={"game": for_playing(own.game)})  # the critic grows into the rest
     game = open_game(own.game)
     learner = PPO(
         ModelSpec.of(own.policy, game), own.ppo.model_copy(update={"device": "cpu"}), 1, 0

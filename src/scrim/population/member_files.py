@@ -33,7 +33,7 @@ def load_member(
     if not saved:
         raise UserError(f"{checkpoints.folder} has no checkpoint. Restore it from a backup.")
     expected = own.each_learner()[ONLY_LEARNER]
-    require_compatible(expected, learner.ppo.actor, saved, str(learner.folder.path))
+    require_compatible(expected, learner.ppo.model, saved, str(learner.folder.path))
     if checkpoints is learner.checkpoints:
         learner.resume(saved)
     else:

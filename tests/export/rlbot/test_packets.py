@@ -59,7 +59,7 @@ def sight_of(**settings):
 )
 def test_packets_give_the_observations_of_training(engine, drops, share):
     pairs = played(engine, drops)
-    extras = ["scoreboard", "timers"]
+    extras = ["scoreboard", "timers", "ball_prediction", "pads"]
     for name in NAMES:
         game, sight = sight_of(
             observation=name, modes={"2v2": 1}, observation_extras=extras, action_masks=True

@@ -15,8 +15,8 @@ from scrim.games.rocket.box_score import RocketBoxScore
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import Episodes, FullGames, Points, RocketMatches
+from scrim.games.rocket.mirror import mirror_of
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.reward_manager import RocketRewardManager
 from scrim.games.rocket.settings import RocketSettings
@@ -37,9 +37,9 @@ class RocketLeague:
         self.controller = controller_for(settings)
         self._observer = Observer(settings, self.controller)
         # Players that see the same way share the work. A memory also depends on the clock.
-        keys = {"observation", "observation_extras", "action_masks", "actions", "shared_info"}
+        keys = {*settings.NETWORK_KEYS, "action_masks", "shared_info"}
         self._sight = settings.model_dump_json(include=keys)
-        self._sight += str(settings.tick_skip) * self._observer.remembers
+        self._sight += str(settings.tick_skip) * bool(self._observer.remembers)
         self.engine = choose_engine(settings.engine)
         self.modes = settings.modes
         self.tick_skip = settings.tick_skip
@@ -49,13 +49,11 @@ class RocketLeague:
         self.observation_space = self._observer.try_out(teams_of(first))
         for mode in others:
             self._new_observer().try_out(teams_of(mode))
-        own, outputs = settings.observation, self.controller.reflection
-        if isinstance(own, RelativeObservation) and own.mirror and outputs:
-            mirror = own.mirror_of(self.observation_space.inputs.size, outputs)
+        if mirror := mirror_of(settings, self.controller.reflection):
             self.observation_space = self.observation_space.model_copy(update={"mirror": mirror})
         self.why_not_states = (
-            f"its observation, {settings.observation.name}, has a memory, so it is not a pure "
-            "function of the state"
+            f"its observation, {', '.join(self._observer.remembers)}, has a memory, so it is not a "
+            "pure function of the state"
             if self._observer.remembers
             else None
         )

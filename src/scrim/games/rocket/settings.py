@@ -31,7 +31,6 @@ from scrim.settings import (
     Share,
     Whole,
     Words,
-    choice,
     in_use,
     levels,
     require_a_weight,
@@ -46,6 +45,7 @@ class RocketSettings(Settings):
         "name",
         "observation",
         "observation_extras",
+        "critic_extras",
         "actions",
     )
     # What learners in one match may differ in.
@@ -54,6 +54,7 @@ class RocketSettings(Settings):
         "action_delay",
         "observation",
         "observation_extras",
+        "critic_extras",
         "actions",
         "shared_info",
         "action_masks",
@@ -81,7 +82,10 @@ class RocketSettings(Settings):
     action_masks: bool = False
     """Whether to rule out actions that can do nothing, such as boosting with an empty tank."""
     observation_extras: Words = []
-    """What to add to the observation: "timers", "scoreboard"."""
+    """What to add to the observation: "timers", "scoreboard", "ball_prediction", "pads",
+    "previous_actions", "opponent", or your own as "module:name"."""
+    critic_extras: Words = []
+    """More of those, which only the critic sees. The bot plays without them."""
     mid_game: bool = False
     """Whether episodes start at a random score and time, and end when the game is won."""
     team_spirit: Schedule = 0.0
@@ -156,11 +160,11 @@ class RocketSettings(Settings):
     def _known_term(cls, name: str) -> str:
         return name.strip() and part_name(name, TERMS)
 
-    @field_validator("observation_extras", "own_statistics")
+    @field_validator("observation_extras", "critic_extras", "own_statistics")
     @classmethod
     def _known_parts(cls, names: list[str], info: ValidationInfo) -> list[str]:
-        if info.field_name == "observation_extras":
-            return [choice(name, EXTRAS) for name in names]
+        if info.field_name != "own_statistics":
+            return [part_name(name, EXTRAS) for name in names]
         if not all(map(is_reference, names)):
             raise ValueError(f'expected a list of "module:name", not {names!r:.80}')
         return names
@@ -184,6 +188,8 @@ class RocketSettings(Settings):
     def _coherent(self) -> Self:
         if self.action_masks and self.actions == "continuous":
             raise BadKey("action_masks", "continuous actions have no choices to mask")
+        for name in set(self.critic_extras) & set(self.observation_extras):
+            raise BadKey("critic_extras", f"{name} is in observation_extras, so the critic sees it")
         if self.action_delay > self.tick_skip:
             raise BadKey(
                 "action_delay",
@@ -206,13 +212,17 @@ class RocketSettings(Settings):
     def playing_code(self) -> list[str]:
         """Each `module:name` that a policy needs in order to play."""
         names = [name_and_options(entry or "")[0] for entry in (self.actions, self.shared_info)]
+        names += self.observation_extras
         return list(dict.fromkeys(filter(is_reference, (self.observation.name, *names))))
 
     @property
     def code(self) -> list[str]:
         endings = self.endings
         names = [*self.rewards, *self.starts, *endings.ends, *endings.cuts, *self.own_statistics]
-        return [*self.playing_code, *filter(is_reference, [*names, self.success])]
+        return [
+            *self.playing_code,
+            *filter(is_reference, [*names, *self.critic_extras, self.success]),
+        ]
 
     @property
     def files(self) -> list[str]:

@@ -45,7 +45,7 @@ class PolicyInspector:
             outputs = self.actor(inputs)
             value = self.critic and float(self.critic.network(inputs)[0, 0]) * self.critic.unit
         if space.floats:
-            means = self.actor.head.mode(outputs)[0].tolist()
+            means = space.highest(outputs.numpy())[0].tolist()
             return {"value": value, "means": list(zip(renderer.controls, means, strict=True))}
         axes = space.axes(space.probabilities(outputs.numpy())[0])
         actions = [
