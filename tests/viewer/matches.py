@@ -5,6 +5,7 @@ import threading
 from types import SimpleNamespace
 
 from scrim.viewer.live.lineup import Lineup
+from scrim.viewer.live.scenarios import Subject
 from scrim.viewer.live.server import MatchServer
 from scrim.viewer.live.viewer import Viewer
 from scrim.viewer.server import WebServer
@@ -17,6 +18,9 @@ TANKS = {key: value for key, value in SMALL.items() if not key.startswith("game.
 def set_up(lineup, **options):
     """Gives the match, its loader, and what they say."""
     said = []
+    if isinstance(lineup, Subject):
+        live = Viewer(said.append, **options).set_up_episodes(lineup)
+        return SimpleNamespace(live=live, said=said)
     live, loader = Viewer(said.append, **options).set_up(lineup)
     loader.reload()
     return SimpleNamespace(live=live, loader=loader, said=said)

@@ -2,27 +2,42 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from scrim.cli.common import PLAYER, Engine, Mode, Seed, Temperature, warn
-from scrim.cli.pages import Browser, Host, Port, RLViser
+from scrim.cli.common import Assignments, Engine, Mode, Seed, changes_from, warn
+from scrim.cli.pages import Browser, Host, Port, RLViser, Shown, ShownTemperature
+from scrim.errors import UserError
 
 
 def watch(
-    a: Annotated[str, Argument(help=f"Blue. {PLAYER}")],
-    b: Annotated[str, Argument(help="Orange.")],
+    a: Shown,
+    b: Annotated[
+        str | None, Argument(help="Orange, against A. After settings, it drives every car.")
+    ] = None,
+    drive: Annotated[
+        bool, Option("--drive", help="Drive the first car of a run's or settings' episodes.")
+    ] = False,
+    assignments: Assignments = None,
     mode: Mode = None,
     engine: Engine = "auto",
-    temperature: Temperature = 0.0,
+    temperature: ShownTemperature = None,
     seed: Seed = 0,
     rlviser: RLViser = False,
     host: Host = "127.0.0.1",
     port: Port = None,
     browser: Browser = True,
 ) -> None:
-    """Watch two players in the browser, game after game."""
+    """Watch two players in the browser, or a run as it trains, or the starts of settings."""
     from scrim.viewer.live.lineup import Lineup
+    from scrim.viewer.live.scenarios import Subject
     from scrim.viewer.live.viewer import Viewer
 
+    subject = Subject(a, b, changes_from(assignments), drive)
+    temperature = float(b is None) if temperature is None else temperature
     viewer = Viewer(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
-    viewer.show(Lineup(([a], [b])))
+    if not subject.is_match:
+        viewer.show_episodes(subject)
+    elif drive:
+        raise UserError("--drive goes with one run, or settings. For a full game, use scrim play.")
+    else:
+        viewer.show(Lineup(([a], [str(b)])))

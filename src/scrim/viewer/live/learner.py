@@ -30,7 +30,7 @@ class SeatedLearner(SeatedPlayer):
         mode: str,
         length: int,
     ) -> None:
-        super().__init__(learner, np.array(seats), self, behaviour.game)
+        super().__init__(learner, np.array(seats), self, behaviour.game, behaviour.game)
         self.inspector = PolicyInspector(behaviour.actor)
         self.tick_skip = behaviour.game.tick_skip
         self._behaviour = behaviour

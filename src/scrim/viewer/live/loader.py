@@ -55,8 +55,9 @@ class PlayerLoader:
         self._thread.join()
 
     def person(self, seats: Sequence[int]) -> SeatedPlayer:
-        game, has_rewards = self._config.game, self._may_run_rewards(self._first_policy)
-        return SeatedPlayer("You", np.array(seats), Person(web_renderer(game)), game, has_rewards)
+        game = self._config.game
+        rewards = game if self._may_run_rewards(self._first_policy) else None
+        return SeatedPlayer("You", np.array(seats), Person(web_renderer(game)), game, rewards)
 
     def reload(self) -> None:
         for spec in self._files:
@@ -67,8 +68,8 @@ class PlayerLoader:
         config, policy, files = self._config, loaded.policy, self._files[spec]
         player = loaded.player(config.game, config.temperature, int(self._rng.integers(2**63)))
         game = open_game(policy.game) if policy else config.game
-        has_rewards = self._may_run_rewards(loaded if policy else self._first_policy)
-        seated = SeatedPlayer(files.name, np.array(seats), player, game, has_rewards)
+        rewards = game if self._may_run_rewards(loaded if policy else self._first_policy) else None
+        seated = SeatedPlayer(files.name, np.array(seats), player, game, rewards)
         if policy:
             seated.inspector = PolicyInspector(policy.actor, files.critic(policy))
             seated.steps = policy.steps

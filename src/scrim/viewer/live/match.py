@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scrim.games.protocol import Dones
-from scrim.players.match import MatchConfig
+from scrim.games.protocol import Dones, Game, Matches
 from scrim.players.stepper import Stepper
+from scrim.viewer.live.person import Person
 from scrim.viewer.live.seated import SeatedPlayer
 from scrim.viewer.renderers.registry import web_renderer
 from scrim.viewer.renderers.web import Json
@@ -19,26 +19,38 @@ ONLY_MATCH = np.ones(1, bool)
 
 
 class LiveMatch:
-    def __init__(self, config: MatchConfig, seed: int, players: Sequence[SeatedPlayer]) -> None:
-        self.game = config.game
-        self.mode = config.mode
-        self.renderer = web_renderer(config.game)
-        self.matches = self.renderer.open(config.mode, seed)
-        self.players = list(players)
+    steps: int | None = None  # where schedules stand, if not at each policy's own steps
+
+    def __init__(
+        self, game: Game[Any], mode: str, matches: Matches, players: Sequence[SeatedPlayer]
+    ) -> None:
         self.rlviser: Callable[[Any], None] | None = None  # is shown the matches after each tick
         self.notice = ""  # a line for the top of the page
         self._substitutes = queue.SimpleQueue[SeatedPlayer]()
         self._played = 0  # ticks in all
-        self._tick = 0  # of this episode; a match's own age may stop at the tick that ends it
         self._score = np.zeros(2, np.int64)
+        self._begin(game, mode, matches, players)
+
+    def _begin(
+        self, game: Game[Any], mode: str, matches: Matches, players: Sequence[SeatedPlayer]
+    ) -> None:
+        self.game = game
+        self.mode = mode
+        self.renderer = web_renderer(game)
+        self.matches = matches
+        self.players = list(players)
+        self._tick = 0  # of this episode; a match's own age may stop at the tick that ends it
         self._call = ""
         self._hold = 0  # ticks until the next episode, once one is over
-        self._stepper = Stepper(self.matches)
+        self._stepper = Stepper(matches)
         index = {seat: str(n) for n, seated in enumerate(players) for seat in seated.seats.tolist()}
         self._stepper.seat(0, [index[seat] for seat in sorted(index)])
         for seated in players:
-            seated.sit(self.matches)
-            seated.update_insights(self.matches)
+            seated.sit(matches)
+            seated.update_insights(matches)
+
+    def poll(self) -> None:
+        """Is called between ticks, and also while the match is paused."""
 
     def substitute(self, seated: SeatedPlayer) -> None:
         """Has it take over its seats before the next tick. Safe to call from another thread."""
@@ -59,14 +71,16 @@ class LiveMatch:
         self._stepper.play({str(n): seated.player for n, seated in enumerate(self.players)}, 1)
         self._tick += 1
         self._played += 1
-        dones = matches.check_done() if self._tick % self.game.tick_skip == 0 else None
+        dones = self._check_done() if self._tick % self.game.tick_skip == 0 else None
         over = dones is not None and dones.over[0]
-        steps = next((p.steps for p in self.players if p.steps is not None), 0)
         for seated in self.players:
-            if over or self._tick % seated.game.tick_skip == 0:
-                seated.after_step(matches, dones, steps if seated.steps is None else seated.steps)
+            if over or self._tick % (seated.rewards or seated.game).tick_skip == 0:
+                known = (self.steps, seated.steps, *(other.steps for other in self.players))
+                seated.after_step(matches, dones, next((n for n in known if n is not None), 0))
         if dones and over:
-            self._announce(dones)
+            self._score += dones.score[0]
+            self._call, seconds = self._announcement(dones)
+            self._hold = 1 + round(seconds * self.game.ticks_per_second)
         if self.rlviser:
             self.rlviser(matches)
 
@@ -76,6 +90,9 @@ class LiveMatch:
         seats = sorted(sitting.items())
         return {
             "seconds": self._played / self.game.ticks_per_second,
+            "title": self.mode,
+            "teams": self.matches.teams.tolist(),
+            "focus": self._focus(),
             "scene": self.renderer.frame(self.matches),
             "score": self._score.tolist(),
             "clock": self.renderer.clock(self.matches),
@@ -90,19 +107,28 @@ class LiveMatch:
         new.sit(self.matches)
         new.insights, self.players[index] = self.players[index].insights, new
 
-    def _announce(self, dones: Dones) -> None:
-        points = dones.score[0]
-        self._score += points
-        if self.renderer.decided(self.matches):
-            self._call, seconds = _result(self._score.tolist(), "wins"), GAME_SECONDS
-        elif points.any():
-            self._call, seconds = _result(points.tolist(), "scores"), POINT_SECONDS
-        else:
-            seconds = 0
-        self._hold = 1 + round(seconds * self.game.ticks_per_second)
+    def _focus(self) -> int:
+        """The seat that a page follows until another is chosen: a person's opponent, if any."""
+        teams = self.matches.teams.tolist()
+        person = next((p.seats[0] for p in self.players if isinstance(p.player, Person)), None)
+        return 0 if person is None else int(teams.index(1 - teams[person]))
+
+    def _check_done(self) -> Dones:
+        return self.matches.check_done()
+
+    def _decided(self) -> bool:
+        return self.renderer.decided(self.matches)
+
+    def _announcement(self, dones: Dones) -> tuple[str, float]:
+        """What to say of the episode that is over, and for how many seconds."""
+        if self._decided():
+            return _result(self._score.tolist(), "wins"), GAME_SECONDS
+        if dones.score.any():
+            return _result(dones.score[0].tolist(), "scores"), POINT_SECONDS
+        return "", 0
 
     def _restart(self) -> None:
-        if self.renderer.decided(self.matches):
+        if self._decided():
             self._score[:] = 0
         self.matches.reset(ONLY_MATCH, 0)
         self._tick, self._call = 0, ""

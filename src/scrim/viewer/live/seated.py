@@ -14,6 +14,7 @@ from scrim.viewer.renderers.registry import web_renderer
 from scrim.viewer.renderers.web import Json
 
 REWARD = "reward/"
+SHARED = "total, after sharing"  # what a learner is trained on
 
 
 @dataclass(eq=False)
@@ -22,7 +23,7 @@ class SeatedPlayer:
     seats: Ints
     player: Player[Any]
     game: Game[Any]  # a policy's own, and for any other player the match's
-    has_rewards: bool = True  # whether the code of that game's rewards may be run here
+    rewards: Game[Any] | None  # whose rewards it is shown, if their code may be run here
     inspector: PolicyInspector | None = None
     steps: int | None = None  # that a policy has trained for
     rating: Json | None = None
@@ -31,33 +32,33 @@ class SeatedPlayer:
     def sit(self, matches: Matches) -> None:
         self._renderer = web_renderer(self.game)
         # A reward manager sums over its seats together, so each seat has its own.
-        seats = self.seats.tolist() if self.has_rewards else []
-        self._reward_managers = {seat: self.game.reward_manager(matches) for seat in seats}
+        game, seats = self.rewards, self.seats.tolist()
+        self._reward_managers = {s: game.reward_manager(matches) for s in seats} if game else {}
         self._totals = defaultdict[tuple[int, str], float](float)
 
     def update_insights(self, matches: Matches) -> None:
         for seat in self.seats.tolist():
             seen: Json = {
                 "sight": self._renderer.sight(matches, seat),
-                "has_rewards": self.has_rewards,
+                "has_rewards": self.rewards is not None,
             }
             if self.inspector:
                 seen |= self.inspector.inspect(self.game.observe(matches)[seat], self._renderer)
             self.insights[seat] = self.insights.get(seat, {}) | seen
 
     def after_step(self, matches: Matches, dones: Dones | None, steps: int) -> None:
-        """Called after each of its game's steps, and when an episode is over.
+        """Called after each of its rewards' steps, and when an episode is over.
 
         `steps` says where schedules stand.
         """
         for seat, reward_manager in self._reward_managers.items():
             alone = np.arange(len(matches.teams))[None] == seat
-            reward_manager.compute(alone, dones, steps, stats := MetricsAccumulator())
+            shared = reward_manager.compute(alone, dones, steps, stats := MetricsAccumulator())
+            terms = {key: own[0] for key, own in stats.sums.items() if key.startswith(REWARD)}
             rewards = []
-            for key, (amount, _) in stats.sums.items():
-                if key.startswith(REWARD):
-                    self._totals[seat, key] += amount
-                    rewards.append((key.removeprefix(REWARD), amount, self._totals[seat, key]))
+            for key, amount in (terms | {SHARED: float(shared[0, seat])}).items():
+                self._totals[seat, key] += amount
+                rewards.append((key.removeprefix(REWARD), amount, self._totals[seat, key]))
             self.insights[seat] = self.insights.get(seat, {}) | {"rewards": rewards}
 
     def after_reset(self, which: Flags) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 import orjson
 
 from scrim.hardware.machine import one_thread
+from scrim.viewer.live.episode_match import EpisodeMatch
 from scrim.viewer.live.match import LiveMatch
 from scrim.viewer.live.person import Person
 from scrim.viewer.renderers.web import Json
@@ -39,23 +40,26 @@ class MatchServer:
         self._publish()
         description = {
             "id": self._id,
-            "mode": live.mode,
-            "teams": live.matches.teams.tolist(),
+            "episodes": isinstance(live, EpisodeMatch),
             "person": int(seated.seats[0]) if seated else None,
             "speeds": SPEEDS,
             "setting": live.renderer.setting(live.matches),
         }
+        files = page("match.html") | files_under(live.renderer.scripts, "/game")
         self.site = Site(
-            page("match.html") | files_under(live.renderer.scripts, "/game"),
+            files | {"/overlay": files["/"]},
             get={"/api/match": lambda _: description, "/api/frame": self._next_frame},
             post={"/api/pace": self._set_pace}
-            | ({"/api/controls": self._person.set_controls} if self._person else {}),
+            | ({"/api/controls": self._person.set_controls} if self._person else {})
+            | ({"/api/episode": live.choose} if isinstance(live, EpisodeMatch) else {}),
         )
 
     def run(self, stop: Callable[[], bool]) -> None:
-        game, due, shown = self.live.game, time.perf_counter(), 0.0
+        due, shown = time.perf_counter(), 0.0
         with one_thread():
             while not stop():
+                self.live.poll()
+                game = self.live.game
                 if self._paused or self._waiting:
                     if self._steps.acquire(blocking=False):
                         for _ in range(game.tick_skip):
@@ -82,12 +86,13 @@ class MatchServer:
                 self._changed.notify_all()
 
     def _next_frame(self, query: dict[str, Any]) -> bytes:
-        after, seat = int(query.get("after", 0)), int(query.get("seat", 0))
+        after = int(query.get("after", 0))
         with self._changed:
             self._changed.wait_for(lambda: self._number != after, POLL_SECONDS)
             frame: Json = self._frame | {"id": self._id, "number": self._number}
         insights = frame.pop("insights")
-        seat %= len(insights)  # the page may be that of an earlier match
+        # The page may have chosen its seat in an earlier match, with more of them.
+        seat = int(query.get("seat", frame["focus"])) % len(insights)
         return orjson.dumps(frame | {"seat": seat, "insight": insights[seat]})  # NaN goes as null
 
     def _set_pace(self, message: dict[str, Any]) -> None:

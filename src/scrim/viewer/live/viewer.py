@@ -1,6 +1,7 @@
 """Puts a match on a page, until the user stops it."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from scrim.games.registry import open_game
@@ -8,9 +9,12 @@ from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.training.controls import Controls, listening
+from scrim.viewer.live.episode_match import EpisodeMatch
+from scrim.viewer.live.episodes import EpisodeSampler
 from scrim.viewer.live.lineup import Lineup
 from scrim.viewer.live.loader import PlayerLoader
 from scrim.viewer.live.match import LiveMatch
+from scrim.viewer.live.scenarios import Subject
 from scrim.viewer.live.seated import SeatedPlayer
 from scrim.viewer.live.server import MatchServer
 from scrim.viewer.renderers.registry import web_renderer
@@ -38,6 +42,15 @@ class Viewer:
         with listening() as controls:
             self.serve(live, loader, controls)
 
+    def show_episodes(self, subject: Subject) -> None:
+        live = self.set_up_episodes(subject)
+        with listening() as controls:
+            self.serve(live, nullcontext(), controls)
+
+    def set_up_episodes(self, subject: Subject) -> EpisodeMatch:
+        options = self.engine, self.temperature, self.seed, self.log
+        return EpisodeMatch(EpisodeSampler(subject, self.mode, *options), subject.driven)
+
     def set_up(self, lineup: Lineup) -> tuple[LiveMatch, PlayerLoader]:
         loaded = {spec: resolve_player(spec) for spec in lineup.specs}
         match_config = self.match_config(loaded, self.mode or lineup.mode)
@@ -53,7 +66,8 @@ class Viewer:
     ) -> tuple[LiveMatch, PlayerLoader]:
         loader = PlayerLoader(match_config, loaded, seats, self.seed, self.log)
         players = [*others, *loader.players.values(), *([loader.person(person)] if person else [])]
-        live = LiveMatch(match_config, self.seed, players)
+        game, mode = match_config.game, match_config.mode
+        live = LiveMatch(game, mode, web_renderer(game).open(mode, self.seed), players)
         loader.substitute = live.substitute
         return live, loader
 
@@ -66,7 +80,7 @@ class Viewer:
     def serve(
         self,
         live: LiveMatch,
-        loader: PlayerLoader,
+        loader: AbstractContextManager[object],
         controls: Controls,
         over: Callable[[], bool] = lambda: False,
     ) -> None:

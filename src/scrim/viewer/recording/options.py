@@ -13,6 +13,12 @@ from scrim.viewer.renderers.registry import frame_renderer
 MAX_SECONDS = 3600
 
 
+def require_seconds(seconds: float) -> float:
+    if not 0 < seconds <= MAX_SECONDS:
+        raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
+    return seconds
+
+
 @dataclass(frozen=True)
 class RecordOptions:
     match_config: MatchConfig
@@ -26,13 +32,11 @@ class RecordOptions:
         cls, match_config: MatchConfig, side: str | None, seconds: float | None, seed: int
     ) -> "RecordOptions":
         renderer = frame_renderer(match_config.game)
-        if seconds is not None and not 0 < seconds <= MAX_SECONDS:
-            raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS}, not {seconds}.")
         team = (
             None if side is None else renderer.sides.index(chosen("--side", side, renderer.sides))
         )
         rate = match_config.game.ticks_per_second
-        ticks = None if seconds is None else max(round(seconds * rate), 1)
+        ticks = None if seconds is None else max(round(require_seconds(seconds) * rate), 1)
         return cls(match_config, renderer, team, ticks, seed)
 
     @property

@@ -19,7 +19,7 @@ CLOCK, POINTS, NAME = 0.047, 0.094, 0.38  # how far each reaches from the middle
 
 
 class Painter:
-    def __init__(self, renderer: FrameRenderer[Any], names: Sequence[str], width: int) -> None:
+    def __init__(self, renderer: FrameRenderer[Any], width: int) -> None:
         # Video codecs take only even sizes.
         self.size = (width // 2 * 2, round(width * (BAR + min(renderer.height, 2)) / 2) * 2)
         self._renderer = renderer
@@ -29,16 +29,24 @@ class Painter:
         pen = ImageDraw.Draw(self._backdrop, "RGBA")
         self._draw(pen, renderer.backdrop())
         self._plate(pen, -CLOCK, CLOCK, PLATE)
-        for sign, name, colour in zip((-1, 1), names, SIDE_COLOURS, strict=True):
+        for sign, colour in zip((-1, 1), SIDE_COLOURS, strict=True):
             self._plate(pen, sign * (CLOCK + GAP), sign * POINTS, colour)
+
+    def label(self, names: Sequence[str], title: str = "") -> None:
+        """Names the sides in the pictures that follow."""
+        self._labelled = self._backdrop.copy()
+        pen = ImageDraw.Draw(self._labelled, "RGBA")
+        for sign, name, colour in zip((-1, 1), names, SIDE_COLOURS, strict=True):
             anchor = "lm" if sign > 0 else "rm"
             self._write(pen, sign * (POINTS + 0.015), self._fitted(name), colour, anchor)
+        foot = np.subtract(self._labelled.size, 0.005 * self._scale).tolist()
+        pen.text(foot, self._fitted(title), TEXT, ImageFont.load_default(0.018 * self._scale), "rd")
 
-    def paint(self, games: Matches, score: Sequence[int]) -> Image.Image:
-        picture = self._backdrop.copy()
+    def paint(self, games: Matches, score: Sequence[int], clock: str) -> Image.Image:
+        picture = self._labelled.copy()
         pen = ImageDraw.Draw(picture, "RGBA")
         self._draw(pen, self._renderer.shapes(games))
-        self._write(pen, 0, self._renderer.clock(games), TEXT)
+        self._write(pen, 0, clock, TEXT)
         for sign, points in zip((-1, 1), score, strict=True):
             self._write(pen, sign * (CLOCK + GAP + POINTS) / 2, str(points), PAPER)
         return picture.reduce(FINE)

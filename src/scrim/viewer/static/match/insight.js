@@ -3,6 +3,7 @@
 import { byId, list, make, surface, write } from "../dom.js";
 
 const HISTORY_SECONDS = 20;
+const GLOW_MS = 600;
 
 function signed(amount, digits) {
   const size = Math.abs(amount).toFixed(digits);
@@ -32,7 +33,10 @@ export function showRewards({ rewards = [], has_rewards }) {
   const makeRow = () => make("tr", {}, make("td"), make("td"), make("td"));
   list(byId("rewards"), rewards, makeRow, (row, [name, now, total]) => {
     write(row.firstChild, name);
-    row.title = name;
+    // A reward for a single step is gone before it can be read, so its row glows for a while.
+    if (total && total !== row.total) row.paid = performance.now();
+    row.classList.toggle("paid", performance.now() - row.paid < GLOW_MS);
+    Object.assign(row, { title: name, total });
     [signed(now, 3), signed(total, 2)].forEach((text, index) => {
       const cell = row.children[index + 1];
       write(cell, text);

@@ -27,7 +27,8 @@ export class Feed {
   }
 
   // Drops the request under way, which is long in being answered while the match is paused.
-  async follow(seat) {
+  // With no seat, the match chooses one.
+  async follow(seat = "") {
     this.#current.abort();
     const { signal } = (this.#current = new AbortController());
     for (let after = 0; ; await nextPaint()) {

@@ -1,8 +1,8 @@
-// The page of `scrim watch` and `scrim play`. The game brings its own scene.
+// The page of `scrim watch` and `scrim play`, and its bare form. The game brings its own scene.
 
 import { Scene, cameras, keys } from "/game/scene.js";
 import { showBoard, showPlayers, showStatus } from "./scoreboard.js";
-import { byId, nextPaint, surface, write } from "../dom.js";
+import { byId, nextPaint, surface } from "../dom.js";
 import { Input } from "./input.js";
 import { ValueChart, showActions, showRewards } from "./insight.js";
 import { Feed, get } from "./link.js";
@@ -11,6 +11,9 @@ import { Tools, showKeys } from "./tools.js";
 const SETTLE_MS = 700; // that a camera goes on moving after the last change
 
 const match = await get("/api/match");
+const overlay = location.pathname === "/overlay";
+const asked = new URLSearchParams(location.search).get("camera")?.toLowerCase();
+const pictured = !overlay || asked !== undefined;
 const style = getComputedStyle(document.body);
 const scene = new Scene(match.setting);
 const values = new ValueChart();
@@ -22,7 +25,7 @@ const view = {
   camera: cameras[0],
   seat: 0, // that the camera stays with; for a sight, whose it is
   seconds: 0, // of play so far
-  teams: match.teams, // by seat
+  teams: [], // by seat
   names: [],
   colours: ["--blue", "--orange"].map((name) => style.getPropertyValue(name).trim()), // by team
   font: style.fontFamily,
@@ -32,7 +35,8 @@ let changed = 0;
 let reloading = false;
 const wake = () => (changed = performance.now());
 
-const tools = new Tools(match, cameras, (camera) => {
+const first = cameras.findIndex((name) => name.toLowerCase() === asked);
+const tools = new Tools(match, cameras, Math.max(first, 0), (camera) => {
   view.camera = camera;
   wake();
 });
@@ -47,16 +51,17 @@ function receive(next) {
   }
   frame = next;
   view.seat = match.person ?? frame.seat;
+  view.teams = frame.teams;
   view.seconds = frame.seconds;
   view.names = frame.players.map((player) => player.name);
   if (frame.paused || frame.waiting) showStatus(frame.paused ? "Paused" : "Waiting");
   else showStatus("Live", "live");
   tools.show(frame);
-  showBoard(frame, match.teams);
+  showBoard(frame);
   showPlayers(frame, match, (seat) => feed.follow(seat));
   showActions(frame.insight);
   showRewards(frame.insight);
-  byId("actions").className = `bars side-${match.teams[frame.seat]}`;
+  byId("actions").className = `bars side-${frame.teams[frame.seat]}`;
   byId("sight-card").hidden = !frame.insight.sight;
   wake();
 }
@@ -64,26 +69,25 @@ function receive(next) {
 function draw() {
   const { pen, width, height } = surface(byId("picture"));
   scene.draw(pen, frame.scene, Object.assign(view, { width, height }));
-  values.show(frame, view.colours[match.teams[frame.seat]]);
+  values.show(frame, view.colours[frame.teams[frame.seat]]);
   if (frame.insight.sight) {
     const { pen, ...size } = surface(byId("sight"));
     scene.drawSight(pen, frame.insight.sight, { ...view, ...size, seat: frame.seat });
   }
 }
 
-write(byId("mode"), match.mode);
+document.documentElement.classList.toggle("overlay", overlay);
+document.body.classList.toggle("episodes", match.episodes);
 addEventListener("resize", wake);
-if (match.person === null) {
-  feed.follow(0);
-} else {
+feed.follow();
+if (match.person !== null && !overlay) {
   document.body.classList.add("driving");
   showKeys(keys);
-  feed.follow(match.teams.indexOf(1 - match.teams[match.person]));
   new Input(byId("picture")).send((input) => scene.controls(input, frame?.scene, view));
 }
 
 for (let drawn = -1; ; await nextPaint()) {
-  if (frame && drawn < changed + SETTLE_MS) {
+  if (frame && pictured && drawn < changed + SETTLE_MS) {
     drawn = performance.now();
     draw();
   }

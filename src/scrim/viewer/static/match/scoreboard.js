@@ -4,15 +4,19 @@ import { byId, list, make, write } from "../dom.js";
 
 const STEPS = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-export function showBoard(frame, teams) {
+export function showBoard(frame) {
   const names = ["blue", "orange"].map((side, team) => {
-    const own = frame.players.filter((_, seat) => teams[seat] === team);
+    const own = frame.players.filter((_, seat) => frame.teams[seat] === team);
     const name = [...new Set(own.map((player) => player.name))].join(" + ");
     write(byId(`${side}-name`), name);
     write(byId(`${side}-score`), frame.score[team]);
+    byId(`${side}-name`).style.visibility = name ? "" : "hidden";
     return name;
   });
-  write(document.querySelector("title"), `${names.join(" v ")} · Scrim`);
+  write(document.querySelector("title"), `${names.filter(Boolean).join(" v ")} · Scrim`);
+  write(byId("mode"), frame.title);
+  write(byId("trouble"), frame.trouble ?? "");
+  byId("trouble").hidden = !frame.trouble;
   write(byId("clock"), frame.clock);
   write(byId("note"), frame.notice);
   write(byId("call"), frame.call);
@@ -27,8 +31,7 @@ export function showStatus(text, kind = "") {
 export function showPlayers(frame, match, choose) {
   const makeRow = (seat) => {
     const cells = ["clip", "", "", ""].map((className) => make("span", { className }));
-    const className = `side-${match.teams[seat]}`;
-    return make("button", { className, onclick: () => choose(seat) }, ...cells);
+    return make("button", { onclick: () => choose(seat) }, ...cells);
   };
   list(byId("players"), frame.players, makeRow, (row, { name, steps, rating }, seat) => {
     const unrated = seat === match.person ? "" : "unrated";
@@ -39,6 +42,9 @@ export function showPlayers(frame, match, choose) {
       rating ? `Elo ${rating.elo.toFixed(0)}` : "",
     ];
     texts.forEach((text, cell) => write(row.children[cell], text));
+    const { players, teams } = frame;
+    const first = players.findIndex((p, other) => p.name === name && teams[other] === teams[seat]);
+    row.className = `side-${teams[seat]} ${first < seat ? "repeated" : ""}`;
     row.children[1].className = rating ? "" : "muted";
     row.setAttribute("aria-pressed", seat === frame.seat);
   });

@@ -1,0 +1,155 @@
+"""Draws one episode after another as training would, and keeps up with the files behind them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scrim.errors import ScrimError, UserError
+from scrim.games.protocol import Dones, Game, Matches, Player, minutes_and_seconds
+from scrim.games.registry import ENGINES, open_game
+from scrim.league.matchmaking import draw
+from scrim.rollouts.mode_mix import ModeMix
+from scrim.settings import chosen, require_temperature, value_at
+from scrim.usercode.finder import current_code, use_code
+from scrim.usercode.parts import options_of, weight_of
+from scrim.viewer.live.player_files import ratings_of
+from scrim.viewer.live.scenarios import Participant, Scenario, Subject
+from scrim.viewer.renderers.web import Json
+
+PICTURED = ("rules", "level")  # the settings that a page or a video draws only once
+
+
+@dataclass(frozen=True)
+class Episode:
+    game: Game[Any]
+    mode: str
+    start: str  # empty in a game that has only one kind
+    matches: Matches  # a batch of one, at its start
+    lineup: list[Participant]  # by seat
+    players: dict[Participant, Player[Any]]
+    ratings: dict[Participant, Json | None]
+    seconds: float | None  # that it is shown for, at most
+
+    @property
+    def title(self) -> str:
+        return " · ".join(filter(None, [self.mode, Path(self.start).name]))
+
+    def clock(self, ticks: int) -> str:
+        return minutes_and_seconds(int(ticks / self.game.ticks_per_second))
+
+    def check_done(self, ticks: int) -> Dones:
+        dones = self.matches.check_done()
+        if self.seconds and ticks >= self.seconds * self.game.ticks_per_second:
+            dones.truncated = ~dones.terminated
+        return dones
+
+
+class EpisodeSampler:
+    def __init__(
+        self,
+        subject: Subject,
+        mode: str | None,
+        engine: str,
+        temperature: float,
+        seed: int,
+        log: Callable[[str], None],
+    ) -> None:
+        require_temperature(temperature)
+        self.only_start = ""  # chosen on the page
+        self.trouble = ""  # with the files, as they were last read
+        self._subject = subject
+        self._mode = mode and mode.strip().lower()
+        self._engine = chosen("Engine", engine, ENGINES)
+        self._temperature = temperature
+        self._rng = np.random.default_rng(seed)
+        self._log = log
+        self._open(subject.load(self._mode, self._rng))
+        self._stamps = _stamps(self.scenario.files)
+
+    @property
+    def changed(self) -> bool:
+        """Whether one of its files has been written since it was read."""
+        return _stamps(self._stamps) != self._stamps
+
+    def next(self) -> Episode:
+        scenario, game = self.scenario, self.game
+        mode = self._mix.next(scenario.steps)
+        self._mix.played(mode, len(game.teams(mode)), scenario.steps)
+        matches = self._matches(mode, start := self._draw_start())
+        lineup = scenario.lineup(mode)
+        if mark := getattr(matches, "mark_learners", None):
+            mark(np.array([[own.learns for own in lineup]]))
+        each = list(dict.fromkeys(lineup))
+        players = {own: own.loaded.player(game, self._temperature, self._seed()) for own in each}
+        rows = ratings_of([own.files for own in each], mode, not self._temperature)
+        ratings = dict(zip(each, rows, strict=True))
+        return Episode(game, mode, start, matches, lineup, players, ratings, scenario.seconds)
+
+    def reload(self) -> None:
+        """A file that cannot be played is named, and changes nothing."""
+        self._stamps, code, before = _stamps(self._stamps), current_code(), self.scenario.settings
+        try:
+            scenario = self._subject.load(self._mode, self._rng)
+            if any(getattr(scenario.settings, k, 0) != getattr(before, k, 0) for k in PICTURED):
+                raise UserError("To see another game or level, start this command again.")
+            self._open(scenario)
+        except (ScrimError, OSError) as error:
+            use_code(code)
+            self.trouble = str(error)
+            self._log(f"It goes on as it was. {error}")
+            return
+        self._stamps, self.trouble = _stamps(scenario.files) | self._stamps, ""
+        self._log(
+            "Read the settings again."
+            if scenario.is_preview
+            else f"Now showing the policy of {scenario.steps:,} steps."
+        )
+
+    def _open(self, scenario: Scenario) -> None:
+        """Changes nothing unless the scenario can be played."""
+        settings = scenario.settings
+        game = open_game(settings if self._engine == "auto" else settings.on_engine(self._engine))
+        if self._mode and not scenario.is_preview and self._mode not in game.modes:
+            raise UserError(f"It trains in {', '.join(game.modes)}, and not in {self._mode}.")
+        modes = {self._mode: 1.0} if self._mode else game.modes
+        for mode in modes:
+            game.episodes(mode, 1, 0, scenario.steps)  # which tries out every start
+        self.scenario, self.game, self.modes = scenario, game, modes
+        self.starts: dict[str, Any] = getattr(settings, "starts", {})
+        self._mix = ModeMix(modes)
+        self._batches: dict[tuple[str, str], Matches] = {}  # by mode and start
+
+    def _draw_start(self) -> str:
+        if self.only_start in self.starts:
+            return self.only_start
+        weights = [value_at(weight_of(own), self.scenario.steps) for own in self.starts.values()]
+        return list(self.starts)[draw(np.array(weights), 1, self._rng)[0]] if weights else ""
+
+    def _matches(self, mode: str, start: str) -> Matches:
+        """Each start has a batch of its own, so that the page can name it."""
+        if matches := self._batches.get((mode, start)):
+            matches.reset(np.ones(1, bool), self.scenario.steps)
+            return matches
+        game = self.game
+        if start:
+            entry = options_of(self.starts[start]) | {"weight": 1.0}
+            settings = self.scenario.settings.model_copy(update={"starts": {start: entry}})
+            game = open_game(settings.on_engine(game.engine))
+        matches = game.episodes(mode, 1, self._seed(), self.scenario.steps)
+        return self._batches.setdefault((mode, start), matches)
+
+    def _seed(self) -> int:
+        return int(self._rng.integers(2**63))
+
+
+def _stamps(files: Iterable[Path]) -> dict[Path, int | None]:
+    stamps: dict[Path, int | None] = {}
+    for file in files:
+        try:
+            stamps[file] = file.stat().st_mtime_ns
+        except OSError:  # an editor may take it away while it saves
+            stamps[file] = None
+    return stamps
