@@ -82,7 +82,8 @@ def record(
     )
     with one_thread():
         if against:
-            first, opponents = resolve_player(a), members_of(against.expanduser())
+            first = resolve_player(a).in_built_in_game()
+            opponents = members_of(against.expanduser())
             options = RecordOptions.of(
                 match_config_for(first, opponents, choose), side, seconds, seed
             )
@@ -91,7 +92,7 @@ def record(
                 trajectories.save(paths[0], advance)
             print(printable(f"{a} against {len(opponents)} members: traj is {trajectories.shape}."))
         elif subject.is_match:
-            players = [resolve_player(a), resolve_player(str(b))]
+            players = [resolve_player(spec).in_built_in_game() for spec in (a, str(b))]
             options = RecordOptions.of(choose(players), side, seconds, seed)
             with games_bar(options.seconds) as advance:
                 score = record_game(options, players, paths, width, advance)

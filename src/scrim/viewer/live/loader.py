@@ -105,7 +105,8 @@ class PlayerLoader:
         files, old, original = self._files[spec], self.players[spec], self._loaded[spec].policy
         if not (files.file and original) or (stamp := files.stamp()) == self._stamps.get(spec):
             return
-        loaded, first_look = LoadedPlayer.load(files.file, spec), spec not in self._stamps
+        loaded = LoadedPlayer.load(files.file, spec).in_built_in_game()
+        first_look = spec not in self._stamps
         self._stamps[spec] = stamp
         if not loaded.policy or (first_look and loaded.policy.steps == old.steps):
             return

@@ -24,7 +24,7 @@ from scrim.storage.pool import Pool
 from scrim.training.dry_run import dry_run, needs_dry_run
 from scrim.training.request import Request
 from scrim.usercode.finder import current_code
-from scrim.usercode.imports import require_not_installed
+from scrim.usercode.imports import is_reference, require_not_installed
 from scrim.viewer.live.inspector import PolicyInspector
 from scrim.viewer.live.player_files import PlayerFiles
 from scrim.viewer.renderers.registry import web_renderer
@@ -42,7 +42,7 @@ class Participant:
     @cached_property
     def inspector(self) -> PolicyInspector | None:
         policy = self.loaded.policy
-        return policy and PolicyInspector(policy.actor, self.files.critic(policy))
+        return PolicyInspector(policy.actor, self.files.critic(policy)) if policy else None
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _preview(subject: Subject, mode: str | None) -> Scenario:
     web_renderer(game := open_game(config.game))
     if needs_dry_run(config):
         dry_run(config)
-    loaded = resolve_player(subject.player or "idle")
+    loaded = resolve_player(subject.player or "idle").in_built_in_game()
     for own in [mode] if mode else game.modes:
         game.teams(own)  # which refuses a mode that the game lacks
         loaded.try_out(config.game, own)
@@ -124,6 +124,8 @@ def _training(spec: str, rng: np.random.Generator) -> Scenario:
     first, pool = next(iter(learners.values())), Pool(run.pool)
     settings = first.rewards.on_engine(getattr(config.game, "engine", "auto"))
     config, game = config.model_copy(update={"game": settings}), open_game(settings)
+    if is_reference(config.league.matchmaking):
+        require_not_installed(config.league.matchmaking)
     standings, seed = load_standings(pool, lambda _: None), [int(rng.integers(2**63))]
     league = League(pool, config.league, contested_modes(config), list(learners), standings, seed)
     read = lru_cache(8)(LoadedPlayer.load)
@@ -157,6 +159,8 @@ def _learner(spec: str) -> Participant:
         )
     for reference in loaded.policy.game.code:  # loading checks only the code that it plays with
         require_not_installed(reference)
+    if (drawn := loaded.in_built_in_game().policy) and drawn.game != loaded.policy.game:
+        raise UserError(f"An environment's own episodes cannot be shown. Give {spec} an opponent.")
     web_renderer(open_game(loaded.policy.game))
     return Participant(loaded, PlayerFiles.of(loaded), loaded.policy.game)
 

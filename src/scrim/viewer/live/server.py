@@ -92,7 +92,7 @@ class MatchServer:
             frame: Json = self._frame | {"id": self._id, "number": self._number}
         insights = frame.pop("insights")
         # The page may have chosen its seat in an earlier match, with more of them.
-        seat = int(query.get("seat", frame["focus"])) % len(insights)
+        seat = int(query.get("seat") or frame["focus"]) % len(insights)
         return orjson.dumps(frame | {"seat": seat, "insight": insights[seat]})  # NaN goes as null
 
     def _set_pace(self, message: dict[str, Any]) -> None:

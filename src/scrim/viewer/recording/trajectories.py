@@ -30,9 +30,8 @@ def match_config_for(
     deciding = [player]
     if not player.policy:
         players = map(resolve_player, opponents)
-        deciding.append(
-            next((p for p in players if p.policy), None) or resolve_player(opponents[0])
-        )
+        first = next((p for p in players if p.policy), None) or resolve_player(opponents[0])
+        deciding.append(first.in_built_in_game())
     for spec in opponents:
         choose([*deciding, resolve_player(spec)])
     return choose(deciding)
