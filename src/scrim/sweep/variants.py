@@ -67,7 +67,9 @@ def _in_text(text: str) -> tuple[str, Changes]:
 
 def _in_file(path: Path) -> Iterator[tuple[str, Changes]]:
     """A table for each variant, whose keys are those of a settings file."""
-    for name, table in loading.parse(read_text(path, loading.MAX_BYTES), path).items():
+    if not (tables := loading.parse(read_text(path, loading.MAX_BYTES), path)):
+        raise UserError(f"{path} has no variants. Give each one a table, such as [slower].")
+    for name, table in tables.items():
         if not isinstance(table, dict):
             raise UserError(f"{path}: {name} must be inside a variant's table, such as [slower].")
         yield name, list(_leaves(table))
