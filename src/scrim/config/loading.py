@@ -103,6 +103,7 @@ def _hint(text: str, error: str) -> str:
     found = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(found[1]) - 1 if found else -1].strip()
     causes = {
+        r"^```": "Leave out the lines of ```, which came along from a web page or a chat.",
         r"[\u201c\u201d\u2018\u2019]": 'Use straight quotes: "like this".',
         r'"[^"]*\\': "Write a Windows path in single quotes, or with /.",
         r"=\s*-?\d+,\d": "Write a number with a decimal point and no commas.",
