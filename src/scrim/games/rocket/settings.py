@@ -31,6 +31,7 @@ from scrim.settings import (
     Share,
     Whole,
     Words,
+    choice,
     in_use,
     levels,
     require_a_weight,
