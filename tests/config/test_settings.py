@@ -136,3 +136,15 @@ def test_set_keeps_options_as_typed_and_leaves_the_others_alone():
     assert config.game.observation.model_extra == {"Team_Size": 3}
     assert config.policy.options == {"name": "b", "gamma": 1, "half_life_seconds": False}
     assert starter_with("game.observation.Team_Size=3").game.observation.team_size == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "masks"),
+    [
+        ("game.observation.mirror=false", True),
+        ("game.actions=continuous", False),
+        ("game.observation.name=default", False),
+    ],
+)
+def test_a_presets_masks_go_with_its_own_observation_and_actions(change, masks):
+    assert starter_with(change).game.action_masks is masks

@@ -29,8 +29,9 @@ FORMER_NETWORKS: dict[str, list[object]] = {
     "game.observation.mirror": [False],
     "game.observation.extended": [False],
     "game.observation_extras": [["timers"]],
+    "game.action_masks": [False],
     "policy.actor": [[128, 128, 128], [256, 128, 128], [512, 512, 256]],
-    "policy.critic": [[128, 128, 128], [512, 512, 256]],
+    "policy.critic": [[128, 128, 128], [256, 128, 128], [512, 512, 256]],
     "policy.layer_norm": [False],
 }
 

@@ -31,6 +31,7 @@ from scrim.settings import (
     Share,
     Whole,
     Words,
+    as_key,
     choice,
     in_use,
     levels,
@@ -81,7 +82,8 @@ class RocketSettings(Settings):
     shared_info: str | dict[str, Any] | None = None
     """An RLGym SharedInfoProvider, as "module:name". A table with `name` gives options."""
     action_masks: bool = False
-    """Whether to rule out actions that can do nothing, such as boosting with an empty tank."""
+    """Whether to rule out actions that can do nothing, such as boosting with an empty tank. "auto"
+    does so unless you change the observation or the actions from "relative" and "table90"."""
     observation_extras: Words = []
     """What to add to the observation: "timers", "scoreboard", "ball_prediction", "pads",
     "previous_actions", "opponent", or your own as "module:name"."""
@@ -124,6 +126,16 @@ class RocketSettings(Settings):
             return table | {"observation": {"team_size": max(sizes)} | observation}
         except (AttributeError, KeyError, TypeError, ValueError):
             return table  # no modes are given, or a field's own check will name the mistake
+
+    @model_validator(mode="before")
+    @classmethod
+    def _settle_masks(cls, table: Any) -> Any:
+        """A file that extends a preset may describe a bot that was trained without masks."""
+        if not isinstance(table, dict) or as_key(str(table.get("action_masks"))) != "auto":
+            return table
+        parts = table.get("observation", "relative"), table.get("actions", "table90")
+        names = [p.get("name", "relative") if isinstance(p, dict) else p for p in parts]
+        return table | {"action_masks": [as_key(str(n)) for n in names] == ["relative", "table90"]}
 
     @field_validator("zero_sum", mode="before")
     @classmethod
