@@ -1,7 +1,7 @@
 """The few calls by which Scrim runs an environment of any library."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 ByAgent: TypeAlias = Mapping[Hashable, Any]
@@ -22,6 +22,11 @@ class Environment(ABC):
 
     @abstractmethod
     def step(self, actions: ByAgent) -> Step: ...
+
+    def stages(self, actions: ByAgent) -> Iterator[Any]:
+        """`step`, with pauses; its result comes last. Copies that run a stage one after another
+        find its code still in the processor's cache."""
+        yield self.step(actions)
 
     @abstractmethod
     def action_space(self, agent: Hashable) -> Any: ...

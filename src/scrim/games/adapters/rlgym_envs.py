@@ -1,7 +1,7 @@
 """The environments of RLGym 2 and of rlgym_sim, bare or inside a wrapper of the user's."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from scrim.arrays import Array
 from scrim.games.adapters.environment import ByAgent, Environment, RocketLike, Step
 from scrim.games.adapters.isolation import claim, unshare
-from scrim.games.adapters.rocketsim import speed_up
+from scrim.games.adapters.rocketsim import has_stock_step, speed_up
 
 HITBOXES = "octane", "dominus", "plank", "breakout", "hybrid", "merc"  # in RocketSim's order
 PLAYING = {
@@ -31,6 +31,7 @@ class RLGymEnvironment(Environment):
         _require_own(self._engine)
         unshare(env, [*PLAYING.values(), *TRAINING])
         speed_up(self._engine)
+        self._is_stock = has_stock_step(env)
         self.parts = {key: getattr(env, name, None) for key, name in PLAYING.items()}
 
     def agents(self) -> list[Hashable]:
@@ -40,11 +41,25 @@ class RLGymEnvironment(Environment):
         return dict(self._env.reset())
 
     def step(self, actions: ByAgent) -> Step:
-        observations, rewards, ended, cut_off = self._env.step(actions)
-        # As in RLGym's trainers, the episode stops for all when it stops for one.
-        if any(ended.values()) or any(cut_off.values()):
-            cut_off = dict.fromkeys(observations, True)
-        return observations, rewards, ended, cut_off
+        return _stopping_together(*self._env.step(actions))
+
+    def stages(self, actions: ByAgent) -> Iterator[Any]:
+        if not self._is_stock:
+            yield self.step(actions)
+            return
+        env, engine, shared = self._env, self._engine, self._env.shared_info
+        yield (controls := env.action_parser.parse_actions(actions, engine.state, shared))
+        yield (state := engine.step(controls, shared))
+        agents = engine.agents
+        if env.shared_info_provider is not None:
+            env.shared_info = shared = env.shared_info_provider.step(agents, state, shared)
+        yield (seen := env.obs_builder.build_obs(agents, state, shared))
+        ended, cut_off = (
+            dict.fromkeys(agents, False) if rule is None else rule.is_done(agents, state, shared)
+            for rule in (env.termination_cond, env.truncation_cond)
+        )
+        rewards = env.reward_fn.get_rewards(agents, state, ended, cut_off, shared)
+        yield _stopping_together(seen, rewards, ended, cut_off)
 
     def action_space(self, agent: Hashable) -> Any:
         return self._env.action_space(agent)
@@ -170,6 +185,13 @@ def parser_input(actions: Array) -> Array:
     """A row for each car, as RLGym 1's parsers take it: an index, or floats to scale in place."""
     rows = actions.reshape(len(actions), -1)
     return rows if rows.shape[1] == 1 and rows.dtype.kind == "i" else rows.astype(np.float32)
+
+
+def _stopping_together(seen: ByAgent, rewards: ByAgent, ended: ByAgent, cut_off: ByAgent) -> Step:
+    """As in RLGym's trainers, the episode stops for all when it stops for one."""
+    if any(ended.values()) or any(cut_off.values()):
+        cut_off = dict.fromkeys(seen, True)
+    return seen, rewards, ended, cut_off
 
 
 def _require_own(engine: Any) -> None:

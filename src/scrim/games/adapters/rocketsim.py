@@ -1,9 +1,8 @@
-"""What RocketSim's Python bindings need when many environments share a process."""
+"""Runs RocketSim's Python bindings for many environments in one process, and quickly."""
 
-import contextlib
 import os
 import sys
-from functools import partial
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,11 @@ from weakref import proxy
 
 import numpy as np
 
-STOCK_ENGINE = "rlgym.rocket_league.sim.rocketsim_engine", "RocketSimEngine"
-KNOWN_RELEASES = ("2.0.1",)  # whose `step` the one here is tested against
+# The `step` methods that Scrim has its own of, and the release that each is tested against.
+STOCK_STEPS = {
+    "rlgym.api.rlgym": ("rlgym-api", "2.0.0"),
+    "rlgym.rocket_league.sim.rocketsim_engine": ("rlgym-rocket-league", "2.0.1"),
+}
 
 
 def offer_meshes(folder: Path | None) -> None:
@@ -35,13 +37,22 @@ def _init(init: Any, *arguments: Any, **options: Any) -> None:
             raise
 
 
+def has_stock_step(thing: Any) -> bool:
+    """False for a subclass, and where the user has patched the method."""
+    module, code = type(thing).__module__, getattr(thing.step, "__globals__", {})
+    unchanged = code.get("__name__") == module
+    return module in STOCK_STEPS and unchanged and _is_installed(*STOCK_STEPS[module])
+
+
+@cache
+def _is_installed(package: str, release: str) -> bool:
+    return any(found.version == release for found in metadata.distributions(name=package))
+
+
 def speed_up(engine: Any) -> None:
     """RLGym's engine sets each car's controls at every tick. Once a step gives the same states."""
-    kind = type(engine)
-    if (kind.__module__, kind.__name__) == STOCK_ENGINE and "step" not in vars(engine):
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            if metadata.version("rlgym-rocket-league") in KNOWN_RELEASES:
-                engine.step = partial(_step, proxy(engine), kind.step)
+    if hasattr(engine, "_arena") and has_stock_step(engine):
+        engine.step = partial(_step, proxy(engine), type(engine).step)
 
 
 def _step(engine: Any, stock_step: Any, actions: dict[Any, Any], shared_info: Any) -> Any:

@@ -74,7 +74,7 @@ def read_alike(spaces: Sequence[Any], levels: bool = False) -> list[tuple[Action
 
 def as_array(action: Array) -> Array:
     """As RLGym's parsers take it."""
-    return np.atleast_1d(action).astype(np.float32 if action.dtype.kind == "f" else np.int64)
+    return np.array(action, np.float32 if action.dtype.kind == "f" else np.int64, ndmin=1)
 
 
 def read_observation(observation: Any, space: Any) -> dict[str, Array]:

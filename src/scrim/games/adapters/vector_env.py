@@ -36,9 +36,14 @@ class VectorEnv:
         rewards = np.zeros(self.present.shape, np.float32)
         ended, cut_off = np.zeros((2, *self.present.shape), bool)
         action = self._spec.roles.action
-        for match, (env, seats) in enumerate(zip(self._envs, self._seats, strict=True)):
-            acting = {agent: action(agent, actions[match, seat]) for agent, seat in seats.items()}
-            seen, earned, ends, cuts = env.step(acting)
+        chosen = [
+            {agent: action(agent, own[seat]) for agent, seat in seats.items()}
+            for own, seats in zip(actions, self._seats, strict=True)
+        ]
+        stages = [env.stages(acting) for env, acting in zip(self._envs, chosen, strict=True)]
+        *_, results = zip(*stages, strict=True)
+        for match, (seen, earned, ends, cuts) in enumerate(results):
+            seats, acting = self._seats[match], chosen[match]
             if seen.keys() != seats.keys():
                 seen = {
                     a: o for a, o in seen.items() if a in seats or not (ends.get(a) or cuts.get(a))
@@ -51,7 +56,7 @@ class VectorEnv:
                     (ended if gone else cut_off)[match, seats[agent]] = True
                     self.present[match, seats.pop(agent)] = False
             if not seats and self.score is not None:
-                self.score[match] = np.asarray(env.score())
+                self.score[match] = np.asarray(self._envs[match].score())
         return rewards, ended, cut_off
 
     def _has_score(self) -> bool:
