@@ -71,7 +71,8 @@ def _own_code(module: ModuleType) -> CodeType | None:
     places = [file] if file else list(vars(module).get("__path__", ()))
     if not (spec and places) or module.__name__.endswith("main__"):
         return None
-    if any(map(is_library_file, places)) or (file and not file.endswith(".py")):
+    has_source = str(file).endswith(".py") and hasattr(spec.loader, "get_code")
+    if any(map(is_library_file, places)) or (file and not has_source):
         return None
     code: CodeType = spec.loader.get_code(spec.name) if file else compile("", "", "exec")
     # Numba would compile each function again, for seconds.
