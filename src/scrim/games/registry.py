@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, TypeAlias, get_args
 
-from pydantic import BeforeValidator, Discriminator, Tag, TypeAdapter
+from pydantic import BeforeValidator, Discriminator, Tag, TypeAdapter, ValidationError
 
 from scrim.errors import UserError
 from scrim.games.adapters.env_spec import spec_of
@@ -72,12 +72,19 @@ def built_in(settings: GameSettings) -> GameSettings:
     offer_meshes(meshes.find())
     if (rocket := spec_of(settings).rocket) is None:
         return settings
+    refusal = f"A policy of {settings.rules} can play nowhere else"
     if isinstance(rocket, str):
-        raise UserError(f"A policy of {settings.rules} can play nowhere else: {rocket}.")
+        raise UserError(f"{refusal}: {rocket}.")
     if "name" in settings.options:
-        raise UserError(f"To play outside {settings.rules}, rename its option `name`.")
+        raise UserError(f"{refusal} while it has an option called `name`. Rename that.")
     part = {"name": settings.env, **settings.options}
-    return game_settings(rocket | dict.fromkeys(("observation", "actions", "shared_info"), part))
+    try:
+        return game_settings(
+            rocket | dict.fromkeys(("observation", "actions", "shared_info"), part)
+        )
+    except ValidationError as error:
+        (*_, key), problem = (first := error.errors()[0])["loc"], first["msg"]
+        raise UserError(f"{refusal}, because of its {key}. {problem}.") from error
 
 
 def settings_in(game: Game[Any], own: GameSettings) -> GameSettings:

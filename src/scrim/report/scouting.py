@@ -146,7 +146,7 @@ def strongest_but(player: LoadedPlayer) -> str:
 
 
 def _rocket_player(spec: str) -> LoadedPlayer:
-    player = resolve_player(spec)
+    player = resolve_player(spec).in_built_in_game()
     other_rules = player.policy and player.policy.game.rules != DEFAULT_GAME.rules
     if other_rules or (player.bot and player.bot not in open_game(DEFAULT_GAME).bots()):
         raise UserError(

@@ -85,18 +85,20 @@ def _read_spec(settings: AdapterSettings) -> EnvSpec:
     if env.possible_agents and MASK not in roles.observation_space.shapes:
         _step(earlier, roles, first)  # a mask may come only after the first step
         roles = read(earlier, seen, bool(earlier.masks))
-    sizes = []
+    sizes, modes = [], Counter[str]()
     for seed in range(1 if env.possible_agents else RESETS):
         observations = env.reset(seed)
         for agent, observation in observations.items():
             roles.vector(env, agent, observation)  # refuses a shape that varies
         counts = Counter(sides.side(env, agent) for agent in env.possible_agents or observations)
         sizes.append((counts[0], counts[1]))
+        cars = Counter(map(env.side, observations))
+        modes[f"{max(cars[0], cars[1])}v{min(cars[0], cars[1])}"] += 1
     most = np.max(sizes, axis=0)
     teams = [side for side in (0, 1) if most[side] for _ in range(settings.team_size or most[side])]
     guessed = bool(sides.names) and not sides.chosen and env.side(next(iter(observations))) is None
     if isinstance(rocket := env.rocket_settings(partial(_step, env, roles, observations)), dict):
-        rocket["modes"] = dict(Counter(f"{max(two)}v{min(two)}" for two in sizes).most_common())
+        rocket["modes"] = dict(modes.most_common())
     return EnvSpec(env.library, teams, sides, guessed, roles, rocket, copy_bytes)
 
 

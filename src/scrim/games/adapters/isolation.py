@@ -52,9 +52,9 @@ class FreshImports:
         def import_twin(
             name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
         ) -> ModuleType:
-            found = plain(name, globals, locals, fromlist, level)
+            found: ModuleType = plain(name, globals, locals, fromlist, level)
             if self.of(found) is found:
-                return found  # type: ignore[no-any-return]
+                return found
             for inner in fromlist or name.split(".", 1)[1:]:
                 if submodule := sys.modules.get(f"{found.__name__}.{inner}"):
                     self.of(submodule)

@@ -80,7 +80,7 @@ class RLGymEnvironment(Environment):
         step()
         return {
             "tick_skip": int(self._env.state.tick_count - before),
-            "action_delay": int(self._engine.config.get("rlbot_delay", True)),
+            "action_delay": int(getattr(self._engine, "_rlbot_delay", True)),
             "hitbox": HITBOXES[next(iter(state.cars.values())).hitbox_type],
         }
 

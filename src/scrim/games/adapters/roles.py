@@ -33,8 +33,11 @@ class Roles:
         self, env: Environment, seen: ByAgent, masked: bool, actions: ActionSpace | None
     ) -> None:
         """`seen` has an observation for each agent. `actions` overrules what `env` declares."""
-        read = [(actions, as_array)] * len(seen) if actions else []
-        read = read or read_alike([env.action_space(agent) for agent in seen])
+        read: list[tuple[ActionSpace, Convert]] = (
+            [(actions, as_array)] * len(seen)
+            if actions
+            else read_alike([env.action_space(agent) for agent in seen])
+        )
         axes = zip_longest(*(own.choices for own, _ in read), fillvalue=0)
         floats = max(own.floats for own, _ in read)
         self.actions = ActionSpace(choices=tuple(map(max, axes)), floats=floats)

@@ -17,6 +17,7 @@ class VectorEnv:
         self._spec = spec
         self._rng = rng
         self._envs = [make() for _ in range(count)]
+        seed_everything(int(rng.integers(2**63)))  # as a script may have set a seed of its own
         self._seats: list[dict[Hashable, int]] = [{} for _ in range(count)]
         self._space = space = spec.roles.observation_space
         self._observations: Array = np.zeros((count, len(spec.teams), space.size), space.dtype)
