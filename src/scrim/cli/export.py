@@ -53,7 +53,8 @@ def _export(
     from scrim.export.torchscript import to_torchscript
     from scrim.players.resolve import resolve_player
 
-    if not (policy := resolve_player(player).policy):
+    loaded = resolve_player(player)
+    if not (policy := (loaded.in_built_in_game() if to == "rlbot" else loaded).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
     wrote = "Wrote {}. Its largest difference from the policy in a trial was {:.2g}."
     if to != "rlbot":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scrim.errors import ScrimError
+from scrim.games.adapters.game import MODE
 from scrim.games.registry import open_game
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
@@ -91,6 +92,8 @@ class Match:
             opponent = _player(runs[self.opponent])
         else:
             opponent = resolve_player(self.opponent, Path(plan.config_dir))
+        if plan.mode != MODE:  # an environment's policy, against a player from outside it
+            player = player.in_built_in_game()
         assert player.policy
         config = MatchConfig.quickest(open_game(player.policy.game), plan.mode, plan.points)
         seed = self.trial.seed * (STAGES + 1) + self.stage

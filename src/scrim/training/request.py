@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from scrim.games.reward_guard import require_usable_weights
 from scrim.storage.bundle import Bundle
 from scrim.storage.folders import RunFolder
 from scrim.training.compatibility import with_former_network, with_trained_team_size
+from scrim.training.env_parts import with_env_parts
 from scrim.usercode.copies import copy_folder, load_copy, run_of
 from scrim.usercode.finder import use_code
 from scrim.usercode.imports import look_in, require_not_installed, take_homes
@@ -103,6 +105,9 @@ class Request:
         earlier = saved or (source if self.start_from else None)
         if before := earlier.metadata.get("config", earlier.metadata) if earlier else {}:
             table = with_former_network(table, before, log, growing=not saved)
+        if earlier:
+            take_code = partial(self.use_code, saved=earlier)
+            table = with_env_parts(table, earlier, take_code, log, resuming=bool(saved))
         if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
             table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
         table = _with_open_team_size(table) if inherited else table

@@ -10,6 +10,7 @@ from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
 from scrim.training.compatibility import require_compatible
+from scrim.training.env_parts import as_built_in
 from scrim.training.growth import fitted
 from scrim.training.learner import Learner
 from scrim.training.own_code import changed_modules
@@ -56,6 +57,7 @@ def prepare(
             )
         elif sources and origin:
             source, shared_by = _source_of(name, configs, sources)
+            source = as_built_in(source, own.game, log)
             source = fitted(source, own, learner.game, learner.ppo, str(request.start_from), log)
             steps = 0 if request.reset_steps else source.metadata["steps"] // shared_by
             learner.branch(source, origin, steps)

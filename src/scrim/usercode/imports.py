@@ -27,7 +27,7 @@ from scrim.usercode.snapshot import (
 
 # One letter before the colon is a Windows drive. A tag after the module pins it to a snapshot.
 REFERENCE = re.compile(r"([^\W\d][\w.]+)(?:@([0-9a-f]{8}))?:([^\W\d]\w*)")
-TRUSTED = ("rlgym", "rlgym_tools", "rlgym_sim", "pettingzoo")
+TRUSTED = ("rlgym", "rlgym_tools", "rlgym_sim", "pettingzoo", "mpe2")
 TRUST_VARIABLE = "SCRIM_TRUST"
 
 _loaded: set[str] = set()

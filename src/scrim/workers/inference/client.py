@@ -11,7 +11,7 @@ import numpy as np
 from scrim.arrays import Array, Floats
 from scrim.errors import ScrimError
 from scrim.games.protocol import Game, Player
-from scrim.games.registry import GameSettings, open_game
+from scrim.games.registry import GameSettings, open_game, settings_in
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.policy_player import PolicyPlayer
 from scrim.rollouts.behaviour import Behaviour, PendingActions
@@ -118,7 +118,7 @@ class RemotePlayer(LoadedPlayer):
 
     def player(self, game: Game[Any], temperature: float, seed: int) -> Player[Any]:
         if self.game:
-            own = open_game(self.game)
+            own = open_game(settings_in(game, self.game))
             network = RemoteNetwork(self.client, self.spec, own.actions.outputs)
             return PolicyPlayer(network, own, temperature, seed)
         bot: Any = super().player(game, temperature, seed)
