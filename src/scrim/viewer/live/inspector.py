@@ -10,9 +10,13 @@ import torch
 from scrim.algorithms.reward_scale import RewardScale
 from scrim.arrays import Array, Floats
 from scrim.config.schema import Config
-from scrim.models.actor_critic import Actor, Network
+from scrim.games.protocol import Game
+from scrim.games.registry import open_game
+from scrim.models.actor_critic import Actor, ModelSpec, Network
+from scrim.models.policy import Policy
 from scrim.models.weights import load_weights
 from scrim.storage.bundle import Bundle
+from scrim.usercode.imports import is_reference
 from scrim.viewer.renderers.web import Json, WebRenderer
 
 LIKELIEST = 5
@@ -22,16 +26,21 @@ LIKELIEST = 5
 class Critic:
     network: Network
     unit: float  # the reward that an output of 1 stands for
+    game: Game[Any]  # the policy's, with the critic's extras
 
     @classmethod
-    def of(cls, actor: Actor, checkpoint: Bundle, learner: str) -> "Critic":
+    def of(cls, policy: Policy, checkpoint: Bundle, learner: str) -> "Critic":
         learners = Config.model_validate(checkpoint.metadata["config"]).each_learner()
         ppo = learners.get(learner, next(iter(learners.values()))).ppo
-        _, network = actor.model_spec.networks(seed=0)
+        extras = checkpoint.metadata["game"].get("critic_extras", [])
+        if any(map(is_reference, extras)):
+            raise ValueError("playing does not run the code of a critic's extras")
+        game = open_game(policy.game.model_copy(update={"critic_extras": extras} if extras else {}))
+        _, network = ModelSpec.of(policy.settings, game).networks(seed=0)
         load_weights(network, checkpoint.under("critic"))
         scale = RewardScale(ppo.scale_rewards)
         scale.returns.restore(checkpoint.under("returns"))
-        return cls(network, scale.unit)
+        return cls(network, scale.unit, game)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class PlayerFiles:
         if not file:
             return None
         try:
-            return Critic.of(policy.actor, Bundle.load(file, "checkpoint"), file.parent.parent.name)
+            return Critic.of(policy, Bundle.load(file, "checkpoint"), file.parent.parent.name)
         except (UserError, ValueError, KeyError, RuntimeError):
             return None  # no checkpoint, or a damaged one; the policy plays without it
 

@@ -43,7 +43,8 @@ class SeatedPlayer:
                 "has_rewards": self.rewards is not None,
             }
             if self.inspector:
-                seen |= self.inspector.inspect(self.game.observe(matches)[seat], self._renderer)
+                game = self.inspector.critic.game if self.inspector.critic else self.game
+                seen |= self.inspector.inspect(game.observe(matches)[seat], self._renderer)
             self.insights[seat] = self.insights.get(seat, {}) | seen
 
     def after_step(self, matches: Matches, dones: Dones | None, steps: int) -> None:
