@@ -10,6 +10,7 @@ from pytest import approx
 import scrim
 from tests.running import metrics, newest
 
+REFERENCE = ["--config", "reference", "--points", 0]
 QUICK = ["--set", "ppo.iteration_steps=128", "--set", "workers.segment_steps=8", "--workers", 0]
 
 
@@ -62,7 +63,7 @@ def checkpoint(shared):
 
 @pytest.mark.parametrize("trainer", ["rlgym-ppo", "rlgym-learn", "rlgym-learn-0.4", "rocket-learn"])
 def test_each_format_plays_the_same_and_trains_on(cli, run, checkpoint, expected, trainer):
-    cli("import", checkpoint(trainer), "--config", "reference", "--out", run)
+    cli("import", checkpoint(trainer), *REFERENCE, "--out", run)
     source, steps = (trainer, 12_004) if trainer == "rlgym-ppo" else ("rlgym-learn", 100_012)
     probabilities = scrim.load_policy(run).probabilities(expected["obs"])
     np.testing.assert_allclose(probabilities, expected[source], atol=1e-5, rtol=0)
@@ -76,7 +77,7 @@ def test_each_format_plays_the_same_and_trains_on(cli, run, checkpoint, expected
 
 def test_the_critic_moments_and_statistics_come_along(cli, run, checkpoint):
     folder = checkpoint("rlgym-ppo")
-    cli("import", folder, "--config", "reference", "--out", run)
+    cli("import", folder, *REFERENCE, "--out", run)
     saved, critic = newest(run).arrays, torch.load(folder / "PPO_VALUE_NET.pt", weights_only=True)
     adam = torch.load(folder / "PPO_POLICY_OPTIMIZER.pt", weights_only=True)["state"]
     assert (saved["critic/hidden.linears.0.weight"] == critic["model.0.weight"].numpy()).all()
@@ -88,7 +89,7 @@ def test_rlgym_ppos_inputs_are_all_standardised_by_the_first(cli, run, checkpoin
     notes = checkpoint("rlgym-ppo") / "BOOK_KEEPING_VARS.json"
     statistics = {"mean": [0.5] + [9] * 91, "var": [40] + [9] * 91, "count": 11}
     notes.write_text(json.dumps({"obs_running_stats": statistics}), "utf-16")
-    cli("import", notes.parent, "--config", "reference", "--out", run)
+    cli("import", notes.parent, *REFERENCE, "--out", run)
     probabilities = scrim.load_policy(run).probabilities(expected["obs"] * 2 + 0.5)
     np.testing.assert_allclose(probabilities, expected["rlgym-ppo"], atol=1e-5)
 
@@ -98,7 +99,7 @@ def test_the_folder_above_means_the_newest_and_networks_alone_will_do(cli, run, 
     for name in ("900", "12000"):
         Path("all", name).mkdir(parents=True)
         shutil.copy(source / "PPO_POLICY.pt", Path("all", name))
-    said = cli("import", "all", "--config", "reference", "--out", run).out
+    said = cli("import", "all", *REFERENCE, "--out", run).out
     assert all(words in said for words in ("12000", "no critic", "optimiser starts anew"))
     cli("train", "--out", "other", "--steps", 0, "--set", f"league.opponents={{'{run}'=0.5}}")
     assert Path("other/pool/run.safetensors").exists()
@@ -109,7 +110,7 @@ def test_the_folder_above_means_the_newest_and_networks_alone_will_do(cli, run, 
     [("game.observation=relative", ("92", "79")), ("game.actions=table373", ("90", "373"))],
 )
 def test_a_size_that_does_not_fit_is_refused_with_both(cli, run, checkpoint, change, sizes):
-    command = ("import", checkpoint("rlgym-ppo"), "--config", "reference", "--out", run)
+    command = ("import", checkpoint("rlgym-ppo"), *REFERENCE, "--out", run)
     refusal = cli(*command, "--set", change, code=2).err
     assert all(size in refusal for size in sizes)
     assert not run.exists()
@@ -121,7 +122,7 @@ def test_a_file_that_holds_code_is_not_run(cli, run):
             return Path.touch, (Path("ran"),)
 
     torch.save({"actor_state_dict": Code()}, "checkpoint.pt")
-    assert "would be code" in cli("import", ".", "--config", "reference", "--out", run, code=2).err
+    assert "would be code" in cli("import", ".", *REFERENCE, "--out", run, code=2).err
     assert not Path("ran").exists()
 
 
@@ -131,5 +132,5 @@ def test_a_file_saved_on_a_gpu_opens_without_one(cli, run, checkpoint, monkeypat
         folder = checkpoint("rocket-learn")
     with pytest.raises(RuntimeError, match="CUDA"):
         torch.load(folder / "checkpoint.pt", weights_only=False)
-    cli("import", folder, "--config", "reference", "--out", run)
+    cli("import", folder, *REFERENCE, "--out", run)
     assert newest(run).metadata["steps"] == 100_012

@@ -5,18 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import Temperature
+from scrim.cli.common import Temperature, warn
 from scrim.errors import UserError, printable
 from scrim.settings import chosen, require_temperature
 from scrim.storage.files import write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
 
-FORMS = {"rlbot": "bot", "onnx": "bot.onnx", "torchscript": "bot.pt"}  # with a name for each
+# With a name for each.
+FORMS = {"rlbot": "bot", "onnx": "bot.onnx", "torchscript": "bot.pt", "rlgym-ppo": "rlgym-ppo"}
 
 
 def export(
     player: Annotated[str, Argument(help="A run folder, a policy file, a checkpoint or RUN@NAME.")],
-    to: Annotated[str, Option(metavar="|".join(FORMS), help="A bot's folder, or one file.")],
+    to: Annotated[str, Option(metavar="|".join(FORMS), help="What to make.")],
     out: Annotated[Path, Option(metavar="PATH", help="The new folder or file.")],
     kickoff: Annotated[
         bool, Option("--kickoff", help="The RLBot bot opens with a scripted kickoff.")
@@ -27,7 +28,7 @@ def export(
         Option(metavar="FILE", help="A file that your own code reads, to go with the RLBot bot."),
     ] = None,
 ) -> None:
-    """Make an RLBot bot, or an ONNX or TorchScript file, of a policy."""
+    """Make an RLBot bot, an ONNX or TorchScript file, or an rlgym-ppo checkpoint of a policy."""
     to = chosen("--to", to, FORMS)
     require_temperature(temperature)
     if to != "rlbot" and (kickoff or temperature or include):
@@ -50,13 +51,18 @@ def _export(
 ) -> str:
     from scrim.export.onnx import to_onnx
     from scrim.export.rlbot.folder import to_rlbot
+    from scrim.export.rlgym_ppo import to_rlgym_ppo
     from scrim.export.torchscript import to_torchscript
     from scrim.players.resolve import resolve_player
+    from scrim.training.restore import load_source
 
     loaded = resolve_player(player)
     if not (policy := (loaded.in_built_in_game() if to == "rlbot" else loaded).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
     wrote = "Wrote {}. Its largest difference from the policy in a trial was {:.2g}."
+    if to == "rlgym-ppo":
+        gap, advice = to_rlgym_ppo(policy, load_source(player, warn), out)
+        return "\n".join([wrote.format(out, gap), *advice])
     if to != "rlbot":
         exported = (to_onnx if to == "onnx" else to_torchscript)(policy)
         write_atomically(out, exported.data)

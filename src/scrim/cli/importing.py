@@ -6,31 +6,53 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, changes_from
+from scrim.cli.common import Assignments, changes_from, count
 from scrim.errors import UserError, printable
 
 
 def import_checkpoint(
-    folder: Annotated[Path, Argument(help="A checkpoint's folder, or one above for the newest.")],
-    config: Annotated[str, Option(metavar="PRESET|FILE", help="The game that it was trained on.")],
+    path: Annotated[
+        Path, Argument(help="A policy's file, its folder, or a folder above for the newest.")
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="The new run's folder.")],
+    config: Annotated[
+        str | None,
+        Option(metavar="PRESET|FILE", help="Its game and settings. By default, its trainer's."),
+    ] = None,
     assignments: Assignments = None,
+    points: Annotated[
+        int,
+        Option(parser=count, metavar="N", help="Points to play against chaser; 0 for none."),
+    ] = 32,
 ) -> None:
-    """Make a run of a checkpoint of rlgym-ppo, rlgym-learn or rocket-learn."""
-    from scrim.importers.converting import as_checkpoint, policy_settings
-    from scrim.importers.trainers import read_newest
+    """Make a run of a checkpoint of rlgym-ppo, rlgym-learn, rocket-learn or GigaLearn."""
+    from scrim.importers.converting import as_checkpoint
+    from scrim.importers.finding import policy_file
+    from scrim.importers.fitting import Fitting, assumptions
+    from scrim.importers.trainers import read_checkpoint
+    from scrim.importers.trial import trial
+    from scrim.players.match import require_points
     from scrim.training.request import Request
     from scrim.training.setup import open_run
 
     def log(message: str) -> None:
         print(printable(message))
 
-    source, found = read_newest(folder.expanduser())
-    changes = [*changes_from(assignments), *policy_settings(found).items()]
-    request = Request(config, out, changes, start_from=source)
+    if points:
+        require_points(points)
+    found = read_checkpoint(file := policy_file(path.expanduser()))
+    request = Request(config or found.trainer.preset, out, changes_from(assignments), file)
     if request.folder.config.exists():
         raise UserError(f"{out} already holds a run. Choose another --out.")
-    own = next(iter(request.settle(None, None, log).each_learner().values()))
-    with open_run(replace(request, imported=as_checkpoint(found, own, log)), log) as run:
-        log(f"Imported from {found.trainer} at {run.steps:,} steps, with {own.policy.activation}.")
-    log(f"To train on: scrim train --out {out}")
+    fitting = Fitting(found, request, log)
+    for remark in found.remarks:
+        log(remark)
+    own = fitting.own
+    with open_run(replace(fitting.request, imported=as_checkpoint(found, own, log)), log) as run:
+        log(f"Imported from {found.trainer.name} at {run.steps:,} steps.")
+        policy = run.folder.learner(next(iter(run.learners))).policy
+    lines = assumptions(own) + (trial(policy, points) if points else [])
+    if config is None:
+        lines.append(f"Its only reward is for goals. Add yours to {run.folder.config}.")
+    for line in [*lines, f"To train on: scrim train --out {out}"]:
+        log(line)

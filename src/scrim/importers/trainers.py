@@ -1,128 +1,209 @@
-"""Reads the checkpoints of rlgym-ppo, rlgym-learn and rocket-learn. It opens no `.pkl`."""
+"""Reads a policy's file, tells which trainer wrote it, and gathers what was saved with it."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
+from scrim.arrays import Array
 from scrim.errors import UserError
-from scrim.storage.files import read_text
+from scrim.importers.files import Archive, read_json, read_saved
+from scrim.importers.stacks import Stack
 
-MAX_JSON_BYTES = 16 << 20
-MAX_DEPTH = 3  # of folders between the one named and a checkpoint
+
+class Trainer(NamedTuple):
+    name: str
+    preset: str  # of its default settings
+    activation: str | None  # None where its users choose
+    observations: tuple[str, ...]  # the built-in ones that its bots may have
+
+
+RLGYM_1 = ("rlgym1_default", "rlgym1_advanced", "rlgym1_padded")
+PYTHON = ("default", *RLGYM_1, "rlgym_sim_example")
+CPP = ("gigalearn_advanced", "gigalearn_default")
+RLGYM_PPO = Trainer("rlgym-ppo", "rlgym-ppo", "relu", PYTHON)
+RLGYM_LEARN = Trainer("rlgym-learn", "rlgym-learn", "relu", PYTHON)
+ROCKET_LEARN = Trainer("rocket-learn", "rocket-learn", None, ("default", *RLGYM_1))
+GIGALEARN = Trainer("GigaLearn", "gigalearn", None, CPP)
+RLGYM_PPO_CPP = Trainer("RLGymPPO_CPP", "rlgym-ppo", "relu", CPP)
+EITHER = RLGYM_PPO._replace(name="rlgym-ppo or rlgym-learn")  # their policies are alike
+UNKNOWN = Trainer("PyTorch", "rlgym-learn", None, (*PYTHON, *CPP))
+
+# The trainers' own names for a policy's file, and the notes that they keep with it.
+LEARN_NOTES = ("../ppo_agent.json", "../experience_buffer/trajectory_processor.json")
+POLICY_FILES = {
+    "ppo_policy.pt": ("BOOK_KEEPING_VARS.json",),
+    "actor.pt": LEARN_NOTES,
+    "actor_critic.pt": LEARN_NOTES,
+    "checkpoint.pt": (),
+    "policy.lt": ("RUNNING_STATS.json",),
+    "ppo_policy.lt": ("RUNNING_STATS.json",),
+}
+ACTOR, CRITIC = "actor|policy", "critic|value"  # in the name of a file, or of an entry in one
+STEPS = ("cumulative_timesteps", "total_timesteps", "total_steps")
+RETURNS = ("reward_running_stats", "return_running_stats", "return_stat")
+# GigaLearn's default limits on the statistics that it standardises observations by.
+MOST_MEAN, LEAST_DEVIATION = 3.0, 0.1
+
+
+class Statistics(NamedTuple):
+    count: float
+    mean: Array
+    variance: Array
+
+    @classmethod
+    def of(cls, count: Any, mean: Any, squares: Any) -> "Statistics":
+        """The trainers keep a sum of squared deviations, in which 0 stands for a variance of 1."""
+        count, mean, squares = float(count), *(np.ravel(a).astype(float) for a in (mean, squares))
+        if not (len(mean) == len(squares) > 0 and np.isfinite([count, *mean, *squares]).all()):
+            raise ValueError("the running statistics are not numbers")
+        known = (squares > 0) & (count > 1)
+        return cls(count, mean, np.where(known, squares / max(count - 1, 1), 1.0))
 
 
 @dataclass
 class Foreign:
-    """A checkpoint as its trainer wrote it. What it lacks is None, or empty."""
+    """A checkpoint of another trainer. What it lacks is None."""
 
-    trainer: str
-    actor: Mapping[str, Any]
-    critic: Mapping[str, Any] | None
-    steps: int | None
-    activation: str | None = "relu"
-    # The optimisers' files, as loaded, by the network that they are for.
-    optimisers: dict[str, Any] = field(default_factory=dict)
-    returns: Mapping[str, Any] | None = None
-    inputs: Mapping[str, Any] | None = None
+    trainer: Trainer
+    actor: Stack
+    critic: Stack | None
+    trunk: Stack | None  # before both of them
+    steps: int | None = None
+    returns: Statistics | None = None
+    inputs: Statistics | None = None  # rlgym-ppo's, which scales every input by the first one's
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def input_size(self) -> int:
+        return (self.trunk or self.actor).sizes[0]
 
 
-def _tensors(path: Path) -> Any:
-    if not path.is_file():
-        return None
-    # A step count is often a NumPy number.
-    scalar = np.int64(0).__reduce__()[0]
-    numbers: list[Any] = [np.dtype, *(type(np.dtype(kind)) for kind in (np.int64, np.int32, float))]
-    numbers += [(scalar, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")]
+def read_checkpoint(file: Path) -> Foreign:
+    """Other files count only if their names say that they belong with this one."""
     try:
-        with torch.serialization.safe_globals(numbers):
-            return torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:  # of many kinds, for a damaged file
+        return _read(file)
+    except (LookupError, AttributeError, TypeError, ValueError, RecursionError) as error:
         raise UserError(
-            f"{path} is damaged, or holds more than tensors and numbers, which would be code. "
-            f"({type(error).__name__})"
+            f"{file} or a file beside it is not laid out as its trainer does it: {error!r:.200}."
         ) from error
 
 
-def _json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(read_text(path, MAX_JSON_BYTES))) if path.is_file() else {}
-    except (ValueError, TypeError, RecursionError) as error:
-        raise UserError(f"{path} is not a JSON table: {error}.") from error
-
-
-def _rlgym_ppo(folder: Path) -> Foreign:
-    saved, stems = _json(folder / "BOOK_KEEPING_VARS.json"), ("PPO_POLICY", "PPO_VALUE_NET")
-    actor, critic = (_tensors(folder / f"{stem}.pt") for stem in stems)
-    found = Foreign("rlgym-ppo", actor, critic, saved.get("cumulative_timesteps"))
-    for name, stem in zip(("actor", "critic"), stems, strict=True):
-        found.optimisers[name] = _tensors(folder / f"{stem}_OPTIMIZER.pt")
-    found.returns, found.inputs = saved.get("reward_running_stats"), saved.get("obs_running_stats")
+def _read(file: Path) -> Foreign:
+    saved = read_saved(file)
+    notes = {key: saved[key] for key in STEPS if key in saved}
+    for name in POLICY_FILES.get(file.name.lower(), ()):
+        notes |= read_json(file.parent / name)
+    own = _network(saved, ACTOR) or _network(saved, "model|state_dict") or saved
+    if "param_groups" in saved or "pytorch_version" in saved:
+        raise UserError(f"{file} is an optimiser. Name the policy's file, or its folder.")
+    if "shared_head" in file.name.lower():
+        raise UserError(f"{file} is a shared trunk. Name the policy's file, or its folder.")
+    actor = _stack(file, own, saved)
+    if actor.sizes[-1] == 1:
+        raise UserError(f"{file} is a critic. Name the policy's file, or its folder.")
+    trunk = _trunk(file, actor) if isinstance(saved, Archive) else None
+    found = Foreign(_trainer(file, saved, own, actor, trunk), actor, None, trunk)
+    if inside := _network(saved, CRITIC):
+        _add_critic(found, file, inside, saved)
+    elif other := _beside(file, ACTOR, "critic|value_net|value"):
+        _add_critic(found, other, weights := read_saved(other), weights)
+    _add_notes(found, notes)
     return found
 
 
-def _rlgym_learn(folder: Path) -> Foreign:
-    own = folder / "ppo_learner"
-    steps = _json(folder / "ppo_agent.json").get("cumulative_timesteps")
-    if both := _tensors(own / "actor_critic.pt"):
-        actor, critic = (
-            {key: value for key, value in both.items() if key.startswith(f"{name}.")}
-            for name in ("actor", "critic")
-        )
-        found = Foreign("rlgym-learn", actor, critic, steps)
-        found.optimisers = dict.fromkeys(("actor", "critic"), _tensors(own / "optimizers.pt"))
+def _network(saved: Mapping[str, Any], names: str) -> Mapping[str, Any] | None:
+    """The entry of such a name, or the weights whose names begin with one."""
+    for key, value in saved.items():
+        if isinstance(value, Mapping) and re.search(names, str(key)) and "optim" not in str(key):
+            return value
+    return {key: value for key, value in saved.items() if re.match(rf"({names})\.", str(key))}
+
+
+def _beside(file: Path, old: str, new: str) -> Path | None:
+    """The file whose name has one of the words `new` where this one's has `old`."""
+    names = [re.sub(old, word, file.name.lower(), count=1) for word in new.split("|")]
+    others = {entry.name.lower(): entry for entry in file.parent.iterdir()}
+    return next((others[n] for n in names if n in others and n != file.name.lower()), None)
+
+
+def _stack(file: Path, weights: Mapping[str, Any], saved: Any, has_output: bool = True) -> Stack:
+    """With its optimiser, which is beside the file or in what was `saved` there."""
+    stack = Stack.of(weights, f"The network in {file}", has_output)
+    apart = _beside(file, r"(?=\.\w+$)", "_optimizer|_optim")
+    apart = apart or _beside(file, "actor_critic", "optimizers")
+    stack.take_moments(read_saved(apart) if apart and apart.stat().st_size else saved)
+    return stack
+
+
+def _trunk(file: Path, actor: Stack) -> Stack | None:
+    """A policy of another name cannot play without the trunk either, so it takes one that fits."""
+    paired = _beside(file, "policy", "shared_head")
+    if not (path := paired or _beside(file, ".+", "shared_head.lt")):
+        return None
+    trunk = _stack(path, read_saved(path), None, has_output=False)
+    if trunk.sizes[-1] != actor.sizes[0]:
+        if paired:
+            raise UserError(
+                f"{path} gives {trunk.sizes[-1]} numbers, and {file} takes {actor.sizes[0]}. They "
+                "are of different bots."
+            )
+        return None
+    if trunk.layer_norm != actor.layer_norm:
+        raise UserError(f"Only one of {path} and {file} has layer norm. Scrim needs both or none.")
+    return trunk
+
+
+def _trainer(
+    file: Path, saved: Any, weights: Mapping[str, Any], actor: Stack, trunk: Stack | None
+) -> Trainer:
+    name, first = file.name.lower(), str(next(iter(weights)))
+    if isinstance(saved, Archive) and saved.from_cpp:
+        # Only the file's name tells the two apart where a network has neither.
+        plain = not (trunk or actor.layer_norm)
+        return RLGYM_PPO_CPP if plain and name != "policy.lt" else GIGALEARN
+    if "actor_state_dict" in saved or any(str(key).startswith("net.") for key in weights):
+        return ROCKET_LEARN
+    if first.startswith("actor.model."):
+        return RLGYM_LEARN
+    if first.startswith("model."):
+        return {"ppo_policy.pt": RLGYM_PPO, "actor.pt": RLGYM_LEARN}.get(name, EITHER)
+    return UNKNOWN
+
+
+def _add_critic(found: Foreign, file: Path, weights: Mapping[str, Any], saved: Any) -> None:
+    """A bot is worth having without a critic that Scrim cannot use."""
+    try:
+        critic, actor = _stack(file, weights, saved), found.actor
+    except UserError as error:
+        found.remarks.append(f"The critic is left out. {error}")
+        return
+    if (critic.sizes[0], critic.sizes[-1]) != (actor.sizes[0], 1):
+        found.remarks.append(f"The critic in {file} is left out: its sizes do not fit the actor's.")
+    elif critic.layer_norm != actor.layer_norm:
+        found.remarks.append("The critic is left out: only one of the networks has layer norm.")
     else:
-        found = Foreign(
-            "rlgym-learn", _tensors(own / "actor.pt"), _tensors(own / "critic.pt"), steps
-        )
-        found.optimisers = {n: _tensors(own / f"{n}_optimizer.pt") for n in ("actor", "critic")}
-    statistics = _json(folder / "experience_buffer" / "trajectory_processor.json")
-    found.returns = statistics.get("return_running_stats")
-    return found
+        found.critic = critic
 
 
-def _rocket_learn(folder: Path) -> Foreign:
-    whole = _tensors(folder / "checkpoint.pt")
-    networks = whole["actor_state_dict"], whole.get("critic_state_dict")
-    found = Foreign("rocket-learn", *networks, whole.get("total_steps"), activation=None)
-    found.optimisers = dict.fromkeys(("actor", "critic"), whole.get("optimizer_state_dict"))
-    return found
-
-
-READERS: dict[str, Callable[[Path], Foreign]] = {
-    "PPO_POLICY.pt": _rlgym_ppo,
-    "ppo_learner/actor.pt": _rlgym_learn,
-    "ppo_learner/actor_critic.pt": _rlgym_learn,
-    "checkpoint.pt": _rocket_learn,
-}
-
-
-def read_newest(path: Path) -> tuple[Path, Foreign]:
-    """The checkpoint in a folder, or the newest in the folders below it."""
-    if not path.exists():
-        raise UserError(f"There is no folder {path}.")
-    path = path.parent if path.is_file() else path
-    path = path.resolve().parent if path.resolve().name == "ppo_learner" else path
-    if not (found := list(_checkpoints(path, MAX_DEPTH))):
-        raise UserError(f"{path} holds no checkpoint. Scrim looks for {', '.join(READERS)}.")
-    if len({reader for _, reader in found}) > 1:
-        raise UserError(f"{path} holds checkpoints of different trainers. Name one of them.")
-    # Trainers number their folders by step, epoch or time. Copying resets the files' own times.
-    folder, reader = max(found, key=lambda one: [int(n) for n in re.findall(r"\d+", str(one[0]))])
-    try:
-        return folder, reader(folder)
-    except (LookupError, AttributeError, TypeError) as error:
-        raise UserError(f"{folder} is not laid out as its trainer does it: {error!r}.") from error
-
-
-def _checkpoints(folder: Path, depth: int) -> Iterator[tuple[Path, Callable[[Path], Foreign]]]:
-    if reader := next((r for marker, r in READERS.items() if (folder / marker).is_file()), None):
-        yield folder, reader
-    elif depth:
-        for below in sorted(filter(Path.is_dir, folder.iterdir())):
-            yield from _checkpoints(below, depth - 1)
+def _add_notes(found: Foreign, notes: Mapping[str, Any]) -> None:
+    steps, returns = (
+        next((notes[k] for k in keys if k in notes), None) for keys in (STEPS, RETURNS)
+    )
+    if steps is not None:
+        if not 0 <= float(steps) < 2**63:
+            raise ValueError(f"{steps} is no count of steps")
+        found.steps = int(steps)
+    if returns:
+        found.returns = Statistics.of(returns["count"], returns["mean"], returns["var"])
+    if seen := notes.get("obs_running_stats"):
+        found.inputs = Statistics.of(seen["count"], seen["mean"], seen["var"])
+    if seen := notes.get("obs_stat"):
+        _, mean, variance = Statistics.of(seen["count"], seen["means"], seen["vars"])
+        scaling = mean.clip(-MOST_MEAN, MOST_MEAN), np.sqrt(variance).clip(LEAST_DEVIATION)
+        for stack in [found.trunk] if found.trunk else filter(None, (found.actor, found.critic)):
+            stack.scale_inputs(*scaling)
+        found.remarks.append("The scaling of standardizeObs is now a part of the first layer.")
