@@ -7,7 +7,7 @@ the device until an update ends, so a GPU never waits for Python.
 import json
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -161,7 +161,7 @@ class PPO:
         fresh = make_batch(segments, rewards, self.critic, self.device, gamma, lam)
         # After an update of one gradient step, the policy is still well inside the clip.
         minibatches = self._minibatches(len(fresh) * (settings.reuse + 1), steps)
-        one_step = settings.epochs * minibatches == 1
+        one_step = (settings.gradient_steps or settings.epochs * minibatches) == 1
         if any(self.updates - segment.version > one_step for segment in segments):
             decouple(fresh, self.actor, self.device)
         prepared = time.perf_counter()
@@ -198,26 +198,25 @@ class PPO:
     ) -> dict[str, Tensor]:
         """The epochs: a gradient step on each minibatch. Gives the means of their metrics."""
         settings, device = self._settings, self.device
-        rng = np.random.default_rng([self._seed, self.updates])
         teacher = sum(self.teacher_weights.values())
         clip, entropy = value_at(settings.clip, steps), value_at(settings.entropy, steps)
         fixed = device.upload(np.array([clip, entropy, teacher, settings.value_weight]))
         results = []
-        for _ in range(settings.epochs):
-            order = device.upload(rng.permutation(len(batch)))
-            for rows in order.tensor_split(self._minibatches(len(batch), steps)):
-                deviation, mean = torch.std_mean(batch.advantages[rows], correction=0)
-                count = mean.new_full((), len(rows))
-                coefficients = torch.stack([count, mean, deviation + 1e-8, *fixed])
-                *gradients, metrics = (
-                    self.ranks.gradients(
-                        self._identity, self._gradients, batch.take(rows), coefficients, frozen
-                    )
-                    if self.ranks
-                    else self._gradients(batch, rows, coefficients, frozen)
+        for rows in self._minibatch_rows(len(batch), steps):
+            deviation, mean = torch.std_mean(batch.advantages[rows], correction=0)
+            if not settings.normalise_advantages:
+                deviation, mean = torch.ones_like(deviation), torch.zeros_like(mean)
+            count = mean.new_full((), len(rows))
+            coefficients = torch.stack([count, mean, deviation + 1e-8, *fixed])
+            *gradients, metrics = (
+                self.ranks.gradients(
+                    self._identity, self._gradients, batch.take(rows), coefficients, frozen
                 )
-                Optimiser.set_gradients(self.model.weights(frozen), gradients)
-                results += self._apply(self._learning_rates(rates), metrics)
+                if self.ranks
+                else self._gradients(batch, rows, coefficients, frozen)
+            )
+            Optimiser.set_gradients(self.model.weights(frozen), gradients)
+            results += self._apply(self._learning_rates(rates), metrics)
         table = torch.stack(results)
         taken = table[:, -1].sum()
         names = [*self._gradients.metric_names, *(f"{name}_gradient_norm" for name in rates)]
@@ -242,6 +241,16 @@ class PPO:
         factors = {"critic": 1.0, "actor": 1 - self._warm_up_left / (WARM_UP_STEPS + 1)}
         self._warm_up_left = max(self._warm_up_left - ("actor" in rates), 0)
         return self.device.upload(np.array([rate * factors[name] for name, rate in rates.items()]))
+
+    def _minibatch_rows(self, rows: int, steps: int) -> Iterator[Tensor]:
+        """The rows of each gradient step of an update."""
+        settings, rng = self._settings, np.random.default_rng([self._seed, self.updates])
+        for _ in range(settings.gradient_steps or settings.epochs):
+            order = self.device.upload(rng.permutation(rows))
+            if settings.gradient_steps:
+                yield order[: settings.batch_at(steps)]
+            else:
+                yield from order.tensor_split(self._minibatches(rows, steps))
 
     def _minibatches(self, rows: int, steps: int) -> int:
         return max(round(rows / self._settings.batch_at(steps)), 1)

@@ -1,11 +1,12 @@
 """The `ppo` table."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scrim.settings import (
     AutoCount,
+    BadKey,
     Number,
     Points,
     Schedule,
@@ -65,6 +66,8 @@ class PPOSettings(Settings):
     """The most steps to pass through a network at once. It changes speed and memory only."""
     epochs: Annotated[Whole, Field(ge=1, le=1000)] = 1
     """Passes over the data in each update. Each sees every step once."""
+    gradient_steps: Annotated[Whole, Field(le=10_000)] = 0
+    """In place of epochs: this many gradient steps an update, each on batch_steps random steps."""
     reuse: Annotated[Whole, Field(le=100)] = 0
     """How many earlier iterations to train on again, beside the new one."""
     optimiser: Literal["adam", "muon"] = "adam"
@@ -89,6 +92,8 @@ class PPOSettings(Settings):
     """Each network's gradient is scaled down to this length; 0 for no limit."""
     scale_rewards: bool = True
     """Whether to divide rewards by the running deviation of returns."""
+    normalise_advantages: bool = True
+    """Whether each batch's advantages are given a mean of 0 and a deviation of 1."""
     freeze_policy: Whole = 0
     """Train the critic alone for this many updates, counted from when this is set or changed."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -115,6 +120,12 @@ class PPOSettings(Settings):
         if len(given) == 2:
             raise ValueError("give gamma or half_life_seconds, not both")
         return table if given else table | {"gamma": 0.99}
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if self.gradient_steps and self.epochs != 1:
+            raise BadKey("epochs", "it has no effect unless gradient_steps is 0")
+        return self
 
     @field_validator("gamma")
     @classmethod

@@ -102,7 +102,7 @@ class Request:
             table, inherited = _settings_of(source, log), True
         else:
             table = loading.read(STUDENT_PRESET if self.teacher else loading.DEFAULT_PRESET)
-        earlier = saved or (source if self.start_from else None)
+        earlier = saved or (source if self.start_from and not self.imported else None)
         if before := earlier.metadata.get("config", earlier.metadata) if earlier else {}:
             table = with_former_network(table, before, log, growing=not saved)
         if earlier:

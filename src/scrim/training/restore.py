@@ -74,7 +74,7 @@ def _teachers_own(request: Request) -> Bundle | None:
     """The checkpoint or the policy file of a teacher that is a policy."""
     if not (request.teacher and resolve_player(request.teacher, request.config_dir).policy):
         return None
-    return _load_source(request.teacher, lambda _: None)
+    return load_source(request.teacher, lambda _: None)
 
 
 def _sources(request: Request, log: Callable[[str], None]) -> dict[str, Bundle]:
@@ -83,8 +83,8 @@ def _sources(request: Request, log: Callable[[str], None]) -> dict[str, Bundle]:
         return {"": request.imported}
     path = Path(spec := str(request.start_from)).expanduser()
     if path.is_dir() and len(names := RunFolder(path).learners()) > 1:
-        return {name: _load_source(f"{path}@{name}", log) for name in names}
-    return {"": _load_source(spec, log)}
+        return {name: load_source(f"{path}@{name}", log) for name in names}
+    return {"": load_source(spec, log)}
 
 
 def _source_of(
@@ -100,7 +100,7 @@ def _source_of(
     return sources[name], 1
 
 
-def _load_source(spec: str | Path, log: Callable[[str], None]) -> Bundle:
+def load_source(spec: str | Path, log: Callable[[str], None]) -> Bundle:
     """A checkpoint where the player has one, since it has the critic too; else the policy."""
     path = policy_file(spec)
     folder = LearnerFolder(path.parent)

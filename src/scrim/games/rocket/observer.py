@@ -11,6 +11,7 @@ from scrim.games.rocket.adapters.matches import Follower, playing_origins
 from scrim.games.rocket.adapters.parts import StockObservation
 from scrim.games.rocket.observations import OwnObservation
 from scrim.games.rocket.observations.extras import EXTRAS
+from scrim.games.rocket.observations.gigalearn import gigalearn_mask
 from scrim.games.rocket.observations.places import places
 from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.settings import RocketSettings
@@ -28,7 +29,8 @@ class Observer:
         self, settings: RocketSettings, controller: Controller, follower: Follower | None = None
     ) -> None:
         """`follower` is for an RLGym builder that shares a batch with other RLGym parts."""
-        self._mask = controller.mask if settings.action_masks else None
+        mask = gigalearn_mask if settings.action_masks == "gigalearn" else controller.mask
+        self._mask = mask if settings.action_masks else None
         self._extras = {
             prefix + unpinned(name): make_part("extra", name, EXTRAS, {})
             for prefix, names in (

@@ -81,9 +81,10 @@ class RocketSettings(Settings):
     your own table or RLGym action parser as "module:name". A table with `name` gives options."""
     shared_info: str | dict[str, Any] | None = None
     """An RLGym SharedInfoProvider, as "module:name". A table with `name` gives options."""
-    action_masks: bool = False
+    action_masks: bool | Literal["gigalearn"] = False
     """Whether to rule out actions that can do nothing, such as boosting with an empty tank. "auto"
-    does so unless you change the observation or the actions from "relative" and "table90"."""
+    does so unless you change the observation or the actions from "relative" and "table90".
+    "gigalearn" is that trainer's own mask."""
     observation_extras: Words = []
     """What to add to the observation: "timers", "scoreboard", "ball_prediction", "pads",
     "previous_actions", "opponent", or your own as "module:name"."""
@@ -149,6 +150,13 @@ class RocketSettings(Settings):
             return int(TypeAdapter(bool).validate_python(value))
         return value
 
+    @field_validator("action_masks", mode="before")
+    @classmethod
+    def _a_switch_or_a_name(cls, value: object) -> object:
+        with contextlib.suppress(ValidationError):
+            return TypeAdapter(bool).validate_python(value)
+        return choice(str(value), ["true", "false", "auto", "gigalearn"])
+
     @field_validator("team_spirit")
     @classmethod
     def _at_most_one(cls, value: Points) -> Points:
@@ -201,6 +209,8 @@ class RocketSettings(Settings):
     def _coherent(self) -> Self:
         if self.action_masks and self.actions == "continuous":
             raise BadKey("action_masks", "continuous actions have no choices to mask")
+        if self.action_masks == "gigalearn" and self.actions != "table90":
+            raise BadKey("action_masks", 'GigaLearn\'s mask is for actions = "table90"')
         for name in set(self.critic_extras) & set(self.observation_extras):
             raise BadKey("critic_extras", f"{name} is in observation_extras, so the critic sees it")
         if self.action_delay > self.tick_skip:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Discriminator, Tag, TypeAdapte
 
 from scrim.games.rocket.observations.default import DefaultObservation
 from scrim.games.rocket.observations.entities import EntityObservation
+from scrim.games.rocket.observations.gigalearn import GIGALEARN_NAMES, GigaLearnObservation
 from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.observations.rlgym1 import RLGym1Observation
 from scrim.games.rocket.state import State
@@ -16,6 +17,7 @@ from scrim.usercode.imports import is_reference
 from scrim.usercode.parts import part_name
 
 SIZED = ["relative", "default", "rlgym1_default", "rlgym1_advanced", "rlgym1_padded"]  # by team
+SIZED += GIGALEARN_NAMES
 NAMES = [*SIZED, "entities"]
 BUILT_IN_KEYS = {
     key
@@ -43,6 +45,8 @@ def _named(value: object) -> object:
 
 def _kind(value: Any) -> str:
     name = value["name"] if isinstance(value, dict) else getattr(value, "name", "relative")
+    if name in GIGALEARN_NAMES:
+        return "gigalearn_advanced"
     return "own" if is_reference(name) else "rlgym1_default" if "rlgym1" in name else str(name)
 
 
@@ -51,6 +55,7 @@ Observation: TypeAlias = Annotated[
     | Annotated[DefaultObservation, Tag("default")]
     | Annotated[EntityObservation, Tag("entities")]
     | Annotated[RLGym1Observation, Tag("rlgym1_default")]
+    | Annotated[GigaLearnObservation, Tag("gigalearn_advanced")]
     | Annotated[OwnObservation, Tag("own")],
     Discriminator(_kind),
     BeforeValidator(_named),
