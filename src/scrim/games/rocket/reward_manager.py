@@ -85,7 +85,9 @@ class RocketRewardManager:
         if self._statistics:
             self._statistics.reset(which)
         shown = self._state.read_only()
-        for part in [*self._terms.values(), *self._own_statistics.values()]:
+        for term in self._terms.values():
+            term.reset(shown, which)
+        for part in self._own_statistics.values():
             part.reset(shown, which)
 
     def _term(self, name: str, options: dict[str, Any]) -> RewardTerm:

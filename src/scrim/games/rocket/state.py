@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.rocket import field
+from scrim.games.rocket.flight import fly
 
 PerCar: TypeAlias = Floats  # (matches, cars)
 
@@ -110,7 +112,7 @@ class Cars(_Fields):
     @property
     def wheels(self) -> Flags:
         """(matches, cars, 4): which touch anything. Front left and right, then back."""
-        return (self.wheel_bits.astype(np.uint8)[..., None] & np.array([1, 2, 4, 8])) > 0
+        return np.asarray((self.wheel_bits.astype(np.uint8)[..., None] & [1, 2, 4, 8]) > 0)
 
     @property
     def demolished(self) -> Flags:
@@ -218,7 +220,12 @@ class State(_Fields):
     @property
     def seconds_since_touch(self) -> Floats:
         """(matches,): since anyone touched the ball, or else since the start."""
-        return np.asarray(self.tick - self.cars.touch_tick.max(axis=1)) / field.TICKS_PER_SECOND
+        return np.asarray((self.tick - self.cars.touch_tick.max(axis=1)) / field.TICKS_PER_SECOND)
+
+    def predict_ball(self, seconds: ArrayLike) -> Ball:
+        """The ball after each of these times, if no car touches it: (matches, times, 3) fields."""
+        times = np.atleast_1d(np.asarray(seconds, np.float32))
+        return Ball(fly(self.data[:, :PADS_AT], self.gravity * field.GRAVITY, times))
 
     @property
     def to_ball(self) -> Floats:

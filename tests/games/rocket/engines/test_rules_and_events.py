@@ -1,17 +1,26 @@
 """The rules that a start sets, and the events that a part can read, on both engines."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from scrim.errors import UserError
 from scrim.games.rocket import field
+from scrim.games.rocket.game import RocketLeague
+from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts import STARTS
 from scrim.games.rocket.starts.files import save_states
 from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import attitude
+from scrim.models.actor_critic import ModelSpec
+from scrim.models.settings import PolicySettings
+from scrim.rollouts.behaviour import BehaviourPolicy
+from scrim.rollouts.collector import Collector
 from tests.games.rocket.staging import ONE, hold, place, scene, staged
+from tests.toy import Rota
 
 NORTH = np.pi / 2
 
@@ -141,3 +150,21 @@ def test_each_wheel_tells_whether_it_touches(engine, height, pitch, roll, wheels
     state = place(scene("1v0"), 0, (500, 500, height))
     state.cars.axes[0, 0] = attitude(np.array(0.0), pitch, roll)
     assert hold(staged(state, engine), 2).cars.wheels[0, 0].tolist() == wheels
+
+
+def learners_team(state):
+    return state.cars.learner * (1 + state.teams)
+
+
+def test_a_part_knows_which_cars_are_a_learners():
+    rewards = {f"{__name__}:learners_team": 1}
+    game = RocketLeague(
+        RocketSettings(rewards=rewards, zero_sum=1, endings={"time_limit_seconds": 0.2})
+    )
+    actor = ModelSpec.of(PolicySettings(actor=[8], critic=[8]), game).networks(0)[0]
+    lineups = Rota(("bot", "chaser"), ("chaser", "bot"))
+    lineups.player = lambda name: SimpleNamespace(tick_skip=8, act=lambda matches, seats: None)
+    behaviours = {"bot": BehaviourPolicy(game=game, actor=actor, gamma=lambda steps: 0.9)}
+    matches = game.episodes("1v1", 3, 0, 0)
+    segment = Collector(matches, behaviours, lineups, 8, np.random.default_rng(0)).collect(0)["bot"]
+    assert (segment.rewards == 1 + segment.valid.nonzero()[1] % 2).all()

@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable
+from typing import Any
 
-from scrim.games.rocket.rewards import ball, boost, movement, outcomes
-from scrim.games.rocket.state import PerCar
+from scrim.games.rocket.rewards import ball, boost, mechanics, movement, outcomes, teamwork
 
-TERMS: dict[str, Callable[..., PerCar]] = {
-    name: term
-    for module in (outcomes, ball, boost, movement)
+TERMS: dict[str, Callable[..., Any]] = {
+    name.removesuffix("_"): term
+    for module in (outcomes, ball, mechanics, teamwork, boost, movement)
     for name, term in vars(module).items()
     if inspect.isfunction(term) and term.__module__ == module.__name__ and name[0] != "_"
-}
+} | {"flick": mechanics.Flick, "air_dribble": mechanics.AirDribble}  # those with a memory

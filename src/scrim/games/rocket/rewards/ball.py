@@ -39,6 +39,13 @@ def kickoff_speed(state: State) -> PerCar:
     return np.where(waiting[:, None], speed * abs(speed), 0)
 
 
+def kickoff_touch(state: State) -> PerCar:
+    """1 for the first touch of a ball on the centre spot. Cars that tie in a step each get it."""
+    before = state.previous
+    waiting = ~before.ball.position[:, :2].any(axis=1) & ~before.cars.contacts.any(axis=1)
+    return np.asarray(state.touched & waiting[:, None], np.float32)
+
+
 def face_ball(state: State) -> PerCar:
     """The cosine of the angle between the car's nose and the ball."""
     return dot(unit(state.to_ball), state.cars.forward)
@@ -60,6 +67,11 @@ def ball_toward_goal(state: State) -> PerCar:
     """The ball's speed toward the goal that the car attacks, as a share of its top speed."""
     toward = unit(ORANGE_GOAL * state.team_frame - state.ball.position[:, None])
     return dot(toward, state.ball.velocity[:, None]) / BALL_MAX_SPEED
+
+
+def ball_closeness(state: State, distance: float = 500) -> PerCar:
+    """exp(−distance to the ball / `distance`)."""
+    return np.asarray(np.exp(-norm(state.to_ball) / distance))
 
 
 def near_ball_at_end(state: State) -> PerCar:

@@ -20,6 +20,13 @@ def boost_spent(state: State, power: float = 0.5, max_height: float = np.inf) ->
     return np.maximum(-_change(state, power, max_height), 0)
 
 
+def pad_pickup(state: State, small: float = 0.3, large: float = 1) -> PerCar:
+    """`small` or `large` for each pad that the car picks up."""
+    now, before = state.cars, state.previous.cars
+    smalls, larges = now.small_pads - before.small_pads, now.large_pads - before.large_pads
+    return np.asarray(small * smalls + large * larges)
+
+
 def boost_at_touch(state: State) -> PerCar:
     """The share of a tank that the car holds when it touches the ball."""
     return np.where(state.touched, _level(state, 1), 0)

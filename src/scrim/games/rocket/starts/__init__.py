@@ -15,6 +15,8 @@ STARTS: dict[str, Callable[..., None]] = {
         drills.goalie,
         drills.wall,
         drills.aerial,
+        drills.dribble,
+        drills.pinch,
         recovery.half_flip,
         recovery.curve_dash,
         recovery.tumbling,

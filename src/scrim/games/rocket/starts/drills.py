@@ -13,6 +13,7 @@ from scrim.games.rocket.state import Ball, Cars, State
 from scrim.games.rocket.vectors import attitude, unit
 
 Rng: TypeAlias = np.random.Generator
+Range: TypeAlias = tuple[float, float]
 
 
 def drill(set_up: Callable[..., None]) -> Callable[..., None]:
@@ -44,6 +45,12 @@ def _within(rng: Rng, like: Ball, low: Any, high: Any) -> Floats:
     return rng.uniform(low, high, (len(like.data), *np.shape(low)))
 
 
+def _either_side(rng: Rng, like: Ball) -> Floats:
+    """(matches, 3): multiplying by it mirrors left and right in half of them."""
+    count = len(like.data)
+    return np.stack([rng.choice([-1, 1], count), *np.ones((2, count))], axis=1)
+
+
 @drill
 def shot(ball: Ball, car: Cars, rng: Rng) -> None:
     """A slow ball in the other half, and a car lined up behind it."""
@@ -71,8 +78,7 @@ def goalie(ball: Ball, car: Cars, rng: Rng) -> None:
 @drill
 def wall(ball: Ball, car: Cars, rng: Rng) -> None:
     """A ball rolling fast toward a side wall, and a car following it."""
-    side = np.stack([rng.choice([-1, 1], len(ball.data)), *np.ones((2, len(ball.data)))], axis=1)
-    rest = field.BALL_REST_Z
+    side, rest = _either_side(rng, ball), field.BALL_REST_Z
     ball.position = side * _within(rng, ball, [2400, -2500, rest], [3200, 1500, rest])
     ball.velocity = side * _within(rng, ball, [1200, 0, 0], [1900, 700, 0])
     car.position[:, :2] = (ball.position - unit(ball.velocity) * _within(rng, ball, [500], [900]))[
@@ -83,10 +89,41 @@ def wall(ball: Ball, car: Cars, rng: Rng) -> None:
 
 
 @drill
-def aerial(ball: Ball, car: Cars, rng: Rng) -> None:
+def aerial(
+    ball: Ball,
+    car: Cars,
+    rng: Rng,
+    height: Range = (600, 1400),
+    rise: Range = (200, 650),
+    distance: Range = (1000, 2200),
+) -> None:
     """A high ball that is still rising, and a car with boost driving toward it."""
-    ball.position = _within(rng, ball, [-2500, -1500, 600], [2500, 3000, 1400])
-    ball.velocity = _within(rng, ball, [-250, -250, 200], [250, 250, 650])
-    car.position[:, :2] = ball.position[:, :2] + _within(rng, ball, [-800, -2200], [800, -1000])
+    (low, high), (slow, fast), (near, far) = height, rise, distance
+    ball.position = _within(rng, ball, [-2500, -1500, low], [2500, 3000, high])
+    ball.velocity = _within(rng, ball, [-250, -250, slow], [250, 250, fast])
+    car.position[:, :2] = ball.position[:, :2] + _within(rng, ball, [-800, -far], [800, -near])
     drive_at(car, ball.position, _within(rng, ball, 400, 1200), _within(rng, ball, -0.2, 0.2))
     car.boost = _within(rng, ball, 60, 100)
+
+
+@drill
+def dribble(ball: Ball, car: Cars, rng: Rng) -> None:
+    """A car driving toward the other goal, with the ball settling on its roof."""
+    car.position[:, :2] = _within(rng, ball, [-2500, -3000], [2500, 1500])
+    drive_at(car, field.ORANGE_GOAL, _within(rng, ball, 500, 1100), _within(rng, ball, -0.4, 0.4))
+    on_roof = _within(rng, ball, [5, -10, 135], [30, 10, 150])
+    ball.position = car.position + (on_roof[:, None] @ car.axes)[:, 0]
+    ball.velocity = car.velocity
+    car.boost = _within(rng, ball, 30, 100)
+
+
+@drill
+def pinch(ball: Ball, car: Cars, rng: Rng) -> None:
+    """A ball rising slowly up a side wall, and a car driving at it from an angle."""
+    side, x = _either_side(rng, ball), field.SIDE_WALL_X - field.BALL_REST_Z
+    ball.position = side * _within(rng, ball, [x, -1500, 270], [x, 2000, 330])
+    ball.velocity = _within(rng, ball, [0, 0, 250], [0, 200, 400])
+    back = attitude(_within(rng, ball, 0.5, 1.0))[:, 0] * _within(rng, ball, [1300], [1900])
+    car.position[:, :2] = (ball.position - side * back)[:, :2]
+    drive_at(car, ball.position, _within(rng, ball, 900, 1400), _within(rng, ball, -0.2, 0.2))
+    car.boost = _within(rng, ball, 50, 100)

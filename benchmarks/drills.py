@@ -1,0 +1,22 @@
+"""What each drill preset reaches in its time."""
+
+import argparse
+
+import numpy as np
+from measuring import settings, train
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", default=["kickoff", "aerial", "pinch", "recovery"])
+    parser.add_argument("--minutes", default="5")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    options = parser.parse_args()
+    for preset in options.presets:
+        lines = train(preset, "--minutes", options.minutes, *settings(*options.set)).lines
+        lines = [line for line in lines if "game/success_rate" in line]
+        rates = [line["game/success_rate"] for line in lines]
+        seconds = np.mean([line["game/episode_seconds"] for line in lines[-20:]])
+        print(
+            f"{preset}: {lines[-1]['steps']:,} steps; success rose from {np.mean(rates[:10]):.1%} "
+            f"to {np.mean(rates[-20:]):.1%}; episodes last {seconds:.1f} s"
+        )
