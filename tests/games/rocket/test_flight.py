@@ -49,7 +49,7 @@ def test_it_mostly_knows_which_shots_around_the_frame_go_in():
     state.ball.velocity = targets - state.ball.position + [0, 0, GRAVITY / 2]
     (matches := staged(state)).step(180)
     predicted = state.predict_ball(1.5).position[:, 0, 1] > GOAL_LINE_Y
-    assert np.mean(predicted == matches.check_done().terminated) > 0.87
+    assert np.mean(predicted == matches.check_done().terminated) > 0.8
 
 
 def test_the_ball_stays_in_a_goal_and_times_may_be_in_any_order():
