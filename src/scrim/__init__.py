@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from scrim.callback import Callback, Update
 from scrim.errors import ScrimError, UserError
 
 if TYPE_CHECKING:
     from scrim.api import load_policy, match, train
 
-__all__ = ["ScrimError", "UserError", "load_policy", "match", "train"]
+__all__ = ["Callback", "ScrimError", "Update", "UserError", "load_policy", "match", "train"]
 
 
 def __getattr__(name: str) -> object:

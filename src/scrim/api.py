@@ -1,9 +1,10 @@
 """Scrim from Python."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from scrim.callback import Callback
 from scrim.errors import UserError, system_errors
 from scrim.models.policy import Policy
 from scrim.players.match import MatchConfig, play_match
@@ -27,6 +28,7 @@ def train(
     start_from: str | Path | None = None,
     reset_steps: bool = False,
     redis: str | None = None,
+    callbacks: Iterable[Callback] = (),
 ) -> dict[str, Any]:
     """Trains as `scrim train` does, and gives what `scrim status --json` prints.
 
@@ -35,7 +37,11 @@ def train(
     call this under `if __name__ == "__main__":`.
     """
     server = None if redis is None else Server.parse(redis)
-    request = Request(config, out, list((settings or {}).items()), start_from, reset_steps, server)
+    own = list(callbacks) if isinstance(callbacks, Iterable) else [callbacks]
+    if not all(isinstance(callback, Callback) for callback in own):
+        raise UserError(f"callbacks takes a list of instances of scrim.Callback, not {own!r:.80}.")
+    assignments = list((settings or {}).items())
+    request = Request(config, out, assignments, start_from, reset_steps, server, callbacks=own)
     steps = None if steps is None else _count("steps", steps)
     minutes = None if minutes is None else _checked("minutes", minutes, number)
     return launch.train(request, Limits(steps, minutes))

@@ -1,6 +1,7 @@
 """The types that settings are made of."""
 
 import contextlib
+import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from numbers import Real
@@ -76,7 +77,7 @@ def number(value: object) -> float:
     """A finite number, also where it was written in quotes."""
     if isinstance(value, Real | str) and not isinstance(value, bool):
         with contextlib.suppress(ValueError, OverflowError):
-            if np.isfinite(float(value)):
+            if math.isfinite(float(value)):
                 return float(value)
     raise ValueError(f"expected a number, such as 0.5, 50000 or 5e4, not {value!r:.60}")
 

@@ -48,16 +48,17 @@ def find(source: str | Path, config_dir: Path = Path()) -> Path:
     return path
 
 
-def read(source: str | Path) -> Table:
-    """A preset's or a file's settings, over those that it extends."""
-    path = find(source)
+def read(source: str | Path, files: list[Path] | None = None) -> Table:
+    """A preset's or a file's settings, over those that it extends. `files` gains each one read."""
+    path, files = find(source), [] if files is None else files
+    files.append(path)
     if not (text := read_text(path, MAX_BYTES)).strip():
         raise UserError(f"{path} is empty. `scrim init` prints settings to start from.")
-    return extended(parse(text, path), path)
+    return extended(parse(text, path), path, files)
 
 
-def extended(table: Table, path: Path, chain: tuple[Path, ...] = ()) -> Table:
-    """`table`, which came from `path`, over what its `extends` names."""
+def extended(table: Table, path: Path, files: list[Path]) -> Table:
+    """`table`, which came from `path`, over what its `extends` names. `files` led to it."""
     version, parent = table.pop("format", 1), table.pop("extends", None)
     if not isinstance(version, int):
         raise UserError(f"{path}: format must be a whole number, not {version!r}.")
@@ -66,14 +67,14 @@ def extended(table: Table, path: Path, chain: tuple[Path, ...] = ()) -> Table:
         return table
     if not (isinstance(parent, str) and parent.strip()):
         raise UserError(f'{path}: extends takes one preset or file, as in extends = "starter".')
-    chain = (*chain, path.resolve())
     try:
         source = find(parent.strip(), path.parent)
     except UserError as error:
         raise UserError(f"{path}: extends: {error}") from error
-    if source.resolve() in chain or len(chain) > MAX_EXTENDS:
+    if any(map(source.samefile, files)) or len(files) > MAX_EXTENDS:
         raise UserError(f"{path}: extends goes in a circle, or over {MAX_EXTENDS} files deep.")
-    return merged(extended(parse(read_text(source, MAX_BYTES), source), source, chain), table)
+    files.append(source)
+    return merged(extended(parse(read_text(source, MAX_BYTES), source), source, files), table)
 
 
 def parse(text: str, path: Path) -> Table:
@@ -117,7 +118,7 @@ def _hint(text: str, error: str) -> str:
 def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
     """`table` with each dotted key set. A table given as a value replaces the one there."""
     for key, value in assignments:
-        path = _key_path(key, table)
+        path = key_path(key, table)
         clear: Any = None
         change: Any = tidy_value(value, path)
         for part in reversed(path):
@@ -126,7 +127,7 @@ def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
     return table
 
 
-def _key_path(key: str, table: Any) -> tuple[str, ...]:
+def key_path(key: str, table: Any) -> tuple[str, ...]:
     path: tuple[str, ...] = ()
     for part in re.findall(r"\"[^\"]*\"|'[^']*'|[^.]+", key)[:100]:
         table = table if isinstance(table, dict) else {"name": table}

@@ -1,19 +1,22 @@
 """Every setting of a run."""
 
+import contextlib
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scrim.algorithms.settings import PPOSettings
 from scrim.config.learners import LearnerSettings, require_shared_matches, require_sound_learners
+from scrim.config.stages import MAX_STAGES, StageSettings, with_stages
 from scrim.config.tables import Table, merged
-from scrim.games.registry import DEFAULT_GAME, GameSettings, is_code
+from scrim.errors import suggestion
+from scrim.games.registry import DEFAULT_GAME, GameSettings, game_settings, is_code
 from scrim.league.settings import LeagueSettings
 from scrim.models.settings import PolicySettings
-from scrim.settings import AutoCount, Number, Settings, Whole, whole_number
+from scrim.settings import AutoCount, BadKey, Number, Settings, Whole, Words, whole_number
 from scrim.storage.folders import ONLY_LEARNER
-from scrim.usercode.imports import require_not_installed
+from scrim.usercode.imports import is_reference, require_not_installed
 
 MAX_WORKERS = 256
 
@@ -88,6 +91,8 @@ class LearnerConfig(Settings):
 class Config(Settings):
     seed: Whole = 0
     """Seeds the first weights, the starts and the sampling of actions."""
+    callbacks: Words = []
+    """Your subclasses of scrim.Callback, each as "module:name". They run after each update."""
     game: GameSettings = DEFAULT_GAME
     policy: PolicySettings = PolicySettings()
     ppo: PPOSettings = PPOSettings()
@@ -98,6 +103,27 @@ class Config(Settings):
     league: LeagueSettings = LeagueSettings()
     learners: dict[str, LearnerSettings] = {}
     """Several learners in the same matches, a table each. With none there is one, named bot."""
+    stages: Annotated[dict[str, StageSettings], Field(max_length=MAX_STAGES)] = {}
+    """Changes that wait for a metric to pass a mark, a table each. They begin in order."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _room_for_every_stage(cls, table: Any) -> Any:
+        """An observation that is left to fit the modes fits those of the stages too."""
+        with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+            later = [stage.get("game", {}).get("modes", {}) for stage in table["stages"].values()]
+            if modes := {mode: 1 for own in later for mode, weight in own.items() if weight != 0}:
+                game = table.get("game", {})
+                seen = game_settings(merged(game, {"modes": modes})).model_dump()["observation"]
+                return table | {"game": game | {"observation": seen}}
+        return table  # or a field's own check names the mistake
+
+    @field_validator("callbacks")
+    @classmethod
+    def _references(cls, names: list[str]) -> list[str]:
+        if not all(map(is_reference, names)):
+            raise ValueError(f'expected a list of "module:name", not {names!r:.80}')
+        return names
 
     @field_validator("learners")
     @classmethod
@@ -108,6 +134,10 @@ class Config(Settings):
     @model_validator(mode="after")
     def _one_game(self) -> Self:
         require_shared_matches(self.learners, self.game)
+        for name, stage in self.stages.items():
+            if stage.learner and stage.learner not in self.roles:
+                problem = f"there is no {stage.learner}. {suggestion(stage.learner, self.roles)}"
+                raise BadKey(f"stages.{name}.learner", problem)
         return self
 
     @property
@@ -116,9 +146,31 @@ class Config(Settings):
 
     @property
     def code(self) -> list[str]:
-        """Every `module:name` that these settings would import."""
-        parts = [r for own in self.each_learner().values() for r in own.game.code + own.policy.code]
-        return list(dict.fromkeys([*self.game.code, *parts, *filter(is_code, self.league.named)]))
+        """Every `module:name` that these settings would import, in any stage."""
+        code = list(self.callbacks)
+        for stage in self.now_and_ahead():
+            parts = [own.game.code + own.policy.code for own in stage.each_learner().values()]
+            code += [*stage.game.code, *(name for own in parts for name in own), *stage.league.code]
+        return list(dict.fromkeys(code))
+
+    @property
+    def files(self) -> list[str]:
+        """The data that volunteers need, in any stage."""
+        return list(dict.fromkeys(name for own in self.now_and_ahead() for name in own.game.files))
+
+    @property
+    def stages_ahead(self) -> list[str]:
+        return [name for name, stage in self.stages.items() if not stage.begun]
+
+    def now_and_ahead(self) -> list["Config"]:
+        """These settings, and those of each stage that has yet to begin."""
+        configs = [self]
+        for name in self.stages_ahead:
+            configs.append(Config.model_validate(with_stages(configs[-1].table(), [name])))
+        return configs
+
+    def table(self) -> Table:
+        return self.model_dump(mode="json", exclude_none=True)
 
     def check_import(self, reference: str) -> None:
         """Refuses installed code that a policy's file names, unless these settings name it too."""
@@ -126,14 +178,29 @@ class Config(Settings):
             require_not_installed(reference)
 
     def for_volunteers(self) -> Table:
-        """The settings without the paths of their players, which travel by hash."""
-        table = self.model_dump(mode="json", exclude={"metrics"}, exclude_none=True)
+        """Without the paths of players, which travel by hash, and what only the learner runs."""
+        table = self.table()
+        del table["metrics"], table["callbacks"]
         del table["workers"]["device"], table["workers"]["inference"]  # each machine's own choice
         shares = enumerate(self.league.opponents.items())
         table["league"]["opponents"] = {
             s if is_code(s) else str(n): share for n, (s, share) in shares
         }
+        rivals = enumerate(self.league.rivals)
+        table["league"]["rivals"] = [spec if is_code(spec) else str(n) for n, spec in rivals]
         table["league"]["yardsticks"] = list(filter(is_code, self.league.yardsticks))
+        if is_reference(self.league.matchmaking):
+            table["league"]["matchmaking"] = "uniform"
+        # Of the stages ahead, a volunteer needs to know only which code and files they will name.
+        table["stages"] = {
+            name: {
+                "when": self.stages[name].when,
+                "game": self.stages[name].game,
+                "league": {"yardsticks": list(filter(is_code, then.league.named))},
+                "learners": {n: {"game": own.game} for n, own in then.learners.items()},
+            }
+            for name, then in zip(self.stages_ahead, self.now_and_ahead()[1:], strict=True)
+        }
         for ppo in [table["ppo"], *(own["ppo"] for own in table["learners"].values())]:
             if "teachers" in ppo:
                 ppo["teachers"] = {str(n): own for n, own in enumerate(ppo["teachers"].values())}
@@ -146,4 +213,7 @@ class Config(Settings):
         return merged(shared, self.roles[learner].model_dump(mode="json", include=parts))
 
     def each_learner(self) -> dict[str, LearnerConfig]:
+        if not self.learners:  # checked already, and a change of settings asks many times
+            own = LearnerConfig.model_construct(game=self.game, policy=self.policy, ppo=self.ppo)
+            return {ONLY_LEARNER: own}
         return {name: LearnerConfig.model_validate(self.tables_of(name)) for name in self.roles}

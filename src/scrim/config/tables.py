@@ -13,6 +13,7 @@ Table: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 12
 PART_TABLES = {"observation", "actions", "shared_info"}  # with a `name`, and its options
+PLAYER_KEYS = {"yardsticks", "opponents", "rivals"}
 EITHER_OR = {"gamma": "half_life_seconds", "half_life_seconds": "gamma"}
 
 
@@ -83,7 +84,7 @@ def _without_replaced(base: Table, changes: Table, path: tuple[str, ...]) -> Tab
     if _another_game(base.get("game"), changes.get("game")):
         base = base | {"game": {}}
         if isinstance(league := base.get("league"), dict):  # its players go with it
-            base["league"] = {k: league[k] for k in league.keys() - {"yardsticks", "opponents"}}
+            base["league"] = {k: league[k] for k in league.keys() - PLAYER_KEYS}
     if PART_TABLES & {*path}:
         return base
     return {key: value for key, value in base.items() if EITHER_OR.get(key) not in changes}

@@ -5,7 +5,9 @@ from typing import Any, TypeVar, get_origin
 
 from pydantic import ValidationError
 
+from scrim.config.live import needing_a_restart
 from scrim.config.schema import Config, LearnerConfig
+from scrim.config.stages import with_stages
 from scrim.config.tables import Table
 from scrim.errors import UserError, suggestion
 from scrim.settings import BadKey, Settings
@@ -15,6 +17,17 @@ Root = TypeVar("Root", bound=Settings)
 
 
 def check(table: Table, source: str) -> Config:
+    config = before = _with_its_learners(table, source)
+    for name in config.stages_ahead:
+        where = f"{source}, in the stage {name}"
+        after = _with_its_learners(with_stages(before.table(), [name]), where)
+        for path in needing_a_restart(before, after):
+            raise UserError(f"{where}: {'.'.join(path)} cannot change while a run trains.")
+        before = after
+    return config
+
+
+def _with_its_learners(table: Table, source: str) -> Config:
     config = check_as(Config, table, source)
     for name in config.learners:
         check_as(LearnerConfig, config.tables_of(name), source, f"learners.{name}.")

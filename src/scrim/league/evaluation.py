@@ -32,7 +32,7 @@ class Evaluation:
     ) -> None:
         self._game = game
         self._opponents = opponents
-        self._share = share
+        self.share = share
         self._clock = clock
         self._rng = rng
         self._playing: tuple[Fixture, Series] | None = None
@@ -42,9 +42,7 @@ class Evaluation:
     def play(self, heartbeat: Callable[[], None]) -> list[Result]:
         """Plays for its share of the time since the last call. Gives the games that finished."""
         plan = self._opponents.plan
-        share = max(
-            self._share * (SETTLED_SHARE if plan.settled else 1), URGENT_SHARE * plan.urgent
-        )
+        share = max(self.share * (SETTLED_SHARE if plan.settled else 1), URGENT_SHARE * plan.urgent)
         started, results = self._clock(), list[Result]()
         earned = (started - self._counted_to) * share / (1 - share)
         self._credit = min(self._credit + earned, MOST_CREDIT)

@@ -3,21 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import astuple
+from itertools import compress
 
 import numpy as np
 
+from scrim.arrays import Floats
 from scrim.league import elo, matchmaking
 from scrim.league.elo import Episode, TrainingElo
-from scrim.league.matchmaking import Steering
+from scrim.league.matchmaking import Candidates, Steering
 from scrim.league.plan import Fixture, MatchmakingPlan, MatchResults, Teaching
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings
-from scrim.league.settings import LeagueSettings
+from scrim.league.settings import LeagueSettings, whole_pool_of
 from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle
 from scrim.storage.files import write_atomically
 from scrim.storage.pool import Pool, PoolMember
+from scrim.usercode.imports import is_reference, load
+from scrim.usercode.parts import Part
 
 DECK = 16
 FIXTURES = 8
@@ -36,30 +40,55 @@ class League:
     ) -> None:
         self.pool = pool
         self.ratings = Ratings(pool, saved)
-        self._settings = settings
-        self._teams = teams
         self._teaching = teaching
         self._learners = learners
         self._rng = np.random.default_rng(seed)
-        self._training_elo = {mode: TrainingElo() for mode in teams}
-        self._steering = {(mode, name): Steering() for mode in teams for name in learners}
+        self._training_elo: dict[str, TrainingElo] = {}  # of each mode that this launch has had
+        self._steering = defaultdict[tuple[str, str], Steering](Steering)  # by mode and learner
         self._stats = defaultdict[str, MetricsAccumulator](MetricsAccumulator)
-        self._copies: list[str] = []
-        self._named: dict[str, PoolMember] = {}  # by spec: those that today's settings name
-        self._copy_places = np.zeros(0, np.int64)  # in a TrainingElo
-        self._present = np.zeros(0, bool)  # for each rated entry: whether it may be drawn
-        self._places = len(learners)
         self._spares: dict[str, bytes] = {}  # the files of the players that the settings name
-        for running in self._training_elo.values():
-            for name in learners:
+        self._own_function: Part | None = None
+        self._take_up(settings, teams, saved)
+
+    def configure(
+        self,
+        settings: LeagueSettings,
+        teams: Mapping[str, list[int]],
+        newcomers: Collection[PoolMember] = (),  # just added to the pool
+    ) -> None:
+        for member in newcomers:
+            self.ratings.join(member)
+        self._take_up(settings, teams, None)
+
+    def _take_up(
+        self, settings: LeagueSettings, teams: Mapping[str, list[int]], saved: Bundle | None
+    ) -> None:
+        if not self._own_function or self._own_function.name != settings.matchmaking:
+            self._own_function = own_function(settings)
+        self._settings = settings
+        self._teams = teams
+        for mode in [mode for mode in teams if mode not in self._training_elo]:
+            self._training_elo[mode] = running = TrainingElo()
+            for name in self._learners:
                 running.add(name)
-        members, known = list(pool.members.values()), saved.metadata["members"] if saved else 0
+        self._named: dict[str, PoolMember] = {}  # by spec: those that today's settings name
+        self._candidates: list[PoolMember] = []  # for matchmaking: the copies and the rivals
+        self._candidate_places = np.zeros(0, np.int64)  # in a TrainingElo
+        self._present = np.zeros(0, bool)  # for each rated entry: whether it may be drawn
+        self._places = len(self._learners)
+        members, known = list(self.pool.members.values()), saved.metadata["members"] if saved else 0
         for member in members[:known]:
             self._admit(member)
         if saved:
             self._restore(saved)
         for member in members[known:]:
             self._admit(member)
+
+    def try_out(self, settings: LeagueSettings) -> None:
+        """Refuses a matchmaking function that fails on today's candidates."""
+        if (function := own_function(settings)) and self._candidates:
+            for mode in self._teams:
+                matchmaking.own_weights(function, self._described(mode, next(iter(self._learners))))
 
     def join(self, member: PoolMember) -> None:
         """Takes in a member that has just been added to the pool."""
@@ -71,7 +100,7 @@ class League:
             if result.mode in self._teams and self.ratings.knows(result):
                 self.ratings.record(result)
         for episode in results.episodes:
-            running = self._training_elo.get(episode.mode)
+            running = self._training_elo[episode.mode] if episode.mode in self._teams else None
             if running and all(name in running.index for name in episode.lineup):
                 running.record(episode, self._teams[episode.mode])
                 self._count(episode)
@@ -79,24 +108,28 @@ class League:
     def plan(self) -> MatchmakingPlan:
         """Users do delete from a pool. A copy then leaves the draw, and a named player returns."""
         plan = self._draw_plan()
+        gone = False
         for member in plan.members.values():
-            if not member.learner and not self.pool.has(member) and member.name in self._spares:
+            if self.pool.has(member):
+                self._keep_spare(member)
+            elif member.name in self._spares:
                 write_atomically(self.pool.file(member.name), self._spares[member.name])
-            self._keep_spare(member)
-        if all(map(self.pool.has, plan.members.values())):
-            return plan
-        self._drop_deleted()
-        return self._draw_plan()
+            else:
+                gone = True
+        if gone:
+            self._drop_deleted()
+        return self._draw_plan() if gone else plan
 
     def _keep_spare(self, member: PoolMember) -> None:
-        if member.sha256 and not member.learner and member.name not in self._spares:
+        if member.sha256 and not _is_a_copy(member) and member.name not in self._spares:
             self._spares[member.name] = self.pool.file(member.name).read_bytes()
 
     def _drop_deleted(self) -> None:
         members = self.pool.members.values()
-        gone = {member.name for member in members if member.learner and not self.pool.has(member)}
-        self._copy_places = self._copy_places[[name not in gone for name in self._copies]]
-        self._copies = [name for name in self._copies if name not in gone]
+        gone = {m.name for m in members if _is_a_copy(m) and not self.pool.has(m)}
+        kept = [member.name not in gone for member in self._candidates]
+        self._candidate_places = self._candidate_places[kept]
+        self._candidates = list(compress(self._candidates, kept))
         self._present &= [m.name not in gone for m in members for _ in range(1 + m.sampled)]
 
     def _draw_plan(self) -> MatchmakingPlan:
@@ -136,12 +169,13 @@ class League:
         """For a line of the learner's metrics."""
         metrics = self._stats.pop(learner, MetricsAccumulator()).summary()
         newest = self.pool.newest.get(learner)
-        for mode, running in self._training_elo.items():
+        for mode in self._teams:
             if self._settings.rival_share:
-                metrics[f"elo/{mode}"] = running[learner]
+                metrics[f"elo/{mode}"] = self._training_elo[mode][learner]
             if newest and self._settings.evaluation_share:
                 row = self.ratings.rating_table(mode).row(Entry(newest.name))
-                metrics |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
+                if row["rating"]:  # the first copy is held at 0, and so are its heirs until a game
+                    metrics |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
         return metrics | ({"pool_size": len(self.pool.members)} if newest else {})
 
     def save(self) -> None:
@@ -165,18 +199,21 @@ class League:
                 self._steering[mode, learner] = Steering(*counts)
 
     def _admit(self, member: PoolMember) -> None:
+        # A stranger starts level with the learner, so that it is met and its Elo is found out.
+        parent = member.learner or next(iter(self._learners), None)
         for running in self._training_elo.values():
-            running.add(member.name, member.learner)
-        # Users do clear old copies out of a large pool. Their ratings stay.
-        on_disk = self.pool.has(member)
-        if member.learner and on_disk:
-            self._copies.append(member.name)
-            self._copy_places = np.append(self._copy_places, self._places)
-        elif member.spec in self._settings.named and member == self.pool.named(member.spec):
-            self._named[member.spec] = member
+            if member.name not in running.index:
+                running.add(member.name, parent)
+        settings, spec = self._settings, member.spec or ""
+        if _is_a_copy(member):  # users do clear old ones out of a large pool. Their ratings stay
+            present = bool(member.learner or settings.is_rival(spec)) and self.pool.has(member)
+        elif present := spec in settings.named and member == self.pool.named(spec):
+            self._named[spec] = member
             self._keep_spare(member)
+        if present and (member.learner or settings.is_rival(spec)):
+            self._candidates.append(member)
+            self._candidate_places = np.append(self._candidate_places, self._places)
         self._places += 1
-        present = on_disk if member.learner else member in self._named.values()
         self._present = np.append(self._present, [present] * (1 + member.sampled))
 
     def _count(self, episode: Episode) -> None:
@@ -189,20 +226,42 @@ class League:
             (side,) = sides
             result = elo.outcome(episode.score[side], episode.score[1 - side])
             rivals = {name for name, team in seats if team != side} & self.pool.members.keys()
-            for rival in {"pool" if self.pool.members[n].learner else n for n in rivals}:
-                self._stats[learner].add(f"versus/{rival}", result, 1)
-                if rival == "pool" and self._settings.win_loss:
-                    self._steering[episode.mode, learner].record(result, self._settings.win_loss)
+            members = [self.pool.members[name] for name in rivals]
+            for label in {"pool" if _is_a_copy(member) else member.name for member in members}:
+                self._stats[learner].add(f"versus/{label}", result, 1)
+            drawn = any(m.learner or self._settings.is_rival(m.spec or "") for m in members)
+            if drawn and self._settings.win_loss:
+                self._steering[episode.mode, learner].record(result, self._settings.win_loss)
 
     def _deck(self, mode: str, learner: str) -> list[str]:
-        if not (self._copies and self._settings.pool_share):
+        if not (self._candidates and self._settings.pool_share):
             return []
-        running, teams = self._training_elo[mode], self._teams[mode]
-        lead = running[learner] - running.points[self._copy_places]
-        weights = matchmaking.rival_weights(self._settings, lead, max(map(teams.count, (0, 1))))
-        allowed = self._steering[mode, learner].allowed(lead, self._settings.win_loss)
-        drawn = matchmaking.draw((weights + matchmaking.TINY) * allowed, DECK, self._rng)
-        return [self._copies[place] for place in drawn]
+        lead, teams = self._lead(mode, learner), self._teams[mode]
+        if self._own_function:
+            weights = matchmaking.own_weights(self._own_function, self._described(mode, learner))
+        else:
+            size = max(map(teams.count, (0, 1)))
+            weights = matchmaking.rival_weights(self._settings, lead, size) + matchmaking.TINY
+        if not (wanted := weights > 0).any():
+            return []
+        steering = self._steering[mode, learner]
+        weights[wanted] *= steering.allowed(lead[wanted], self._settings.win_loss)
+        return [self._candidates[n].name for n in matchmaking.draw(weights, DECK, self._rng)]
+
+    def _lead(self, mode: str, learner: str) -> Floats:
+        running = self._training_elo[mode]
+        return np.asarray(running[learner] - running.points[self._candidate_places])
+
+    def _described(self, mode: str, learner: str) -> Candidates:
+        return Candidates(
+            mode,
+            learner,
+            name=np.array([member.name for member in self._candidates]),
+            is_copy=np.array([bool(member.learner) for member in self._candidates]),
+            steps=np.array([member.steps or 0 for member in self._candidates]),
+            elo=self._training_elo[mode].points[self._candidate_places],
+            win_chance=elo.win_chance(self._lead(mode, learner)),
+        )
 
     def _unrated_modes(self) -> list[str]:
         return [mode for mode in self._teams if not self.ratings.rating_table(mode).games.any()]
@@ -218,3 +277,13 @@ class League:
             pair = matchmaking.pick_pair(tables[place], self._present, target, self._rng)
             fixtures.append(Fixture(modes[place], *(tables[place].entries[n] for n in pair)))
         return fixtures, not doubts.any()
+
+
+def own_function(settings: LeagueSettings) -> Part | None:
+    name = settings.matchmaking
+    return Part("matchmaking", name, load(name), {}) if is_reference(name) else None
+
+
+def _is_a_copy(member: PoolMember) -> bool:
+    """Of this run's learners, or from another run's pool."""
+    return bool(member.learner or whole_pool_of(member.spec or ""))

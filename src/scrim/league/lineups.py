@@ -29,7 +29,7 @@ class ModeLineups:
         self.episodes: list[Episode] = []  # for the worker to take
         self._mode = mode
         self._teams = teams
-        self._settings = settings
+        self.settings = settings
         self._roles = roles
         self._opponents = opponents
         self._rng = rng
@@ -45,7 +45,7 @@ class ModeLineups:
             return self._sides(learner, side, target)
         drawn = self._rivals(learner, seated)
         if rivals := [name for name in drawn if name in seated or self._opponents.can_play(name)]:
-            if self._settings.full_teams or len(self._teams) == 2:
+            if self.settings.full_teams or len(self._teams) == 2:
                 return self._sides(learner, side, rivals[0])
             return self._mixed(learner, side, rivals)
         others = [
@@ -69,7 +69,7 @@ class ModeLineups:
             if (chance := chance - share) < 0:
                 return [name]
         deck = plan.decks.get(self._mode, {}).get(learner)
-        if not deck or chance >= self._settings.pool_share:
+        if not deck or chance >= self.settings.pool_share:
             return []
         active = [n for n in seated if n not in self._roles and n not in plan.opponents]
         drawn = self._pick(deck)
@@ -83,7 +83,7 @@ class ModeLineups:
     def _mixed(self, learner: str, side: int, rivals: list[str]) -> Sequence[str]:
         """Rivals in any seats, but for one of the learner's and with at least one of theirs."""
         teams, rng = np.array(self._teams), self._rng
-        count = CANDIDATES if self._settings.matchmaking == "fair" else 1
+        count = CANDIDATES if self.settings.matchmaking == "fair" else 1
         own_seats = np.array([self._roles[learner].may_play(team) for team in self._teams])
         # The learner takes the seats that come first in a random order, one on its side foremost.
         order = rng.random((count, len(teams))) + ~own_seats
@@ -93,7 +93,8 @@ class ModeLineups:
         theirs = 1 + rng.integers(len(rivals), size=order.shape)
         lineups = np.where(order.argsort().argsort() < taken, 0, theirs)
         names = [learner, *rivals]
-        known = self._opponents.plan.elo[self._mode]
+        # A plan may be older than a mode that has just been added.
+        known = self._opponents.plan.elo.get(self._mode, {learner: elo.START})
         points = np.array([known.get(name, known[learner]) for name in names])[lineups]
         even = elo.win_chance(points[:, teams == 0].mean(1) - points[:, teams == 1].mean(1))
         alike = elo.win_chance(points.std(axis=1))

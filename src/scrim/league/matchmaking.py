@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrim.arrays import Flags, Floats
+from scrim.arrays import Array, Flags, Floats
 from scrim.league import elo
 from scrim.league.rating_table import BETA, RatingTable
 from scrim.league.settings import LeagueSettings
+from scrim.usercode.parts import Part
 
 STEERING_ELO = 4.0  # further from the learner, for each whole ratio that it has missed
 TINY = 1e-300  # so that weights which all round to zero can still be drawn by
@@ -24,8 +25,27 @@ def rival_weights(settings: LeagueSettings, lead: Floats, team_size: int) -> Flo
             return np.asarray((p * (1 - p)) ** team_size)
         case "hard":
             return np.asarray((1 - p) ** 2)
-        case "near":
-            return np.asarray((settings.near_elo / np.maximum(abs(lead), settings.near_elo)) ** 2)
+    return np.asarray((settings.near_elo / np.maximum(abs(lead), settings.near_elo)) ** 2)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """What a user's matchmaking function is given. Each array has an item for each player."""
+
+    mode: str
+    learner: str
+    name: Array
+    is_copy: Flags  # of one of this run's learners
+    steps: Array  # that a copy had trained for; 0 for others
+    elo: Floats
+    win_chance: Floats  # the learner's
+
+
+def own_weights(function: Part, candidates: Candidates) -> Floats:
+    weights = function.checked(function(candidates), candidates.elo, candidates.elo.shape)
+    if (weights < 0).any():
+        raise function.fault("gave a weight below 0")
+    return weights.astype(float)
 
 
 @dataclass

@@ -95,8 +95,11 @@ def is_milestone(path: Path) -> bool:
 
 
 def trained_with(metadata: dict[str, Any]) -> tuple[Any, Any]:
-    """A checkpoint's settings, and the hashes of the user's modules."""
-    return metadata.get("config"), metadata.get("code", {})
+    """A checkpoint's settings, and the hashes of the user's modules.
+
+    A setting that a callback keeps tuning counts as unchanged.
+    """
+    return metadata.get("announced", metadata.get("config")), metadata.get("code", {})
 
 
 def _number(path: Path) -> int:

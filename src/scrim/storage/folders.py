@@ -50,6 +50,10 @@ class RunFolder:
         return self.path / "status.json"
 
     @property
+    def changes(self) -> Path:
+        return self.path / "changes.jsonl"
+
+    @property
     def lock(self) -> Path:
         return self.path / ".lock"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from scrim.training.learner import Learner
-from scrim.training.trainer import Bottleneck, Callback, Trainer
+from scrim.training.trainer import Bottleneck, Trainer, TrainerCallback
 from scrim.workers.sizing import Sizes
 
 WINDOW_SECONDS = 20.0
@@ -14,7 +14,7 @@ OWN_SHARE = 0.3  # of the workers' time, for one of the user's parts to be named
 
 
 @dataclass
-class BottleneckCallback(Callback):
+class BottleneckCallback(TrainerCallback):
     sizes: Sizes
     log: Callable[[str], None]
     _seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))

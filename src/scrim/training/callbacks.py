@@ -6,32 +6,36 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from scrim.config.schema import Config
 from scrim.storage.files import Held
 from scrim.storage.folders import RunFolder
 from scrim.training.controls import Controls
 from scrim.training.status import publish_status, summarise
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 
 STATUS_SECONDS = 1.0
 
 
 @dataclass
-class CheckpointCallback(Callback):
+class CheckpointCallback(TrainerCallback):
     every_seconds: float
     log: Callable[[str], None] = print
 
     def on_start(self, trainer: Trainer) -> None:
         self._saved_at = trainer.progress.seconds
 
+    def on_change(self, trainer: Trainer, config: Config) -> None:
+        self.every_seconds = config.checkpoints.every_seconds
+
     def on_tick(self, trainer: Trainer) -> None:
         due = trainer.progress.seconds - self._saved_at >= self.every_seconds
         if due or any(learner.at_milestone for learner in trainer.learners.values()):
-            _save(trainer, self.log)
+            save(trainer, self.log)
             self._saved_at = trainer.progress.seconds
 
 
 @dataclass
-class ControlsCallback(Callback):
+class ControlsCallback(TrainerCallback):
     """Pauses, saves and stops at a key or a signal."""
 
     controls: Controls
@@ -43,14 +47,14 @@ class ControlsCallback(Callback):
         trainer.stop_requested |= self.controls.quit
         if self.controls.save:
             self.controls.save = False
-            _save(trainer, self.log)
+            save(trainer, self.log)
             self.log(f"Saved at {trainer.steps:,} steps.")
 
     on_start = on_tick
 
 
 @dataclass
-class StatusCallback(Callback):
+class StatusCallback(TrainerCallback):
     """Writes what `scrim status` and the dashboard show of a run while it trains."""
 
     folder: RunFolder
@@ -64,7 +68,7 @@ class StatusCallback(Callback):
     on_start = on_tick
 
 
-def _save(trainer: Trainer, log: Callable[[str], None]) -> None:
+def save(trainer: Trainer, log: Callable[[str], None]) -> None:
     try:
         trainer.save()
     except Held as error:

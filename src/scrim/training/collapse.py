@@ -11,7 +11,7 @@ from scrim.storage.folders import RunFolder
 from scrim.training.learner import Learner
 from scrim.training.loggers.jsonl import last_line
 from scrim.training.rollback import quoted
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 
 WINDOW = 50  # updates, over which a fall in entropy counts as sudden
 ENTROPY_LEFT = 0.05  # of the window's highest
@@ -26,7 +26,7 @@ class _Point(NamedTuple):
     entropy: float
 
 
-class CollapseCallback(Callback):
+class CollapseCallback(TrainerCallback):
     def __init__(self, folder: RunFolder, log: Callable[[str], None]) -> None:
         self._folder = folder
         self._log = log

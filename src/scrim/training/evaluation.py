@@ -22,7 +22,7 @@ from scrim.storage.bundle import Bundle
 from scrim.storage.downloads import Download
 from scrim.storage.pool import Pool
 from scrim.training.learner import Learner
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.workers.channel import PeerFailed
 from scrim.workers.process import Patience, Signals, WorkerProcess
 
@@ -60,7 +60,7 @@ class Evaluator:
         return lambda request: pickle.dumps(yardsticks.measure(*pickle.loads(request)))
 
 
-class EvaluationCallback(Callback):
+class EvaluationCallback(TrainerCallback):
     """Learners take turns. A result goes into the metrics of that learner's next update."""
 
     def __init__(
@@ -74,6 +74,7 @@ class EvaluationCallback(Callback):
         self._cores = min(machine.cores(), workers + 1)
         self._evaluator: Evaluator | None = None
         self._process: WorkerProcess | None = None
+        self._served: Evaluator | None = None  # by that process
         self._pending: tuple[str, Future[Measurement]] | None = None
         self._turn = 0
         self._stopped = False
@@ -81,9 +82,14 @@ class EvaluationCallback(Callback):
     def on_start(self, trainer: Trainer) -> None:
         began = self._clock(trainer)
         self._due = began + min(FIRST_SECONDS, self._config.league.points_every_seconds)
-        if self._config.league.points and contested_modes(self._config):
-            players = self._players()
-            self._evaluator = Evaluator(self._config, players) if players else None
+        self._choose_evaluator()
+
+    def on_change(self, trainer: Trainer, config: Config) -> None:
+        before, self._config = self._config, config
+        if config.league.points_every_seconds < before.league.points_every_seconds:
+            self._due = min(self._due, self._clock(trainer) + config.league.points_every_seconds)
+        if _terms(config) != _terms(before):
+            self._choose_evaluator()
 
     def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
         if not self._evaluator:
@@ -99,6 +105,11 @@ class EvaluationCallback(Callback):
         self._stopped = True
         if self._process:
             self._process.kill()
+
+    def _choose_evaluator(self) -> None:
+        config = self._config
+        players = self._players() if config.league.points and contested_modes(config) else {}
+        self._evaluator = Evaluator(config, players) if players else None
 
     def _clock(self, trainer: Trainer) -> float:
         return trainer.steps * STEP_SECONDS if self._in_process else trainer.progress.seconds
@@ -128,7 +139,10 @@ class EvaluationCallback(Callback):
         return future
 
     def _call(self, evaluator: Evaluator, request: bytes) -> Measurement:
-        starting = not self._process
+        if self._process and evaluator is not self._served:
+            self._process.close()
+            self._process = None
+        starting, self._served = not self._process, evaluator
         patience = Patience(self._config.workers.timeout_seconds, while_busy=True)
         self._process = process = self._process or WorkerProcess(evaluator.serve, patience)
         try:
@@ -173,6 +187,11 @@ def yardstick_downloads(config: Config) -> dict[str, Download]:
     bots = open_game(config.game).bots()
     names = (name for name in config.league.fetched_yardsticks if name in bots)
     return {name: download for name in names if (download := bots[name].download)}
+
+
+def _terms(config: Config) -> object:
+    league, modes = config.league, list(getattr(config.game, "modes", ()))
+    return league.yardsticks, league.fetched_yardsticks, league.points, modes
 
 
 def _settle(future: Future[Measurement], work: Callable[[], Measurement]) -> None:

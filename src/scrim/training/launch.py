@@ -10,14 +10,18 @@ from scrim.training.callbacks import CheckpointCallback, ControlsCallback, Statu
 from scrim.training.collapse import CollapseCallback
 from scrim.training.console import StatusPanel
 from scrim.training.controls import Controls, listening
+from scrim.training.editing import EditCallback
 from scrim.training.evaluation import EvaluationCallback
+from scrim.training.live_settings import LiveSettings
 from scrim.training.loggers.callback import LoggerCallback
+from scrim.training.own_callbacks import OwnCallbacks
 from scrim.training.progress import Limits, Progress
 from scrim.training.request import Request
 from scrim.training.setup import Run, open_run
+from scrim.training.stages import StageCallback
 from scrim.training.status import publish_status
 from scrim.training.summary import ConsoleCallback
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.usercode.imports import look_in
 from scrim.workers.inference.sampler import LearnerInferenceSampler
 from scrim.workers.redis.address import Server
@@ -29,7 +33,7 @@ def train(
     request: Request,
     limits: Limits,
     opened: Callable[[], None] = lambda: None,
-    callbacks: Sequence[Callback] = (),
+    callbacks: Sequence[TrainerCallback] = (),
 ) -> dict[str, Any]:
     """Trains until a limit or the user says stop, saves, and gives the run's status.
 
@@ -49,7 +53,7 @@ def train(
                 run.learners,
                 _sampler(run, request.server, panel.log),
                 run.league,
-                [*_callbacks(run, request.server, controls, panel), *callbacks],
+                [*_callbacks(run, request, controls, panel), *callbacks],
                 Progress(run.steps, seconds, limits),
             )
             opened()
@@ -80,12 +84,17 @@ def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sam
 
 
 def _callbacks(
-    run: Run, server: Server | None, controls: Controls, panel: StatusPanel
-) -> list[Callback]:
+    run: Run, request: Request, controls: Controls, panel: StatusPanel
+) -> list[TrainerCallback]:
     """Those that add metrics come before those that show them."""
-    workers = max(run.sizes.workers, server is not None)
+    workers = max(run.sizes.workers, request.server is not None)
+    settings = LiveSettings(run, request, panel.log)
     return [
+        settings,
         EvaluationCallback(run.config, run.league.pool, workers, panel.log),
+        OwnCallbacks(run.callbacks, settings, panel.log),
+        StageCallback(settings, panel.log),
+        EditCallback(settings, request, panel.log),
         LoggerCallback(run.config, run.folder.path.resolve().name, panel.log),
         ControlsCallback(controls, panel.log),
         CollapseCallback(run.folder, panel.log),

@@ -1,6 +1,7 @@
 """One learner of a run, with its counters and its files."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from scrim.algorithms import Algorithm
 from scrim.algorithms.distillation import Distillation
 from scrim.algorithms.ppo import PPO
 from scrim.config.schema import Config
+from scrim.config.tables import Table
 from scrim.games.registry import open_game
 from scrim.league.plan import Teaching
 from scrim.metrics import MetricsAccumulator
@@ -33,10 +35,12 @@ class Learner:
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
+        self.history: Callable[[Table], Table] = lambda config: {}  # for its checkpoints
         self._distilling_from: str | None = None
         self._config = config
         self._own = own = config.each_learner()[name]
         self._saved_steps: int | None = None
+        self._configured = False  # since it was last saved
         self.game = game = open_game(own.game)
         seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
         steps_per_second = game.ticks_per_second / game.tick_skip
@@ -59,6 +63,12 @@ class Learner:
             self.ppo.reward_scale.reset()
         self.steps = steps
         self.origin = origin
+
+    def configure(self, config: Config) -> None:
+        own = config.each_learner()[self.name]
+        if own.ppo != self._own.ppo:
+            self.ppo.configure(own.ppo)
+        self._config, self._own, self._configured = config, own, True
 
     def distil(self, teacher: str) -> None:
         """For this launch, the actor learns from that teacher alone."""
@@ -112,14 +122,15 @@ class Learner:
     def save(self, seconds: float) -> None:
         """Writes a checkpoint, unless the last one holds the same, and the policy file."""
         policy = self.policy().bundle()
-        if self.steps != self._saved_steps:
+        if self.steps != self._saved_steps or self._configured:
             learner = self.ppo.bundle()
-            config = self._config.model_dump(mode="json", exclude_none=True)
+            config = self._config.table()
             metadata = self.counters(seconds) | {"config": config, "origin": self.origin}
+            metadata |= self.history(config)
             whole = Bundle(
                 policy.metadata | learner.metadata | metadata, policy.arrays | learner.arrays
             )
             keep = self._config.checkpoints.keep
             self.checkpoints.save(whole, milestone=self.at_milestone, keep=keep)
-            self._saved_steps, self.seconds = self.steps, seconds
+            self._saved_steps, self.seconds, self._configured = self.steps, seconds, False
         policy.save(self.folder.policy, "policy")

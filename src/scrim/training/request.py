@@ -3,14 +3,19 @@
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from scrim.callback import Callback
 from scrim.config import loading
+from scrim.config.edits import changes, patched, with_edit
+from scrim.config.live import is_live
 from scrim.config.schema import Config
+from scrim.config.stages import begun_stages, with_stages
 from scrim.config.tables import Table, differences, merged, tidy
 from scrim.config.validation import check
+from scrim.config.writing import as_value
 from scrim.errors import UserError
 from scrim.games.registry import is_code
 from scrim.games.reward_guard import require_usable_weights
@@ -39,6 +44,7 @@ class Request:
     server: Server | None = None
     imported: Bundle | None = None  # what `start_from` holds, where another trainer wrote it
     teacher: str | None = None  # to distil, in place of PPO
+    callbacks: Sequence[Callback] = ()  # beside those that the settings name
 
     @property
     def folder(self) -> RunFolder:
@@ -68,6 +74,29 @@ class Request:
         path = loading.find(self.source or loading.DEFAULT_PRESET)
         return f"the preset {path.stem}" if path in loading.PRESETS.values() else path.name
 
+    @cached_property
+    def source_file(self) -> Path | None:
+        """The user's own settings file. That is neither a preset nor the run's config.toml."""
+        path = loading.find(self.source) if isinstance(self.source, str | Path) else None
+        return None if path in loading.PRESETS.values() or self._names_own_config else path
+
+    @cached_property
+    def source_table(self) -> Table:
+        """As it was at the launch."""
+        if isinstance(self.source, Mapping):
+            return loading.extended(tidy(self.source), Path("Settings"), [])
+        return loading.read(self.source or loading.DEFAULT_PRESET)
+
+    @property
+    def _names_own_config(self) -> bool:
+        path = loading.find(self.source) if isinstance(self.source, str | Path) else None
+        return bool(path and path.resolve() == self.folder.config.resolve())
+
+    @property
+    def _has_own_source(self) -> bool:
+        """Otherwise the settings come from a run, and have its changes in them already."""
+        return self.source is not None and not self._names_own_config
+
     @property
     def _source_run(self) -> RunFolder | None:
         """The run that `--from` or the teacher names."""
@@ -90,10 +119,9 @@ class Request:
         """`saved` is the run's own checkpoint, and `source` what `--from` names, or a teacher's."""
         look_in(self.config_dir)
         name, inherited = "Settings", False
-        if isinstance(self.source, Mapping):
-            table = loading.extended(tidy(self.source), Path(name))
-        elif self.source is not None:
-            table, name = loading.read(self.source), str(self.source)
+        if self.source is not None:
+            table = self.source_table
+            name = name if isinstance(self.source, Mapping) else str(self.source)
         elif self.folder.config.is_file():
             table, name = loading.read(self.folder.config), str(self.folder.config)
         elif saved:
@@ -103,31 +131,62 @@ class Request:
         else:
             table = loading.read(STUDENT_PRESET if self.teacher else loading.DEFAULT_PRESET)
         earlier = saved or (source if self.start_from and not self.imported else None)
-        if before := earlier.metadata.get("config", earlier.metadata) if earlier else {}:
-            table = with_former_network(table, before, log, growing=not saved)
+        before = earlier.metadata.get("config", earlier.metadata) if earlier else {}
         if earlier:
+            table = with_former_network(table, before, log, growing=not saved)
             take_code = partial(self.use_code, saved=earlier)
             table = with_env_parts(table, earlier, take_code, log, resuming=bool(saved))
-        if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
-            table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
         table = _with_open_team_size(table) if inherited else table
-        name += " with --set" if self.assignments and name != "Settings" else ""
-        config = check(
-            with_trained_team_size(loading.assigned(table, self.assignments), before), name
-        )
-        for own in config.each_learner().values():
-            require_usable_weights(getattr(own.game, "rewards", {}))
-        if saved and self.out is None and self.source is not None:
-            self._require_own_run(saved, config)
+        given = self.settings_from(table, name, before)
+        config = self._with_changes_so_far(given, name, saved, before)
         self.use_code(config.code, saved or source)
         if inherited:  # a checkpoint may be a stranger's, and must not choose what is imported
             for reference in set(check(table, name).code) & set(config.code):
                 require_not_installed(reference)
-        if hasattr(config.game, "implied_by_code") and (implied := config.game.implied_by_code()):
-            config = check(
-                merged(loading.assigned(table, self.assignments), {"game": implied}), name
-            )
+        if hasattr(given.game, "implied_by_code") and (implied := given.game.implied_by_code()):
+            given = self.settings_from(merged(table, {"game": implied}), name, before)
+            config = self._with_changes_so_far(given, name, saved, before)
+        for stage in config.now_and_ahead():
+            for own in stage.each_learner().values():
+                require_usable_weights(getattr(own.game, "rewards", {}))
+        if saved and self.out is None and self.source is not None:
+            self._require_own_run(saved, config)
+        for key, (_, kept) in differences(given.table(), config.table()).items():
+            if not key.startswith("stages."):
+                log(f"{key} stays {as_value(kept)}, as it was changed during training.")
         return config
+
+    def settings_from(self, table: Table, name: str, before: Table) -> Config:
+        """A source's table with the rest of the request. `before` made the network, if any did."""
+        if self.teacher:  # it stays on as an anchor, so that PPO does not undo its work
+            table = merged({"ppo": {"teachers": {self.teacher: ANCHOR}}}, table)
+        name += " with --set" if self.assignments and name != "Settings" else ""
+        table = loading.assigned(table, self.assignments)
+        return check(with_trained_team_size(table, before), name)
+
+    def given(self, config: Config, saved: Bundle | None) -> Table:
+        """The settings that `settle` gave, without the changes that were made during training."""
+        table, then = config.table(), saved.metadata if saved else {}
+        if "given" in then and not self._has_own_source:
+            return patched(then["given"], changes(then["config"], table))
+        if self._has_own_source and ("given" in then or begun_stages(table)):
+            asked = changes(table, self.settings_from(self.source_table, "", table).table())
+            return patched(table, {path: own for path, own in asked.items() if is_live(path)})
+        return table
+
+    def _with_changes_so_far(
+        self, given: Config, name: str, saved: Bundle | None, before: Table
+    ) -> Config:
+        """A resume keeps what stages, callbacks and edits have changed. --from keeps the stages."""
+        table = given.table()
+        if saved and (given.stages or "given" in saved.metadata):
+            then = saved.metadata["config"]
+            old = saved.metadata.get("given", then) if self._has_own_source else then
+            return check(with_edit(then, old, table), name)
+        if self._has_own_source and given.stages:
+            begun = begun_stages(table) + ([] if self.reset_steps else begun_stages(before))
+            return check(with_stages(table, begun), name)
+        return given
 
     def _require_own_run(self, saved: Bundle, config: Config) -> None:
         """With no `out`, the folder follows from a name, which other settings may have too."""
@@ -170,5 +229,6 @@ def _settings_of(source: Bundle, log: Callable[[str], None]) -> Table:
     for spec in filter(is_code, config.league.named):
         log(f"Left out the player {spec}. To keep it, name it in a settings file or with --set.")
         league["opponents"].pop(spec, None)
-        league["yardsticks"] = [other for other in league["yardsticks"] if other != spec]
+        for key in ("yardsticks", "rivals"):
+            league[key] = [other for other in league[key] if other != spec]
     return table

@@ -13,6 +13,7 @@ from scrim.config.validation import check
 from scrim.config.writing import as_toml, as_value
 from scrim.errors import UserError
 from scrim.storage.bundle import Bundle, Damaged, prefixed, read_metadata
+from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints, trained_with
 from scrim.storage.files import patiently, write_atomically, write_failure
 from scrim.storage.folders import PopulationFolder, RunFolder
@@ -55,9 +56,9 @@ def saves_of(run: RunFolder) -> list[Save]:
         for path in Checkpoints(run.learner(name).checkpoints).paths():
             with contextlib.suppress(Damaged, OSError):
                 found.append((name, path, read_metadata(path)))
-    found.sort(key=lambda one: one[2]["seconds"])  # learners that save together have the same
+    found.sort(key=_moment)
     saves, files, steps = [], {}, {}
-    for _, together in itertools.groupby(found, key=lambda one: one[2]["seconds"]):
+    for _, together in itertools.groupby(found, key=_moment):
         for name, path, metadata in together:
             files[name], steps[name] = path, metadata["steps"]
         if len(files) == len(learners):
@@ -65,6 +66,11 @@ def saves_of(run: RunFolder) -> list[Save]:
     if not saves:
         raise UserError(f"{run.path} is not a run folder: it has no checkpoints.")
     return saves
+
+
+def _moment(found: tuple[str, Path, dict[str, Any]]) -> tuple[float, int]:
+    """The same for learners that saved together. A change of settings takes no time."""
+    return found[2]["seconds"], found[2].get("changes", 0)
 
 
 def roll_back(run: RunFolder, steps: int | None, log: Callable[[str], None]) -> None:
@@ -83,6 +89,7 @@ def roll_back(run: RunFolder, steps: int | None, log: Callable[[str], None]) -> 
         write_atomically(run.config, as_toml(config).encode())
         for name, bundle in bundles.items():
             _take_back(run, name, target.files[name], bundle, undone)
+        ChangeLog(run.changes).go_back(target.metadata.get("changes", 0))
     log(f"{run.path} is back at {target.steps:,} steps, from {saves[-1].steps:,}.")
     for name, values in saves[-1].changes_until(target).items():
         if values:
@@ -108,11 +115,13 @@ def _choose(run: RunFolder, saves: list[Save], steps: int | None) -> Save:
                 f"The settings and the code of {run.path} have never changed, so say how far to go "
                 f"back with --to STEPS. {listing}"
             )
-    elif not (earlier := [save for save in saves if save.steps <= steps]):
+        return earlier[-1]
+    if not (earlier := [save for save in saves if save.steps <= steps]):
         raise UserError(f"The oldest checkpoint is at {saves[0].steps:,} steps. {listing}")
-    elif earlier[-1] is saves[-1]:
+    # Where the settings changed, the one from before that.
+    if (target := next(save for save in earlier if save.steps == earlier[-1].steps)) is saves[-1]:
         raise UserError(f"{run.path} has only {saves[-1].steps:,} steps. {listing}")
-    return earlier[-1]
+    return target
 
 
 def _take_back(run: RunFolder, name: str, last: Path, bundle: Bundle, undone: Path) -> None:

@@ -6,12 +6,18 @@ Every refusal comes before the first write.
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+from scrim.callback import Callback
 from scrim.config.schema import Config
 from scrim.config.seats import require_every_seat_filled
+from scrim.config.validation import check
 from scrim.config.writing import as_toml
 from scrim.errors import UserError
 from scrim.league.league import League
+from scrim.players.loaded import LoadedPlayer
+from scrim.storage.bundle import Bundle
+from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
@@ -19,12 +25,14 @@ from scrim.storage.lock import locked
 from scrim.storage.pool import Pool
 from scrim.training.compatibility import tell_changes, tell_unseen_cars
 from scrim.training.dry_run import dry_run, needs_dry_run
-from scrim.training.league_setup import find_newcomers, open_league
+from scrim.training.history import History
+from scrim.training.league_setup import about, find_newcomers, open_league
 from scrim.training.learner import Learner
 from scrim.training.loggers.relay import require_clients
 from scrim.training.own_code import keep_code, tell_code
 from scrim.training.request import Request
 from scrim.training.restore import prepare
+from scrim.usercode.imports import load, user_code_errors
 from scrim.workers.redis.bans import read_bans
 from scrim.workers.redis.sampler import claim
 from scrim.workers.sizing import Sizes, choose_sizes
@@ -37,6 +45,8 @@ class Run:
     sizes: Sizes
     learners: dict[str, Learner]
     league: League
+    history: History
+    callbacks: list[Callback]  # the user's
 
     @property
     def steps(self) -> int:
@@ -61,19 +71,17 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
         else:
             _require_room(folder)
         config, learners, saved = prepare(request, log)
-        require_every_seat_filled(config)
         require_clients(config.metrics)
-        if needs_dry_run(config):
-            dry_run(config)
-        pool = Pool(folder.pool)
-        newcomers = find_newcomers(config, pool, request.config_dir)
+        callbacks = [*map(_own_callback, config.callbacks), *request.callbacks]
+        pool, steps = Pool(folder.pool), sum(learner.steps for learner in learners.values())
+        newcomers = try_out(config, pool, request.config_dir)
         on_gpu = all(learner.ppo.device.cuda for learner in learners.values())
-        sizes = choose_sizes(config, "cuda" if on_gpu else "cpu")
+        sizes = choose_sizes(config, "cuda" if on_gpu else "cpu", steps)
         if request.server:
             read_bans(folder.bans)
             claim(request.server, folder, config)
         if saved:
-            log(f"Resuming {folder.path} at {sum(t.steps for t in learners.values()):,} steps.")
+            log(f"Resuming {folder.path} at {steps:,} steps.")
             tell_changes(saved.metadata["config"], config, log)
         else:
             origin = f" from {request.start_from}" if request.start_from else ""
@@ -84,12 +92,47 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
             held.enter_context(locked(folder))
         clear_unfinished(folder.path)
         write_atomically(folder.config, as_toml(config).encode())
-        keep_code(request, config.game.files)
+        keep_code(request, config.files)
+        history = _open_history(request, config, learners, saved)
         for learner in learners.values():
+            learner.history = history.metadata
             learner.save(learner.seconds)
         league = open_league(config, pool, learners, newcomers, log)
         league.save()
-        yield Run(folder, config, sizes, learners, league)
+        yield Run(folder, config, sizes, learners, league, history, callbacks)
+
+
+def try_out(config: Config, pool: Pool, config_dir: Path) -> list[LoadedPlayer]:
+    """Refuses what would fail, now or in a later stage. Gives the players that the pool lacks."""
+    newcomers = []
+    for name, stage in zip(["", *config.stages_ahead], config.now_and_ahead(), strict=True):
+        with about(f"The stage {name}") if name else contextlib.nullcontext():
+            require_every_seat_filled(stage)
+            if needs_dry_run(stage):
+                dry_run(stage)
+            newcomers.append(find_newcomers(stage, pool, config_dir))
+    return newcomers[0]
+
+
+def _own_callback(reference: str) -> Callback:
+    found = load(reference)
+    with user_code_errors(f"The callback {reference}"):
+        callback = found() if isinstance(found, type) else found
+    if not isinstance(callback, Callback):
+        raise UserError(f"callbacks: {reference} must be a subclass of scrim.Callback.")
+    return callback
+
+
+def _open_history(
+    request: Request, config: Config, learners: dict[str, Learner], saved: Bundle | None
+) -> History:
+    log = ChangeLog(request.folder.changes)
+    log.go_back(saved.metadata.get("changes", 0) if saved else 0)
+    history = History(log, request.given(config, saved), config)
+    if saved and saved.metadata["config"] != config.table():
+        history.announced = check(saved.metadata["config"], "The checkpoint's settings")
+        history.record(config, "the run was resumed", learners, saved.metadata["seconds"])
+    return history
 
 
 def _has_checkpoints(folder: RunFolder) -> bool:
@@ -100,7 +143,14 @@ def _require_room(folder: RunFolder) -> None:
     if folder.path.exists() and not folder.path.is_dir():
         raise UserError(f"{folder.path} is a file. --out names the run's folder.")
     files = folder.learner(folder.learners()[0])
-    for path in (folder.config, folder.status, files.policy, files.metrics, folder.pool):
+    for path in (
+        folder.config,
+        folder.status,
+        folder.changes,
+        files.policy,
+        files.metrics,
+        folder.pool,
+    ):
         if path.exists():
             raise UserError(
                 f"{folder.path} is not a run, and a run there would overwrite {path.name}. "

@@ -7,7 +7,7 @@ from scrim.training.console import StatusPanel, duration
 from scrim.training.controls import Controls
 from scrim.training.learner import Learner
 from scrim.training.status import describe_worker
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 
 SMOOTHING = 0.2  # the weight of the newest update in a shown metric
 LABELS = {
@@ -20,7 +20,7 @@ LABELS = {
 MOST_WORKERS = 8
 
 
-class ConsoleCallback(Callback):
+class ConsoleCallback(TrainerCallback):
     def __init__(self, title: str, panel: StatusPanel, controls: Controls) -> None:
         self._title = title
         self._panel = panel

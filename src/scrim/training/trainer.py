@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scrim.config.schema import Config
 from scrim.league.plan import Matchmaker
 from scrim.storage.files import Held
 from scrim.storage.moves import require_in_place
@@ -25,7 +26,7 @@ class Bottleneck(NamedTuple):
     advice: str
 
 
-class Callback:
+class TrainerCallback:
     """Follows training. Callbacks are called in order, and stopped in reverse order."""
 
     def on_start(self, trainer: "Trainer") -> None:
@@ -37,6 +38,9 @@ class Callback:
     def on_tick(self, trainer: "Trainer") -> None:
         """After each update, and several times a second while none comes."""
 
+    def on_change(self, trainer: "Trainer", config: Config) -> None:
+        """The settings have changed."""
+
     def on_stop(self, trainer: "Trainer") -> None:
         """However training ends."""
 
@@ -46,7 +50,7 @@ class Trainer:
     learners: Mapping[str, Learner]
     sampler: Sampler
     league: Matchmaker
-    callbacks: Sequence[Callback]
+    callbacks: Sequence[TrainerCallback]
     progress: Progress
     paused: bool = False
     stop_requested: bool = False
@@ -82,6 +86,15 @@ class Trainer:
 
     def should_stop(self) -> bool:
         return self.stop_requested or self.progress.seconds_left == 0
+
+    def configure(self, config: Config) -> None:
+        """Takes up new settings between two updates, once the league has."""
+        for learner in self.learners.values():
+            learner.configure(config)
+        self.sampler.configure(config)
+        for callback in self.callbacks:
+            callback.on_change(self, config)
+        self._publish()
 
     def save(self) -> None:
         """A file that another program holds does not keep the others from being saved."""

@@ -28,9 +28,10 @@ class RolloutRequest:
     steps: int  # of the run, for schedules
     weights: dict[str, Weights]  # by learner
     plan: MatchmakingPlan
+    settings: dict[str, Any] | None = None  # as for volunteers, once they have changed
 
     def encode(self, previous: "RolloutRequest | None") -> bytes:
-        """Leaves out the weights that the worker already has."""
+        """Leaves out the weights and the settings that the worker already has."""
         held = {name: w.version for name, w in previous.weights.items()} if previous else {}
         new = {name: w for name, w in self.weights.items() if held.get(name) != w.version}
         arrays = {k: a for name, w in new.items() for k, a in prefixed(name, w.arrays).items()}
@@ -38,6 +39,7 @@ class RolloutRequest:
             "steps": self.steps,
             "versions": {name: weights.version for name, weights in new.items()},
             "plan": PLAN.dump_python(self.plan),
+            "settings": None if previous and previous.settings is self.settings else self.settings,
         }
         return Bundle(metadata, arrays).encode()
 
@@ -46,7 +48,8 @@ class RolloutRequest:
         bundle = Bundle.decode(data)
         versions = bundle.metadata["versions"].items()
         weights = {name: Weights(version, bundle.under(name)) for name, version in versions}
-        return cls(bundle.metadata["steps"], weights, PLAN.validate_python(bundle.metadata["plan"]))
+        plan = PLAN.validate_python(bundle.metadata["plan"])
+        return cls(bundle.metadata["steps"], weights, plan, bundle.metadata["settings"])
 
 
 @dataclass

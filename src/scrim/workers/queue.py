@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from scrim.league.plan import MatchmakingPlan, MatchResults
 from scrim.rollouts.segment import Segment
@@ -69,10 +70,27 @@ class ExperienceQueue:
         """What a request given now would hold. It is a new object after each update."""
         return self._current
 
-    def publish(self, weights: Mapping[str, Weights], steps: int, plan: MatchmakingPlan) -> None:
+    @property
+    def iteration_steps(self) -> int:
+        """Of all learners."""
+        return sum(queue.iteration_steps for queue in self._queues.values())
+
+    def resize(self, iteration_steps: Mapping[str, int]) -> None:
+        with self._changed:
+            for learner, steps in iteration_steps.items():
+                self._queues[learner].iteration_steps = steps
+
+    def publish(
+        self,
+        weights: Mapping[str, Weights],
+        steps: int,
+        plan: MatchmakingPlan,
+        settings: dict[str, Any] | None = None,
+    ) -> None:
         """Ends the updates of these learners. Requests carry the weights from now on."""
         with self._changed:
-            self._current = RolloutRequest(steps, {**self._current.weights, **weights}, plan)
+            every = {**self._current.weights, **weights}
+            self._current = RolloutRequest(steps, every, plan, settings)
             for learner in weights:
                 self._queues[learner].training = False
                 self._drop_stale(learner)

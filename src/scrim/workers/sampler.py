@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scrim.config.schema import Config
+from scrim.config.tables import Table
 from scrim.league.plan import MatchmakingPlan, MatchResults
 from scrim.storage.folders import RunFolder
 from scrim.workers.messages import RolloutRequest, RolloutResult, Weights
@@ -22,8 +23,11 @@ class Sampler(ABC):
         self._config = config
         self._sizes = sizes
         self._worker_config = WorkerConfig(config, sizes.seats, pool)
-        batches = {name: own.ppo.iteration_at(0) for name, own in config.each_learner().items()}
-        self._queue = ExperienceQueue(batches, sizes.result_steps, config.workers.max_lag)
+        self._learners = config.each_learner()
+        self._changed_settings: Table | None = None
+        self._queue = ExperienceQueue(
+            self._iterations(0), sizes.result_steps, config.workers.max_lag
+        )
         self.worker_stats = self._queue.worker_stats
 
     @property
@@ -41,11 +45,19 @@ class Sampler(ABC):
 
     def publish(self, weights: Mapping[str, Weights], steps: int, plan: MatchmakingPlan) -> None:
         """Ends the updates of these learners. Play goes on with their new weights."""
-        self._queue.publish(weights, steps, plan)
+        self._queue.resize(self._iterations(steps))
+        self._queue.publish(weights, steps, plan, self._changed_settings)
+
+    def configure(self, config: Config) -> None:
+        """Workers get these settings with the next plan that is published."""
+        self._learners, self._changed_settings = config.each_learner(), config.for_volunteers()
 
     def results(self) -> MatchResults:
         """Of the episodes and rated games that have ended since the last call."""
         return self._queue.results()
+
+    def _iterations(self, steps: int) -> dict[str, int]:
+        return {name: own.ppo.iteration_at(steps) for name, own in self._learners.items()}
 
 
 class InProcessSampler(Sampler):
@@ -83,16 +95,22 @@ class ProcessSampler(Sampler):
         super().__init__(config, sizes, pool)
         self._volunteers = volunteers
         self._log = log
+        self._redis: RedisSampler | None = None
+
+    def configure(self, config: Config) -> None:
+        if self._redis:
+            self._redis.configure(config)
+        super().configure(config)
 
     @contextlib.contextmanager
     def running(self, steps: int) -> Iterator[None]:
         config, sizes, log = self._config, self._sizes, self._log
         with contextlib.ExitStack() as stack:
             if own := self._volunteers:
-                redis = RedisSampler(
+                self._redis = RedisSampler(
                     own.server, self._queue, own.folder, config, sizes, own.credit, log
                 )
-                stack.callback(redis.close)
+                stack.callback(self._redis.close)
             with self._local_workers([config.seed, steps]):
                 yield
 

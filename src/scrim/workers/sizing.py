@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from scrim.algorithms.settings import PPOSettings
 from scrim.config.schema import Config, LearnerConfig, WorkerSettings
 from scrim.errors import UserError
 from scrim.games.protocol import Game
@@ -39,15 +40,19 @@ def _step_bytes(game: Game[Any], learner: LearnerConfig) -> int:
     return space.size * (1 if space.pixels else 4) + 4 * floats + 28
 
 
-def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Sizes:
-    """`learning` is where this machine trains, if it does."""
+def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None, steps: int = 0) -> Sizes:
+    """`learning` is where this machine trains, if it does, and `steps` how far the run has come.
+
+    The seats suit the smallest iteration that is still to come, and the memory the largest.
+    """
     settings, learners = config.workers, config.each_learner().values()
     if settings.device == "cuda":
         from scrim.hardware.cuda import require_cuda  # light workers import this module too
 
         require_cuda("workers.device", "cpu")
-    iteration = min(learner.ppo.iteration_at(0) for learner in learners) * len(learners)
-    iteration_seats = iteration / settings.segment_steps
+    ahead = [own.ppo for stage in config.now_and_ahead() for own in stage.each_learner().values()]
+    iterations = [size * len(learners) for ppo in ahead for size in _iterations_from(ppo, steps)]
+    iteration_seats = min(iterations) / settings.segment_steps
     workers, games = settings.count, [open_game(learner.game) for learner in learners]
     if unnamed := [reference for reference in config.code if reference.startswith("__main__:")]:
         if workers not in ("auto", 0):
@@ -70,12 +75,17 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None) -> Siz
         seats = math.ceil(each / math.ceil(each / (batches * games[0].most_seats)))
     step_bytes = sum(map(_step_bytes, games, learners))
     result_steps = batches * seats * settings.segment_steps
-    kept = max(learner.ppo.reuse for learner in learners) + settings.max_lag + 2
-    steps_held = kept * iteration * bool(learning) + 3 * result_steps * max(workers, 1)
+    kept = max(ppo.reuse for ppo in ahead) + settings.max_lag + 2
+    steps_held = kept * max(iterations) * bool(learning) + 3 * result_steps * max(workers, 1)
     each_bytes = LIGHT_WORKER_BYTES if light else LEAST_WORKER_BYTES
     _require_memory(step_bytes * steps_held, workers, each_bytes)
     result_bytes = step_bytes * (result_steps + 2 * batches * seats)
     return Sizes(workers, seats, result_steps, result_bytes, light)
+
+
+def _iterations_from(ppo: PPOSettings, steps: int) -> list[int]:
+    points = ppo.iteration_steps if isinstance(ppo.iteration_steps, list) else []
+    return [ppo.iteration_at(steps), *(size for step, size in points if step > steps)]
 
 
 def _learner_inference(settings: WorkerSettings, learning: str | None, workers: int | str) -> bool:

@@ -19,12 +19,14 @@ from scrim.league.evaluation import Evaluation
 from scrim.league.lineups import ModeLineups
 from scrim.league.opponent_cache import OpponentCache
 from scrim.league.plan import MatchResults
+from scrim.league.settings import LeagueSettings
 from scrim.rollouts.behaviour import Behaviour, BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.storage.pool import PoolMember, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.parts import OWN_SECONDS
+from scrim.workers.following import SettingsFollower
 from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.packing import pack
 from scrim.workers.pool import RequestSource, WorkerPool
@@ -85,6 +87,7 @@ class Worker:
         """With no `heartbeat` it is in the learner's process, where a seed decides everything."""
         use_copies(worker_config.files)
         self._config = config = worker_config.config
+        self._follower = SettingsFollower(config, worker_config.remote)
         self._seats = worker_config.seats
         self._remote = worker_config.remote
         OWN_SECONDS.clear()  # of whatever this process did before
@@ -100,6 +103,8 @@ class Worker:
         self._collectors: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
 
     def collect(self, request: RolloutRequest) -> RolloutResult:
+        if changed := self._follower.news(request):
+            self._configure(changed)
         for name, weights in request.weights.items():
             self._behaviours[name].load_weights(weights.version, weights.arrays)
         self._opponents.plan = request.plan
@@ -123,6 +128,29 @@ class Worker:
         OWN_SECONDS.clear()
         return RolloutResult(mode, segments, results)
 
+    def _configure(self, config: Config) -> None:
+        """Episodes go on, under the new settings."""
+        before, self._config = self._config, config
+        learners, earlier = config.each_learner(), before.each_learner()
+        games = {name: own.game for name, own in learners.items() if own.game != earlier[name].game}
+        for name, behaviour in self._behaviours.items():
+            behaviour.game = open_game(games[name]) if name in games else behaviour.game
+            behaviour.gamma = discount(learners[name], behaviour.game)
+        if config.game != before.game:
+            self._game = open_game(config.game)
+            self._mix.configure(self._game.modes)
+        self._collectors = {m: own for m, own in self._collectors.items() if m in self._game.modes}
+        for collector, lineups in self._collectors.values():
+            lineups.settings = self._league()
+            if games or config.game != before.game:
+                collector.configure(config.game, games)
+        self._evaluation.share = config.league.evaluation_share
+
+    def _league(self) -> LeagueSettings:
+        league = self._config.league
+        # Where seats vary, the learner's might otherwise all be empty ones.
+        return league.model_copy(update={"full_teams": True}) if self._game.seats_vary else league
+
     def _players(self, own: WorkerConfig) -> tuple[Mapping[str, Behaviour], OpponentCache]:
         return (
             behaviour_policies(own.config, own.send_states, own.config.workers.device),
@@ -137,10 +165,7 @@ class Worker:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
         count = math.ceil(self._seats / len(teams))
         matches = self._game.episodes(mode, count, int(rng.integers(2**63)), steps)
-        league = config.league
-        if self._game.seats_vary:  # or the learner's seats might all be empty ones
-            league = league.model_copy(update={"full_teams": True})
-        lineups = ModeLineups(mode, teams, league, config.roles, self._opponents, rng)
+        lineups = ModeLineups(mode, teams, self._league(), config.roles, self._opponents, rng)
         length = config.workers.segment_steps
         collector = Collector(
             matches,

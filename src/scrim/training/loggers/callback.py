@@ -10,11 +10,11 @@ from scrim.training.learner import Learner
 from scrim.training.loggers.jsonl import JsonlLogger
 from scrim.training.loggers.protocol import Origin
 from scrim.training.loggers.relay import Relay, chosen_relays
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 
 
 @dataclass
-class LoggerCallback(Callback):
+class LoggerCallback(TrainerCallback):
     config: Config
     run_name: str
     log: Callable[[str], None]

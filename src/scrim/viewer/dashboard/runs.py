@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scrim.errors import UserError
+from scrim.storage.changes import Change, ChangeLog
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import is_locked
 from scrim.training.status import read_status
@@ -14,12 +15,15 @@ from scrim.viewer.dashboard.metrics import MetricsReader
 
 MOST_RUNS = 64
 MOST_CONTRIBUTORS = 50
+MOST_CHANGES = 200  # of settings; the newest
 
 
 class FollowedRun:
     def __init__(self, name: str, folder: RunFolder) -> None:
         self.name = name
         self.readers: dict[str, MetricsReader] = {}  # by learner
+        self.changes: list[Change] = []
+        self.changes_bytes = 0
         self._folder = folder
         self._at_rest: tuple[int, dict[str, Any]] | None = None
 
@@ -29,6 +33,9 @@ class FollowedRun:
             name: self.readers.get(name) or MetricsReader(self._folder.learner(name).metrics)
             for name in self._folder.learners()
         }
+        path = self._folder.changes
+        if (size := path.stat().st_size if path.is_file() else 0) != self.changes_bytes:
+            self.changes, self.changes_bytes = ChangeLog(path).changes[-MOST_CHANGES:], size
         for reader in self.readers.values():
             while reader.read_on():
                 if time.monotonic() > deadline:

@@ -12,6 +12,7 @@ import orjson
 
 from scrim.errors import UserError
 from scrim.settings import choice, number
+from scrim.storage.changes import Change
 from scrim.viewer.dashboard.metrics import AXES
 from scrim.viewer.dashboard.runs import FollowedRun, Runs
 from scrim.viewer.server import LOOPBACK, Site, WebServer, page
@@ -25,6 +26,14 @@ def dashboard_server(
 ) -> WebServer:
     site = Site(page("dashboard.html"), get={"/api/runs": Dashboard(paths).answer})
     return WebServer(site, host, port, USUAL_PORT)
+
+
+def _mark(change: Change, learner: str) -> dict[str, Any]:
+    """A file's name in a change may not be valid Unicode."""
+    lines = [f"{key}: {was} → {now}" for key, (was, now) in change.settings.items()]
+    cause, *lines = (text.encode(errors="replace").decode() for text in [change.cause, *lines])
+    steps = change.steps.get(learner, 0)
+    return {"steps": steps, "seconds": change.seconds, "cause": cause, "settings": lines}
 
 
 class Dashboard:
@@ -43,11 +52,13 @@ class Dashboard:
             states = [self._state(run, deadline) for run in runs]
             readers = [(run, *own) for run in runs for own in run.readers.items()]
             changes = [reader.changes for *_, reader in readers]
+            changes += [run.changes_bytes for run in runs]
             version = f"{self._launch} {len(changes)} {sum(changes)} {axis} {low} {high}"
             answer: dict[str, Any] = {"version": version, "runs": states}
             if query.get("seen") != version:
                 answer["lines"] = [
                     {"run": run.name, "learner": name, "metrics": own.points(axis, low, high)}
+                    | {"changes": [_mark(change, name) for change in run.changes]}
                     for run, name, own in readers
                 ]
             return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)

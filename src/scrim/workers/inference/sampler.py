@@ -50,6 +50,7 @@ class LearnerInferenceSampler(ProcessSampler):
         # A mode rounds its seats up to whole matches.
         lane_bytes = math.ceil((sizes.seats + 64) * row_bytes / 4096) * 4096
         self.server = InferenceServer(actors, self._load, device, LANES * sizes.workers, lane_bytes)
+        self._league = config.league
         self._held = MatchmakingPlan()
         self._held_at = -math.inf
 
@@ -61,6 +62,11 @@ class LearnerInferenceSampler(ProcessSampler):
         for name in weights:
             self.server.refresh(name)
         super().publish(weights, steps, plan)
+
+    def configure(self, config: Config) -> None:
+        if config.league != self._league:
+            self._league, self._held_at = config.league, -math.inf
+        super().configure(config)
 
     @contextlib.contextmanager
     def _local_workers(self, seed: list[int]) -> Iterator[None]:

@@ -51,8 +51,8 @@ class Reassembler:
 
     def __init__(self, launch: bytes, upload_bytes: int, total_bytes: int) -> None:
         self._launch = launch
-        self._most_parts = math.ceil(upload_bytes / CHUNK_BYTES)
-        self._room = max(total_bytes // CHUNK_BYTES, self._most_parts)
+        self.upload_bytes = upload_bytes  # the most in one
+        self._room = max(total_bytes // CHUNK_BYTES, math.ceil(upload_bytes / CHUNK_BYTES))
         self._unfinished: dict[tuple[str, bytes, int], _Unfinished] = {}
 
     def add(self, worker: str, chunk: bytes) -> tuple[bytes, bytes] | None:
@@ -62,7 +62,7 @@ class Reassembler:
         launch, upload_id, part, parts = HEADER.unpack_from(chunk)
         if launch != self._launch:
             return None  # played for a learner that has since stopped
-        if not part < parts <= self._most_parts:
+        if not part < parts <= math.ceil(self.upload_bytes / CHUNK_BYTES):
             raise Refused("too large")
         upload = self._unfinished.setdefault(key := (worker, upload_id, parts), _Unfinished())
         self._room -= part not in upload.parts

@@ -11,7 +11,7 @@ class Credits:
     """Keeps as many credits out as it takes to feed the learner, and no more."""
 
     def __init__(self, most: int) -> None:
-        self._most = max(most, 2)
+        self.most = most
         self._window = 2
         self._listed: list[bytes] = []
         self._taken: dict[bytes, float] = {}
@@ -30,7 +30,7 @@ class Credits:
         self._taken = {t: at for t, at in self._taken.items() if now - at < TIMEOUT_SECONDS}
         del self._listed[:gone]
         if not left and backlog < 1:  # volunteers may be waiting, and so may the learner
-            self._window = min(self._window + 1, self._most)
+            self._window = min(self._window + 1, max(self.most, 2))
         room = min(self._window - len(self._taken), max(LISTED, self._window // 4)) - left
         new = [secrets.token_bytes(8) for _ in range(room if backlog < 2 else 0)]
         self._listed += new

@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from scrim.config import loading
+from scrim.config.edits import changes, value_in
+from scrim.config.live import is_live, own_parts
 from scrim.config.schema import Config
-from scrim.config.tables import differences
 from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError
@@ -36,7 +37,8 @@ class LocalConfig:
     def __init__(self, source: str) -> None:
         look_in(loading.find(source).parent)
         self.source = Path(source)
-        self.config = check(loading.read(source), source)
+        given = check(loading.read(source), source)
+        self.config = check(given.for_volunteers(), source)  # without what only the learner runs
         folders = [loading.find(source).resolve().parent, Path.cwd()]
         use_code(Snapshot.capture(self.config.code, folders))
         self.code = {reference: fingerprint(reference) for reference in self.config.code}
@@ -84,14 +86,16 @@ class RunManifest(BaseModel):
 
 def _require_same_play(config: Config, local: LocalConfig) -> None:
     ours, theirs = (c.model_dump(mode="json", include=PLAY) for c in (local.config, config))  # type: ignore[arg-type]
-    changed = differences(ours, theirs)
-    changed.pop("game.engine", None)
-    if changed:
-        lines = [
-            f"\n  {key} is {as_value(here)} here, and {as_value(there)} there"
-            for key, (here, there) in list(changed.items())[:8]
-        ]
+    # What can change during a run is taken from the learner, but for the options of its own code.
+    lines = [
+        f"\n  {'.'.join(path)} is {as_value(value_in(ours, path))} here, and {as_value(now)} there"
+        for path, now in changes(ours, theirs).items()
+        if not is_live(path) and path != ("game", "engine")
+    ]
+    other_options = {name for name, _ in own_parts(config) - own_parts(local.config)}
+    lines += [f"\n  {name} has other options there" for name in local.code if name in other_options]
+    if lines:
         raise UserError(
-            f"{local.source} differs from the learner's settings:{''.join(lines)}\n"
+            f"{local.source} differs from the learner's settings:{''.join(lines[:8])}\n"
             "Ask for the config.toml in the run's folder."
         )

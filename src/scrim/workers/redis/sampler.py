@@ -35,10 +35,10 @@ MAX_DATA_MB = 500  # a server takes no larger value
 
 def claim(server: Server, folder: RunFolder, config: Config) -> None:
     """Refuses a server that cannot be used, before anything is written here."""
-    size = sum(find_file(name).stat().st_size for name in config.game.files)
+    size = sum(find_file(name).stat().st_size for name in config.files)
     if size > min(config.remote.queue_mb, MAX_DATA_MB) << 20:
         raise UserError(
-            f"Volunteers need {', '.join(config.game.files)}: {size >> 20} MB, which is over "
+            f"Volunteers need {', '.join(config.files)}: {size >> 20} MB, which is over "
             f"remote.queue_mb or the limit of {MAX_DATA_MB} MB. Raise that, or keep less in them."
         )
     try:
@@ -85,7 +85,7 @@ class RedisSampler:
         self._log = log
         self._client = server.connect()
         self._room = config.remote.queue_mb << 20
-        paths = {name: find_file(name) for name in config.game.files}
+        paths = {name: find_file(name) for name in config.files}
         files = {name: hashlib.sha256(p.read_bytes()).hexdigest() for name, p in paths.items()}
         self._data = {files[name]: path for name, path in paths.items()}
         self._manifest = RunManifest(
@@ -108,6 +108,11 @@ class RedisSampler:
         self._threads = RedisThreads(server, queue.fail)
         self._threads.repeat(self._publish, log)
         self._threads.repeat(lambda: self._reader.step(self._client))
+
+    def configure(self, config: Config) -> None:
+        """For those who join from now on. The others get the settings with the weights."""
+        self._reader.configure(config)
+        self._manifest.settings = config.for_volunteers()
 
     def close(self) -> None:
         self._threads.close(timeout=1.0)

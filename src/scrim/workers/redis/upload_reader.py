@@ -27,15 +27,17 @@ class UploadReader:
         self._server = server
         self._queue = queue
         self._max_lag = config.remote.max_lag
-        room = config.remote.queue_mb << 20
+        self._sizes = sizes
+        self._room = room = config.remote.queue_mb << 20
         self._reassembler = Reassembler(launch, self.validator.most_bytes, room)
-        iteration = sum(own.ppo.largest_iteration for own in config.each_learner().values())
-        # Half the lag that is allowed goes to steps that are on their way.
-        in_time = iteration * self._max_lag // (2 * sizes.result_steps)
-        self._credits = Credits(min(in_time, room // sizes.result_bytes))
+        self._credits = Credits(self._most_credits())
+
+    def configure(self, config: Config) -> None:
+        self.validator.allow(config)
+        self._reassembler.upload_bytes = self.validator.most_bytes
 
     def step(self, client: Any) -> None:
-        server = self._server
+        server, self._credits.most = self._server, self._most_credits()
         # Taken whole and deleted, so there is no cursor for a wiped server or an odd id to upset.
         pipeline = client.pipeline().xrange(server.uploads).delete(server.uploads)
         entries, _, left = pipeline.llen(server.credits).execute()
@@ -66,6 +68,11 @@ class UploadReader:
             with self._queue.worker_stats.account(name) as account:
                 account.refused += 1
                 account.last_refusal = str(refusal)
+
+    def _most_credits(self) -> int:
+        """Half the lag that is allowed goes to steps that are on their way."""
+        in_time = self._queue.iteration_steps * self._max_lag // (2 * self._sizes.result_steps)
+        return min(in_time, self._room // self._sizes.result_bytes)
 
     def _admit(self, name: str, credit: bytes, data: bytes) -> None:
         self._credits.answered(credit, backlog := self._queue.remote_backlog())

@@ -35,7 +35,7 @@ METRIC_NAME = re.compile(
     r"broken_matches|(reward|outlier|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}"
 )
 
-Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
+Amount = Annotated[float, Field(ge=-1e35, le=1e35)]  # a sum of squared rewards can be large
 MOST_METRICS = 256  # of one kind, beside those that the settings name
 
 
@@ -73,20 +73,31 @@ class UploadValidator:
         }
         # Only an adapter's game keeps its own score, in any whole numbers.
         self._scores = range(-(2**63), 2**63) if config.game.name == "outside" else range(10_001)
-        tables = [getattr(own.game, "rewards", {}) for own in config.each_learner().values()]
-        self._largest_reward = LARGEST * max(1.0, *map(largest_weight, tables))
-        kinds = ("reward", "outlier", "game")
-        self._own_metrics = {f"{kind}/{name}" for kind in kinds for name in config.code}
         self._seen: dict[bytes, None] = {}
         self._rng = np.random.default_rng()
+        self._result_bytes = result_bytes
+        self._modes: set[str] = set()
+        self._own_metrics: set[str] = set()
+        self._largest_reward = LARGEST
+        self.allow(config)
+
+    def allow(self, config: Config) -> None:
+        """Passes play under these settings too. Some under the earlier ones is still on its way."""
+        tables = [getattr(own.game, "rewards", {}) for own in config.each_learner().values()]
+        weight = max(map(largest_weight, tables))
+        self._largest_reward = max(self._largest_reward, LARGEST * weight)
+        kinds, code = ("reward", "outlier", "game"), config.code
+        self._own_metrics |= {f"{kind}/{name}" for kind in kinds for name in code}
         game, states = self._game, 0
+        self._modes |= {*getattr(config.game, "modes", game.modes)}
         if isinstance(game, StateGame):
             states = max(
-                math.ceil(seats / len(game.teams(m))) * game.state_size(m) for m in game.modes
+                math.ceil(self._seats / len(game.teams(mode))) * game.state_size(mode)
+                for mode in self._modes
             )
         # Twice, since each step may be cut off and bring what it led to.
         self.most_bytes = (
-            2 * (result_bytes + 4 * states * sum(self._lengths.values())) + METADATA_BYTES
+            2 * (self._result_bytes + 4 * states * sum(self._lengths.values())) + METADATA_BYTES
         )
 
     def remember(self, request: RolloutRequest) -> None:
@@ -103,7 +114,7 @@ class UploadValidator:
             metadata = _Metadata.model_validate(bundle.metadata)
         except ValidationError as error:
             raise Refused("malformed metadata") from error
-        _require(metadata.mode in self._game.modes, "an unknown mode")
+        _require(metadata.mode in self._modes, "an unknown mode")
         learners = sorted(metadata.segments)
         _require(learners and set(learners) <= self._behaviours.keys(), "other learners")
         segments = {name: self._segment(name, metadata, bundle) for name in learners}

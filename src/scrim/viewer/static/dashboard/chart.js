@@ -1,5 +1,6 @@
 // One metric's card: its title, newest values, plot, tooltip and zoom.
 
+import { changeRow, changesOf } from "./changes.js";
 import { byId, fill, make } from "../dom.js";
 import { duration, short } from "./format.js";
 import { plot } from "./plot.js";
@@ -8,6 +9,7 @@ import { nearest, pointsOf } from "./series.js";
 
 const MOST_VALUES = 3; // beside the title
 const LEAST_DRAG = 8; // pixels
+const NEAR_A_CHANGE = 6; // pixels
 
 export class Chart {
   #view;
@@ -92,8 +94,10 @@ export class Chart {
       return make("div", {}, make("span", { className: "clip", style: { color: colour } }, name), value);
     });
     const where = this.#view.axis === "steps" ? `${short(x, 4)} steps` : duration(x, 3);
+    const near = (change) => Math.abs(this.#x.to(change[this.#view.axis]) - offsetX) <= NEAR_A_CHANGE;
+    const changes = changesOf(this.#series).filter(near).slice(0, MOST_VALUES).map(changeRow);
     const tip = byId("tip");
-    tip.replaceChildren(make("div", { className: "muted" }, where), ...rows);
+    tip.replaceChildren(make("div", { className: "muted" }, where), ...rows, ...changes);
     tip.hidden = false;
     const beside = (pointer, size, room) => (pointer + size + 22 > room ? pointer - size - 14 : pointer + 14);
     tip.style.left = `${Math.max(beside(clientX, tip.offsetWidth, innerWidth), 0)}px`;

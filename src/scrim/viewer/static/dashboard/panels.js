@@ -1,5 +1,6 @@
-// The side of the page: each run's state, its workers and its contributors.
+// The side of the page: each run's state, its changes of settings, its workers and its contributors.
 
+import { changeRow, changesOf } from "./changes.js";
 import { byId, fill, make } from "../dom.js";
 import { duration, percent, short } from "./format.js";
 
@@ -17,6 +18,9 @@ export function showPanels(runs, lines, hidden) {
   };
   list("workers", workerRows, "No volunteers are connected.");
   list("contributors", contributorRows, "Nobody yet.");
+  const changes = changesOf(lines.filter((line) => !hidden.has(line.name)));
+  byId("changes").hidden = !changes.length;
+  fill(byId("changes").lastElementChild, changes.map(changeRow));
 }
 
 const clipped = (tag, text) => make(tag, { className: "clip", title: text }, text);

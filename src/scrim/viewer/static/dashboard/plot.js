@@ -6,7 +6,7 @@ const page = getComputedStyle(document.body);
 const [GRID, LABEL, PAPER] = ["--line", "--muted", "--card"].map((name) => page.getPropertyValue(name));
 const [TOP, BOTTOM, RIGHT] = [8, 20, 6];
 
-/** `series` is [{colour, points}]. Gives the horizontal scale. */
+/** `series` is [{colour, points, changes}]. Gives the horizontal scale. */
 export function plot(canvas, series, { axis, range }, { marks, selection }) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const pen = clear(canvas, width, height);
@@ -33,6 +33,7 @@ export function plot(canvas, series, { axis, range }, { marks, selection }) {
   pen.beginPath();
   pen.rect(left, 0, width - left, height - BOTTOM);
   pen.clip();
+  for (const { colour, changes } of series) changes.forEach((change) => drawChange(pen, colour, x.to(change[axis]), height));
   for (const own of series) drawBehind(pen, own, x, y);
   for (const { colour, points } of series) {
     pen.strokeStyle = colour;
@@ -65,6 +66,19 @@ function clear(canvas, width, height) {
   pen.font = `11px ${page.fontFamily}`;
   pen.lineJoin = "bevel";
   return pen;
+}
+
+/** A dashed line under a small flag, where the settings changed. */
+function drawChange(pen, colour, at, height) {
+  const x = Math.round(at) + 0.5;
+  pen.strokeStyle = pen.fillStyle = `${colour}a0`;
+  pen.lineWidth = 1;
+  pen.setLineDash([3, 3]);
+  trace(pen, [[x, 0], [x, height]]);
+  pen.stroke();
+  pen.setLineDash([]);
+  trace(pen, [[x - 4, 0], [x + 4, 0], [x, 6]]);
+  pen.fill();
 }
 
 /** The band of uncertainty, or else the values before smoothing. */
