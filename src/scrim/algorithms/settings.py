@@ -147,10 +147,6 @@ class PPOSettings(Settings):
     def batch_at(self, steps: int) -> int:
         return round(value_at(self.batch_steps, steps))
 
-    @property
-    def largest_iteration(self) -> int:
-        return round(max(levels(self.iteration_steps)))
-
     def discount(self, steps_per_second: float, steps: int = 0) -> float:
         """γ, for a learner that decides this often, once the run has this many steps."""
         if self.half_life_seconds is None:

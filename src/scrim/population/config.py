@@ -23,6 +23,9 @@ class PopulationConfig(Config):
     def _members_can_meet(self) -> Self:
         if self.learners:
             raise BadKey("learners", "a population has population.members in their place")
+        for key in ("stages", "callbacks"):
+            if getattr(self, key):
+                raise BadKey(key, f"a population cannot have {key}")
         if self.ppo.teachers or any("teachers" in m.ppo for m in self.population.members.values()):
             raise BadKey("ppo.teachers", "a population's members cannot have teachers")
         for name, own in self.population.members.items():

@@ -25,7 +25,7 @@ from scrim.training.callbacks import CheckpointCallback
 from scrim.training.learner import Learner
 from scrim.training.loggers.callback import LoggerCallback
 from scrim.training.progress import Limits, Progress
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.workers.jobs import Advance, Stopped
 from scrim.workers.sampler import InProcessSampler
 from scrim.workers.sizing import FEWEST_SEATS, Sizes, choose_sizes
@@ -72,7 +72,7 @@ class TrainingJob:
 
 
 @dataclass
-class _Reporter(Callback):
+class _Reporter(TrainerCallback):
     """Tells the population how far the turn has come, and hears when to stop."""
 
     advance: Advance

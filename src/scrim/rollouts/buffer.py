@@ -41,6 +41,11 @@ class RolloutBuffer:
         self._states: list[Floats] = []
         self._cut_states: dict[int, Floats] = {}  # by row
 
+    def configure(self, game: object) -> None:
+        """Takes the learner's new settings of the game."""
+        if configure := getattr(self._reward_manager, "configure", None):
+            configure(game)
+
     def observe(self) -> None:
         self._seen = self._behaviour.game.observe(self._matches)
         if self._behaviour.keeps_states:

@@ -7,8 +7,12 @@ from scrim.settings import Points, value_at
 
 class ModeMix:
     def __init__(self, weights: Mapping[str, Points]) -> None:
+        self._owed: dict[str, float] = {}  # steps that each mode is behind its share
+        self.configure(weights)
+
+    def configure(self, weights: Mapping[str, Points]) -> None:
         self._weights = weights
-        self._owed = dict.fromkeys(weights, 0.0)  # steps that each mode is behind its share
+        self._owed = {mode: self._owed.get(mode, 0.0) for mode in weights}
 
     def shares(self, steps: int) -> dict[str, float]:
         weights = {mode: value_at(weight, steps) for mode, weight in self._weights.items()}

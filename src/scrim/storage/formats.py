@@ -10,6 +10,7 @@ FORMATS = {
     "checkpoint": 1,
     "metrics": 1,
     "status": 1,
+    "changes": 1,
     "bot": 1,
     "members": 1,
     "results": 1,

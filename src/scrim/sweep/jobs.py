@@ -17,7 +17,7 @@ from scrim.training.launch import train
 from scrim.training.progress import Limits
 from scrim.training.request import Request
 from scrim.training.status import read_status
-from scrim.training.trainer import Callback, Trainer
+from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.workers.jobs import Advance, Stopped
 
 
@@ -51,7 +51,7 @@ class Training:
 
 
 @dataclass
-class _Stopper(Callback):
+class _Stopper(TrainerCallback):
     advance: Advance
     cut_short: bool = False
 

@@ -8,7 +8,7 @@ from scrim.training.controls import Controls
 from scrim.training.launch import train
 from scrim.training.progress import Limits
 from scrim.training.request import Request
-from scrim.training.trainer import Callback
+from scrim.training.trainer import TrainerCallback
 from scrim.training.volunteer import wait_for_a_manifest
 from scrim.workers.packing import pack
 from scrim.workers.redis.address import Server
@@ -28,7 +28,7 @@ SETTINGS = SMALL | {
 }
 
 
-class Interlude(Callback):
+class Interlude(TrainerCallback):
     """Pauses for longer than a worker may be silent. Meanwhile a volunteer sends states."""
 
     def __init__(self, server, pool):

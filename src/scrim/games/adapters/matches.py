@@ -131,7 +131,7 @@ class AdapterRewardManager:
         if dones is not None and dones.over.any():
             done = self._played & (dones.over & ~dones.broken)[:, None]
             episodes = done.any(axis=1)
-            stats.add("game/episode_reward", matches.returns[done].sum(), np.count_nonzero(done))
+            stats.add_spread("game/episode_reward", matches.returns[done])
             stats.add("game/episode_steps", matches.age[episodes].sum(), np.count_nonzero(episodes))
         return matches.rewards
 

@@ -16,6 +16,9 @@ class TankRewardManager:
         self._matches = matches
         self._returns = np.zeros((matches.count, 2), np.float32)
 
+    def configure(self, settings: TankSettings) -> None:
+        self._settings = settings
+
     def compute(
         self, seats: Flags, dones: Dones | None, steps: int, stats: MetricsAccumulator
     ) -> Floats:
@@ -33,8 +36,8 @@ class TankRewardManager:
             rewards += term
         self._returns += rewards
         if dones is not None and (over := seats & dones.over[:, None]).any():
+            stats.add_spread("game/episode_reward", self._returns[over])
             for name, values in {
-                "episode_reward": self._returns,
                 "episode_steps": np.ceil(self._matches.age / TICK_SKIP)[:, None],
                 "shots": self._matches.guns.shots,
                 "wins": won,

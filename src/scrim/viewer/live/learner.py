@@ -10,9 +10,11 @@ from scrim.rollouts.behaviour import BehaviourPolicy
 from scrim.rollouts.buffer import RolloutBuffer
 from scrim.viewer.live.inspector import PolicyInspector
 from scrim.viewer.live.seated import SeatedPlayer
+from scrim.workers.following import SettingsFollower
 from scrim.workers.messages import RolloutResult
 from scrim.workers.packing import pack
 from scrim.workers.redis.client import RedisClient
+from scrim.workers.worker import discount
 
 # Real time is slow, and a segment grows stale while it is played.
 LONGEST_SEGMENT = 32  # decisions
@@ -29,12 +31,14 @@ class SeatedLearner(SeatedPlayer):
         client: RedisClient,
         mode: str,
         length: int,
+        follower: SettingsFollower,
     ) -> None:
         super().__init__(learner, np.array(seats), self, behaviour.game, behaviour.game)
         self.inspector = PolicyInspector(behaviour.actor)
         self.tick_skip = behaviour.game.tick_skip
         self._behaviour = behaviour
         self._client = client
+        self._follower = follower
         self._mode = mode
         self._length = min(length, LONGEST_SEGMENT)
         self._begin_segment()
@@ -49,6 +53,8 @@ class SeatedLearner(SeatedPlayer):
         if self._decisions == self._length:
             self._send()
             self._begin_segment()
+        if not self._decisions:
+            self._follow_settings()
         self._buffer.observe()
         self._buffer.decide(np.isin(np.arange(len(matches.teams)), seats)[None])()
 
@@ -69,6 +75,12 @@ class SeatedLearner(SeatedPlayer):
         self._behaviour.load_weights(weights.version, weights.arrays)
         self._client.weights_used.set()
         self.steps, self._decisions = request.steps, 0
+
+    def _follow_settings(self) -> None:
+        if (request := self._client.request) and (config := self._follower.news(request)):
+            own = config.each_learner()[self.name]
+            self._behaviour.gamma = discount(own, self._behaviour.game)
+            self._buffer.configure(own.game)
 
     def _send(self) -> None:
         """It takes no credit: a person cannot wait for one, and makes too few steps to matter."""

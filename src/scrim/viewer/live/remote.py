@@ -21,6 +21,7 @@ from scrim.viewer.live.lineup import Lineup
 from scrim.viewer.live.loader import PlayerLoader
 from scrim.viewer.live.match import SIDES, LiveMatch
 from scrim.viewer.live.viewer import Viewer
+from scrim.workers.following import SettingsFollower
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.client import RedisClient
 from scrim.workers.redis.manifest import LocalConfig
@@ -61,7 +62,10 @@ class RemotePlay:
         seats, person = lineup.seats(match_config)
         _require_wanted(config, learner, match_config, its_seats := seats.pop(learner))
         length = segment_lengths(behaviours, config.workers.segment_steps)[learner]
-        seated = SeatedLearner(learner, its_seats, behaviour, client, match_config.mode, length)
+        follower = SettingsFollower(config, remote=True)
+        seated = SeatedLearner(
+            learner, its_seats, behaviour, client, match_config.mode, length, follower
+        )
         return viewer.seat(match_config, players, seats, person, seated)
 
     def _play(self, config: Config, client: RedisClient, controls: Controls) -> None:
