@@ -56,8 +56,7 @@ def _export(
     from scrim.players.resolve import resolve_player
     from scrim.training.restore import load_source
 
-    loaded = resolve_player(player)
-    if not (policy := (loaded.in_built_in_game() if to == "rlbot" else loaded).policy):
+    if not (policy := resolve_player(player).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
     wrote = "Wrote {}. Its largest difference from the policy in a trial was {:.2g}."
     if to == "rlgym-ppo":
