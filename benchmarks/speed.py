@@ -1,6 +1,7 @@
 """The reference workload on each engine, beside rlgym-learn and the floor."""
 
 import argparse
+import contextlib
 import json
 import os
 import subprocess
@@ -23,6 +24,7 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, help="peer.py, which trains it with rlgym-learn")
     parser.add_argument("--stock", type=Path, help="a file whose make_env is it, in stock RLGym")
     parser.add_argument("--steps", default="1e6")
+    parser.add_argument("--stock-steps", default="6e5")
     parser.add_argument("--engines", nargs="*", default=["native", "python"])
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
@@ -37,6 +39,11 @@ def main() -> None:
         peer = figures_of(options.peer)
         rows["rlgym-learn"] = peer["steps_per_second"], peer["memory_mb"]
         collecting["rlgym-learn"] = peer["collected_per_second"]
+    if options.stock:  # next to the peer, as a machine's speed drifts
+        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+        with contextlib.chdir(options.stock.parent):  # where its module is looked for
+            run = reference(options.stock_steps, f"game.env={options.stock.stem}:make_env")
+        rows["stock RLGym"] = run.speed(), run.memory_mb
     for engine in options.engines:
         run = reference(options.steps, f"game.engine={engine}")
         rows[engine] = run.speed(), run.memory_mb
@@ -51,11 +58,6 @@ def main() -> None:
             turns = reference(options.steps, "game.engine=native", "workers.max_lag=0").lines[2:]
             steps = turns[-1]["steps"] - turns[0]["steps"]
             collecting[engine] = steps / sum(line["seconds/waiting"] for line in turns[1:])
-    if options.stock:
-        os.chdir(options.stock.parent)  # where its module is looked for
-        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-        run = reference("4e5", f"game.env={options.stock.stem}:make_env")
-        rows["stock RLGym"] = run.speed(), run.memory_mb
     first_speed, first_memory = next(iter(rows.values()))
     for name, (speed, memory) in rows.items():
         print(

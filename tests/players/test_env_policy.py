@@ -9,20 +9,31 @@ import pytest
 import scrim
 from scrim import UserError
 from scrim.games.adapters.environments import make_env
-from scrim.games.registry import open_game
+from scrim.games.adapters.settings import AdapterSettings
+from scrim.games.registry import built_in, open_game
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
+from scrim.report.scouting import Scout
 from scrim.storage.bundle import Bundle
+from scrim.usercode.imports import require_not_installed
 from tests.games.adapters.scripts import RLGYM, WRAPPER, write
 from tests.games.adapters.test_environments import TINY
 from tests.running import SMALL, UPDATE, metrics
 
 SCRIPT = """
+from functools import partial
+
 class Halved(DefaultObs):
     def build_obs(self, *arguments):
         return {agent: seen / 2 for agent, seen in super().build_obs(*arguments).items()}
 
 def own(skip): return RLGymV2GymWrapper(plain(builder=Halved(zero_padding=1), repeats=skip))
+
+class Whole(RLGymV2GymWrapper):
+    def __init__(self):
+        super().__init__(plain())
+
+bound = partial(own, 8)
 """
 OWN = {"env": "mine:own", "options": {"skip": 12}}
 FEW = TINY | {"workers.seats": 4}
@@ -50,7 +61,16 @@ def test_it_meets_built_in_players_and_sees_as_it_did(cli):
     np.testing.assert_allclose(seen[:, :52], np.array(due)[:, :52], atol=1e-3)  # not the cars
     result = json.loads(cli("match", "chaser", "own", "--points", 2, "--json").out)
     assert result["points"] == 2
+    assert Scout("own", "chaser", None, None, "auto").players[0].policy.game.tick_skip == 12
     assert "cannot play 2v2" in cli("match", "own", "chaser", "--mode", "2v2", code=2).err
+
+
+@pytest.mark.parametrize("env", ["mine:Whole", "mine:bound"])
+def test_a_class_or_a_partial_serves_as_a_function_does(env):
+    write(RLGYM, WRAPPER, SCRIPT)
+    require_not_installed(env)
+    game = open_game(built_in(AdapterSettings(env=env)))
+    assert (game.observation_space.size, game.actions.choices) == (92, (90,))
 
 
 def test_it_teaches_and_is_an_opponent_in_the_built_in_game(run):
@@ -60,7 +80,7 @@ def test_it_teaches_and_is_an_opponent_in_the_built_in_game(run):
     assert any(
         value > 0 for key, value in metrics(run)[-1].items() if "teacher" in key and "kl" in key
     )
-    with pytest.raises(UserError, match="no player chaser.*scrim match"):
+    with pytest.raises(UserError, match=r"no player chaser.*scrim match"):
         scrim.train({"game": OWN}, "other", settings=FEW | {"league.opponents": {"chaser": 0.5}})
 
 
@@ -68,7 +88,7 @@ def test_it_starts_a_built_in_run_that_resumes(run):
     before = scrim.load_policy(trained("own", OWN))
     frozen = FEW | {"ppo.actor_lr": 1e-12, "policy.normalise_observations": False}
     for updates in (2, 3):
-        scrim.train({}, run, start_from="own", steps=updates * UPDATE, settings=frozen)
+        scrim.train("starter", run, start_from="own", steps=updates * UPDATE, settings=frozen)
         game = game_of(run)
         assert (game["name"], game["actions"]["name"], game["tick_skip"]) == (
             "rocket",

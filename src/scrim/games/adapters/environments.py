@@ -2,8 +2,8 @@
 
 import io
 import sys
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from types import ModuleType
 from typing import Any
 
@@ -24,13 +24,19 @@ STOCK_WRAPPER = "RLGymV2GymWrapper"
 def make_env(reference: str, options: Mapping[str, Any]) -> Environment:
     """A copy that shares nothing with any other. `reference` is a function, or a variable."""
     module = load_module(reference)
-    # What a script prints as it starts was seen when it was imported.
-    with user_code_errors(f"The game {unpinned(reference)}"), redirect_stdout(_Nowhere()):
-        allow_another_init()
+    with user_code_errors(f"The game {unpinned(reference)}"), making_a_copy():
         found = getattr(FreshImports().of(module), reference.partition(":")[2])
         if options and not callable(found):
             raise TypeError("it is no function, so it takes no game.options")
         return wrap(found(**options) if callable(found) else found)
+
+
+@contextmanager
+def making_a_copy() -> Iterator[None]:
+    """What a script prints for each copy would fill the console, and spoil `--json`."""
+    allow_another_init()
+    with redirect_stdout(_Nowhere()):
+        yield
 
 
 def load_module(reference: str) -> ModuleType:
