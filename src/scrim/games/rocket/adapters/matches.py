@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.rocket.adapters.origins import Origin, copied, each, origin_of
+from scrim.games.rocket.adapters.origins import Origin, arity, copied, each, origin_of
 from scrim.games.rocket.adapters.parsers import Parsing
 from scrim.games.rocket.adapters.states import agents_of, to_rlgym
 from scrim.games.rocket.adapters.states1 import COUNTS, events, to_rlgym1
@@ -53,6 +53,7 @@ class StockMatch:
     states: dict[int, Any] = field(default_factory=dict)  # the latest, by RLGym's version
     seen: dict[str, Array] | None = None  # the observation of those
     answers: dict[int, Any] = field(default_factory=dict)  # of other parts to them, by id
+    actions: Array | None = None  # that the parser was last given
     prepared: bool = False  # for an episode that has not begun
     placed: dict[str, Any] | None = None  # what a mutator then added to `shared`
     _parts: dict[Origin, Any] = field(default_factory=dict)
@@ -110,7 +111,9 @@ class StockMatches:
         with running(origin.label):
             for own, part, theirs in self.calls(origin, which):
                 for one in each(part):
-                    if origin.version == 2:
+                    if origin.version == 2 and arity(type(one), "reset") == 2:  # RLGym 2's alphas
+                        one.reset(theirs, own.shared)
+                    elif origin.version == 2:
                         one.reset(self.agents, theirs, own.shared)
                     elif hasattr(one, "reset"):
                         one.reset(theirs)
@@ -150,6 +153,8 @@ class StockMatches:
         """For each of these matches, (cars, ticks, 8) from its row of (matches, cars, ...)."""
         assert self.parsing
         self._build(which)
+        for match in np.flatnonzero(which):
+            self.matches[match].actions = actions[match]
         with running(self.parsing.origin.label):
             calls = zip(self.calls(self.parsing.origin, which), actions[which], strict=True)
             return [

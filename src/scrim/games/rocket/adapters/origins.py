@@ -12,7 +12,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -121,6 +121,13 @@ def origin_of(kind: str, name: str, options: Mapping[str, Any]) -> Origin | None
 def each(part: Any) -> list[Any]:
     """RLGym 1 takes a list of terminal conditions."""
     return list(part) if isinstance(part, list | tuple) else [part]
+
+
+@cache
+def arity(kind: type, method: str) -> int:
+    """The arguments that a method requires, by which forks and early releases differ."""
+    required = inspect.getfullargspec(getattr(kind, method))
+    return len(required.args) - len(required.defaults or ()) - 1
 
 
 def copied(part: Any) -> Any:

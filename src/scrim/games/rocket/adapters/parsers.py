@@ -1,5 +1,6 @@
 """How RLGym's action parsers are called."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from scrim.usercode.imports import user_code_errors
 class Parsing:
     def __init__(self, origin: Origin, tick_skip: int) -> None:
         self.origin, self._tick_skip = origin, tick_skip
+        # An RLBot bot's copy of its parser may take no state.
+        self._reads = len(inspect.signature(origin.model.parse_actions).parameters) > 1
         with user_code_errors(f"The {origin.label}"):
             declared = origin.model.get_action_space(*["blue-0"] * (origin.version == 2))
         try:
@@ -31,7 +34,8 @@ class Parsing:
         """(cars, ticks, 8) from each car's action. A single tick's controls are held throughout."""
         given = list(map(self._as_theirs, actions))
         if self.origin.version == 1:
-            parsed = parser.parse_actions(parser_input(np.array(given)), theirs)
+            parsed = parser.parse_actions(parser_input(np.array(given)), *[theirs] * self._reads)
+            parsed = np.atleast_2d(parsed)  # one that squeezes has lost a lone car's axis
         else:
             by_agent = parser.parse_actions(dict(zip(agents, given, strict=True)), theirs, shared)
             parsed = [by_agent[agent] for agent in agents]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from scrim.arrays import Array, Flags
+from scrim.games.adapters.rlgym_envs import parser_input
 from scrim.games.rocket.adapters.matches import Follower, PlayerSettings, StockMatch, StockMatches
-from scrim.games.rocket.adapters.origins import Origin, each
+from scrim.games.rocket.adapters.origins import Origin, arity, each
 from scrim.games.rocket.state import State
 from scrim.games.spaces import PLAIN
 
@@ -30,7 +31,10 @@ class StockPart:
             if id(part) not in own.answers:
                 own.answers[id(part)] = self._ask(own, part, matches.agents, theirs, state, match)
             rows.append(own.answers[id(part)])
-        return np.array(rows, np.float32).reshape(len(state), len(state.teams))
+        values = np.array(rows, np.float32)
+        if values[0, 0].size != 1:
+            raise ValueError(f"it gave a car {values[0, 0].size} rewards. Add them up to one")
+        return values.reshape(len(state), len(state.teams))
 
     def _rewards(
         self, own: StockMatch, part: Any, agents: list[str], theirs: Any, state: State, match: int
@@ -41,9 +45,13 @@ class StockPart:
             rewards = part.get_rewards(agents, theirs, *flags, own.shared)
             return [rewards[agent] for agent in agents]
         part.pre_step(theirs)
-        pay = part.get_final_reward if over else part.get_reward
-        pairs = zip(theirs.players, state.cars.controls[match].astype(float), strict=True)
-        return [float(np.squeeze(pay(player, theirs, last))) for player, last in pairs]
+        pay = getattr(part, method := "get_final_reward" if over else "get_reward")
+        columns = [theirs.players, state.cars.controls[match].astype(float)]
+        if arity(type(part), method) == 4:  # forks add the policy's own action
+            if own.actions is None:
+                raise TypeError("it takes the policy's action, so game.actions must be a parser")
+            columns.append(parser_input(own.actions))
+        return [np.ravel(pay(car, theirs, *more)) for car, *more in zip(*columns, strict=True)]
 
     def _is_done(
         self, own: StockMatch, part: Any, agents: list[str], theirs: Any, state: State, match: int
