@@ -14,8 +14,9 @@ def check(
     assignments: Assignments = None,
     seconds: Annotated[float, Option(help="How long to play.")] = 3.0,
 ) -> None:
-    """Play for a few seconds, and print each part's range and cost. It writes nothing."""
-    from scrim.games.registry import open_game
+    """Play for a few seconds, and rank the parts by cost, with their ranges. It writes nothing."""
+    from scrim.config.writing import as_value
+    from scrim.games.registry import equivalent_parts, open_game, part_by_part
     from scrim.hardware.machine import one_thread
     from scrim.storage.pool import Pool
     from scrim.training.dry_run import dry_run
@@ -30,12 +31,19 @@ def check(
     with one_thread():
         played = dry_run(settings, seats=256, length=32, seconds=seconds)
         find_newcomers(settings, Pool(request.folder.path / "no pool"), request.config_dir)
+        try:  # an environment's parts can be told apart only outside it
+            game = part_by_part(settings.game)
+            apart = settings.model_copy(update={"game": game, "learners": {}})
+            parts = played if game is settings.game else dry_run(apart, 64, 32, seconds)
+            equivalents, note = equivalent_parts(game), ""
+        except UserError as error:
+            parts, equivalents, note = played, {}, f"Could not compare the parts. {error}"
     tell_code(request.folder, {}, lambda line: print(printable(line)))
     print(printable(open_game(settings.game).describe()))
     print(f"{played.steps:,} steps by an untrained policy. Rewards are before their weights.\n")
 
-    def cost(seconds: float) -> str:
-        return f"{seconds / played.steps * 1e6:.2f}"
+    def cost(seconds: float, steps: int = played.steps) -> str:
+        return f"{seconds / steps * 1e6:.2f}"
 
     rows = [
         {"part": label}
@@ -47,8 +55,8 @@ def check(
                 ("highest", own.high),
             )
         }
-        | {"µs a step": cost(own.seconds)}
-        for label, own in sorted(played.parts.items())
+        | {"µs a step": cost(own.seconds, parts.steps)}
+        for label, own in sorted(parts.parts.items(), key=lambda item: -item[1].seconds)
     ]
     if rows:  # a game may have no parts
         print_table(rows, text_columns=1)
@@ -57,3 +65,10 @@ def check(
     print_table(
         [{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1
     )
+    if equivalents:
+        print("\nIn a short trial, built-in parts gave the same numbers as these of yours:")
+    for label in filter(equivalents.__contains__, (row["part"] for row in rows)):
+        ((key, value),) = equivalents[label].items()
+        print(printable(f"  {label}\n    {key} = {as_value(value)}"))
+    if note:
+        print(printable(f"\n{note}"))

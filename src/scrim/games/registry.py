@@ -87,6 +87,24 @@ def built_in(settings: GameSettings) -> GameSettings:
         raise UserError(f"{refusal}, because of its {key}. {problem}.") from error
 
 
+def part_by_part(settings: GameSettings) -> GameSettings:
+    """`built_in`, with the environment's rewards and starts too, to measure each part."""
+    own = built_in(settings)
+    if own is settings or not isinstance(settings, AdapterSettings):
+        return own
+    entry = {settings.env: {**settings.options, "weight": 1.0}}
+    return own.model_copy(update={"rewards": entry, "starts": entry})
+
+
+def equivalent_parts(settings: GameSettings) -> dict[str, dict[str, Any]]:
+    """For each of the user's parts whose numbers built-in ones give, the keys that choose those."""
+    if not (isinstance(settings, RocketSettings) and settings.code):
+        return {}
+    from scrim.games.rocket.equivalents import equivalents  # it imports PyTorch
+
+    return equivalents(settings)
+
+
 def settings_in(game: Game[Any], own: GameSettings) -> GameSettings:
     """What a policy that was trained with `own` plays with in this game."""
     return built_in(own) if isinstance(game, RocketLeague) else own
