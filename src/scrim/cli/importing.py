@@ -51,7 +51,7 @@ def import_checkpoint(
     with open_run(replace(fitting.request, imported=as_checkpoint(found, own, log)), log) as run:
         log(f"Imported from {found.trainer.name} at {run.steps:,} steps.")
         policy = run.folder.learner(next(iter(run.learners))).policy
-    lines = assumptions(own) + (trial(policy, points) if points else [])
+    lines = assumptions(own) + (trial(policy, points, run.config.check_import) if points else [])
     if config is None:
         lines.append(f"Its only reward is for goals. Add yours to {run.folder.config}.")
     for line in [*lines, f"To train on: scrim train --out {out}"]:

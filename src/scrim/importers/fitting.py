@@ -88,13 +88,11 @@ class Fitting:
             self._suggest("ppo.scale_rewards", False)
 
     def _fit_actions(self) -> None:
-        game, outputs = self.own.game, self._found.actor.sizes[-1]
-        assert isinstance(game, RocketSettings)
-        if game.action_masks == "gigalearn" and not self._is_written("game.action_masks"):
-            self._changes["game.action_masks"] = False  # until the actions are known
+        if not self._is_written("game.action_masks"):
+            self._changes["game.action_masks"] = False  # GigaLearn's comes once the actions fit
         if not self._is_written("game.actions"):
             for name in [*TABLES, *OTHERS]:
-                if controller(name).space.outputs == outputs:
+                if controller(name).space.outputs == self._found.actor.sizes[-1]:
                     self._changes["game.actions"] = name
 
     def _fit_observation(self) -> None:
@@ -134,9 +132,8 @@ class Fitting:
 
     def _no_single_observation(self, fits: list[Table]) -> UserError:
         found, ours = self._found, open_game(self.own.game).observation_space.inputs.size
-        lines = [f"The actor has {found.input_size} inputs."]
-        if self._is_written("game.observation"):
-            lines = [f"The actor has {found.input_size} inputs, and your observation has {ours}."]
+        yours = f", and your observation has {ours}" * self._is_written("game.observation")
+        lines = [f"{self._request.start_from} has {found.input_size} inputs{yours}."]
         if fits:
             lines.append("These fit. Add the one that it was trained with:")
             lines += [f'  --set "game.observation={_for_a_shell(fit)}"' for fit in fits]
@@ -163,8 +160,8 @@ class Fitting:
         if theirs != ours:
             key = key if isinstance(self.own.game, RocketSettings) else "the game"
             raise UserError(
-                f"The actor has {theirs} {what}, and this game has {ours}. In --config, set {key} "
-                "to what it was trained with."
+                f"{self._request.start_from} has {theirs} {what}, and this game has {ours}. In "
+                f"--config, set {key} to what it was trained with."
             )
 
 

@@ -38,13 +38,14 @@ class Stack:
                 f"{what} is not a plain stack of linear layers, with or without a layer norm "
                 f"before each activation. Its layers are: {', '.join(modules)[:400] or 'none'}."
             )
-        weights, linears = {}, 0
-        for module in modules.values():
-            linear = module["weight"].ndim == 2
+        weights: dict[str, Array] = {}
+        linears = 0
+        for layer in modules.values():
+            linear = layer["weight"].ndim == 2
             linears += linear
             name = f"hidden.{'linears' if linear else 'norms'}.{linears - 1}"
             name = "output" if has_output and linears == len(sizes) - 1 else name
-            weights |= {f"{name}.{key}": module[key] for key in ("weight", "bias")}
+            weights |= {f"{name}.{key}": layer[key] for key in ("weight", "bias")}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise UserError(f"{what} holds NaN or infinity. Import an earlier checkpoint.")
         return cls(weights, sizes)

@@ -49,7 +49,8 @@ RETURNS = ("reward_running_stats", "return_running_stats", "return_stat")
 MOST_MEAN, LEAST_DEVIATION = 3.0, 0.1
 
 
-class Statistics(NamedTuple):
+@dataclass(frozen=True)
+class Statistics:
     count: float
     mean: Array
     variance: Array
@@ -202,8 +203,8 @@ def _add_notes(found: Foreign, notes: Mapping[str, Any]) -> None:
     if seen := notes.get("obs_running_stats"):
         found.inputs = Statistics.of(seen["count"], seen["mean"], seen["var"])
     if seen := notes.get("obs_stat"):
-        _, mean, variance = Statistics.of(seen["count"], seen["means"], seen["vars"])
-        scaling = mean.clip(-MOST_MEAN, MOST_MEAN), np.sqrt(variance).clip(LEAST_DEVIATION)
+        own = Statistics.of(seen["count"], seen["means"], seen["vars"])
+        scaling = own.mean.clip(-MOST_MEAN, MOST_MEAN), np.sqrt(own.variance).clip(LEAST_DEVIATION)
         for stack in [found.trunk] if found.trunk else filter(None, (found.actor, found.critic)):
             stack.scale_inputs(*scaling)
         found.remarks.append("The scaling of standardizeObs is now a part of the first layer.")

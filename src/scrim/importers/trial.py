@@ -1,10 +1,13 @@
 """A few points against `chaser`, which show whether an imported bot understands what it sees."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from scrim.errors import UserError
+from scrim.games.registry import built_in
+from scrim.games.rocket.settings import RocketSettings
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
@@ -15,10 +18,12 @@ STARTS = "kickoff"
 FEWEST_TOUCHES = 2.0  # for each car and minute
 
 
-def trial(policy: Path, points: int) -> list[str]:
-    """What to tell the user."""
-    bot, chaser = LoadedPlayer.load(policy, "it", lambda _: None), resolve_player("chaser")
+def trial(policy: Path, points: int, own_code: Callable[[str], None]) -> list[str]:
+    """What to tell the user, which is nothing for a bot of another game."""
+    bot, chaser = LoadedPlayer.load(policy, "The bot", own_code), resolve_player("chaser")
     try:
+        if bot.policy and not isinstance(built_in(bot.policy.game), RocketSettings):
+            return []
         match = MatchConfig.choose([bot, chaser], None, None, "auto", 0.0, STARTS, points)
         outcome = match.play(bot, chaser, seed=0, with_box=True)
     except UserError as error:
