@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -141,6 +142,7 @@ def require_not_installed(reference: str) -> None:
         _require_not_hidden(reference)
         _distrust(reference, package)
     found = load(reference)  # which the module may itself have imported from a library
+    found = found.func if isinstance(found, partial) else found
     package = str(getattr(found, "__module__", None) or type(found).__module__).partition(".")[0]
     if _is_distrusted(package):
         _loaded.remove(reference)

@@ -16,7 +16,7 @@ from scrim.games.rocket.state import State
 from scrim.games.spaces import named
 from scrim.usercode.parts import name_and_options, running
 
-CONVERTING = "states for RLGym's parts"
+CONVERTING = "state in RLGym's form"
 
 
 class PlayerSettings(Protocol):
@@ -111,7 +111,7 @@ class StockMatches:
         with running(origin.label):
             for own, part, theirs in self.calls(origin, which):
                 for one in each(part):
-                    if origin.version == 2 and arity(type(one), "reset") == 2:  # RLGym 2's alphas
+                    if origin.version == 2 and arity(one, "reset") == 2:  # RLGym 2's alphas
                         one.reset(theirs, own.shared)
                     elif origin.version == 2:
                         one.reset(self.agents, theirs, own.shared)

@@ -5,23 +5,21 @@ import contextlib
 import copy
 import dis
 import inspect
-import io
 import json
 import random
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from scrim.errors import UserError
-from scrim.games.adapters.environments import core_of, load_module
+from scrim.games.adapters.environments import core_of, load_module, making_a_copy
 from scrim.games.adapters.isolation import FreshImports
-from scrim.games.adapters.rocketsim import allow_another_init
 from scrim.usercode.imports import TRUSTED, is_reference, load, unpinned, user_code_errors
 from scrim.usercode.rlgym1 import ROOTS
 from scrim.usercode.snapshot import is_library_file
@@ -83,8 +81,7 @@ class Origin:
         """Other trainers give each match a process, so people's parts keep state in globals."""
         imports, wholes = copies.setdefault(id(FreshImports), (FreshImports(), {}))
         if id(self.whole) not in wholes:
-            with contextlib.redirect_stdout(io.StringIO()):  # it was seen at the first import
-                allow_another_init()
+            with making_a_copy():
                 found = getattr(imports.of(load_module(self._name)), self._name.partition(":")[2])
                 is_made = self.whole is self._found
                 wholes[id(self.whole)] = found if is_made else found(**self._options)
@@ -123,11 +120,15 @@ def each(part: Any) -> list[Any]:
     return list(part) if isinstance(part, list | tuple) else [part]
 
 
-@cache
-def arity(kind: type, method: str) -> int:
+def arity(part: Any, method: str) -> int:
     """The arguments that a method requires, by which forks and early releases differ."""
-    required = inspect.getfullargspec(getattr(kind, method))
-    return len(required.args) - len(required.defaults or ()) - 1
+    return _required(getattr(type(part), method))
+
+
+@cache
+def _required(method: Any) -> int:
+    arguments = inspect.getfullargspec(method)
+    return len(arguments.args) - len(arguments.defaults or ()) - 1
 
 
 def copied(part: Any) -> Any:
@@ -136,8 +137,8 @@ def copied(part: Any) -> Any:
 
 @lru_cache(maxsize=64)
 def _called(found: Any, options: str) -> Any:
-    allow_another_init()
-    return found(**json.loads(options))
+    with making_a_copy():
+        return found(**json.loads(options))
 
 
 def _made(found: Any, options: str) -> Any:
@@ -146,7 +147,10 @@ def _made(found: Any, options: str) -> Any:
 
 def _is_maker(found: Any, options: Mapping[str, Any]) -> bool:
     """A function that needs no state. A library's is never one, since a stranger may name it."""
-    if not inspect.isfunction(found) or found.__module__.partition(".")[0] in TRUSTED:
+    maker = found.func if isinstance(found, partial) else found
+    is_env_class = isinstance(maker, type) and hasattr(maker, "step") and hasattr(maker, "reset")
+    is_own = inspect.isfunction(maker) or is_env_class
+    if not is_own or maker.__module__.partition(".")[0] in TRUSTED:
         return False
     return not any(
         one.name == "state"

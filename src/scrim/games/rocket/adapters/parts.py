@@ -47,7 +47,7 @@ class StockPart:
         part.pre_step(theirs)
         pay = getattr(part, method := "get_final_reward" if over else "get_reward")
         columns = [theirs.players, state.cars.controls[match].astype(float)]
-        if arity(type(part), method) == 4:  # forks add the policy's own action
+        if arity(part, method) == 4:  # forks add the policy's own action
             if own.actions is None:
                 raise TypeError("it takes the policy's action, so game.actions must be a parser")
             columns.append(parser_input(own.actions))
