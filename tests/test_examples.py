@@ -18,7 +18,7 @@ def test_the_reward_is_short_and_is_logged(cli, run):
 def test_the_network_trains_and_plays(cli, run):
     cli("train", EXAMPLES / "network/residual.toml", "--out", run, "--steps", 1, *flags())
     assert metrics(run)[0]["actor_update_size"] > 0
-    assert scrim.load_policy(run).probabilities([0] * 116).sum() == pytest.approx(1)
+    assert scrim.load_policy(run).probabilities([1] * (116 + 90)).sum() == pytest.approx(1)
 
 
 def test_the_new_game_is_learned(cli, run):

@@ -71,12 +71,10 @@ def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(cli, command, messa
 
 
 def test_match_alternates_sides_and_credits_the_right_player(cli, engine):
-    result = json.loads(
-        cli("match", "idle", "chaser", "--games", 4, "--engine", engine, "--json").out
-    )
-    assert (sum(result["wins"]) + result["draws"], result["engine"]) == (4, engine)
-    assert result["goals"][1] > result["goals"][0]
-    assert result["interval"][0] <= result["score"] < 0.5 * result["interval"][1]
+    result = json.loads(cli("match", "idle", "ace", "--games", 2, "--engine", engine, "--json").out)
+    assert (result["wins"], result["draws"], result["engine"]) == ([0, 2], 0, engine)
+    assert result["goals"][1] > 5 * result["goals"][0]
+    assert result["interval"][0] == result["score"] == 0 < result["interval"][1]
 
 
 def test_policies_that_differ_in_observation_and_tick_skip_meet(cli, tmp_path):
@@ -99,10 +97,11 @@ def test_a_tournament_ranks_its_players(cli):
 def test_a_policy_gives_probabilities(run):
     train(run)
     policy = scrim.load_policy(run)
-    assert policy.probabilities(np.zeros((5, 116))).sum(axis=1) == approx(np.ones(5))
-    assert policy.probabilities([0] * 116).shape == (90,)
-    with pytest.raises(scrim.UserError, match="116 numbers"):
-        policy.probabilities(np.zeros(3))
+    assert policy.probabilities(np.ones((5, 116 + 90))).sum(axis=1) == approx(np.ones(5))
+    masked = policy.probabilities({"observation": [0] * 116, "action_mask": np.arange(90) < 2})
+    assert (masked.shape, masked[:2].sum()) == ((90,), approx(1))
+    with pytest.raises(scrim.UserError, match=r"206 numbers.*'action_mask': \(90,\)"):
+        policy.probabilities(np.zeros(116))
 
 
 def test_an_empty_file_as_a_failed_init_leaves_is_refused(cli):

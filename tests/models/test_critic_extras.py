@@ -57,9 +57,9 @@ def test_a_run_standardises_them_resumes_and_plays_without_their_code(run, tmp_p
     Path("secret.py").unlink()
     alone = (run / "policy.safetensors").rename(tmp_path_factory.mktemp("far") / "policy")
     policy = scrim.load_policy(alone)
-    size = open_game(policy.game).observation_space.size
-    assert size == saved["actor/hidden.linears.0.weight"].shape[1]
-    assert policy.probabilities(np.ones(size)).sum() == approx(1)
+    space = open_game(policy.game).observation_space
+    assert space.inputs.size == saved["actor/hidden.linears.0.weight"].shape[1]
+    assert policy.probabilities(np.ones(space.size)).sum() == approx(1)
 
 
 def test_an_extra_in_both_lists_is_refused(run):

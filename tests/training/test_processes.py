@@ -93,7 +93,7 @@ def test_the_panel_and_its_keys(start, run, cli):
     screen, terminal = os.openpty()
     os.set_blocking(screen, False)
     learner = start(
-        {"league.evaluation_share": 0.05},
+        {"league.evaluation_share": 0.5, "league.pool_every": 2, "league.yardsticks": []},
         **dict.fromkeys(("stdin", "stdout", "stderr"), terminal),
         start_new_session=True,
         preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)),  # makes it its terminal

@@ -119,7 +119,7 @@ def test_from_branches_off_any_checkpoint_and_the_same_command_resumes(run, tmp_
     train(run, 3, EVERY_UPDATE)
     source, branch = checkpoints(run)[1], tmp_path / "branch"
     scrim.train(out=branch, steps=0, start_from=source)
-    observation = np.ones(116)
+    observation = np.ones(116 + 90)  # with the action mask
     expected = scrim.load_policy(source).probabilities(observation)
     assert scrim.load_policy(branch).probabilities(observation) == approx(expected)
     for updates in (2, 3):
