@@ -87,13 +87,20 @@ def test_a_policy_plays_with_its_copy_of_the_users_code(monkeypatch):
 
 @pytest.mark.parametrize(
     ("preset", "widths", "extras"),
-    [("starter", [256, 128, 128], []), ("strong", [512, 512, 256], ["timers"])],
+    [
+        ("starter", [256, 128, 128], []),
+        ("strong", [512, 512, 256], ["timers"]),
+        ("league", [256, 256, 256], []),
+    ],
 )
 def test_the_command_that_began_a_run_of_a_released_preset_resumes_it(
     cli, run, preset, widths, extras
 ):
     released = {"game.observation.extended": False, "game.observation_extras": extras}
     released |= {"policy.actor": widths, "policy.critic": widths, "policy.layer_norm": False}
+    released["game.action_masks"] = False
+    if preset == "league":
+        released |= {"game.observation.mirror": False, "ppo.optimiser": "adam"}
     scrim.train(preset, run, steps=0, settings=released)
     said = cli("train", preset, "--out", run, "--steps", 1, *BRIEF).out
     assert "game.observation.extended stays false" in said

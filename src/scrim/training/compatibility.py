@@ -24,7 +24,7 @@ TEAM_SIZE = "game.observation.team_size"
 MIRROR = "game.observation.mirror"
 CRITIC_KEYS = ("policy.critic", "game.critic_extras")
 # What the networks of these presets have been in earlier releases.
-CHANGED_PRESETS = ("starter", "strong", "student")
+CHANGED_PRESETS = ("starter", "strong", "student", "league")
 FORMER_NETWORKS: dict[str, list[object]] = {
     "game.observation.mirror": [False],
     "game.observation.extended": [False],
