@@ -86,7 +86,7 @@ def test_it_teaches_and_is_an_opponent_in_the_built_in_game(run):
 
 def test_it_starts_a_built_in_run_that_resumes(run):
     before = scrim.load_policy(trained("own", OWN))
-    frozen = FEW | {"ppo.actor_lr": 1e-12, "policy.normalise_observations": False}
+    frozen = {k: v for k, v in FEW.items() if "policy." not in k} | {"ppo.actor_lr": 1e-12}
     for updates in (2, 3):
         scrim.train("starter", run, start_from="own", steps=updates * UPDATE, settings=frozen)
         game = game_of(run)

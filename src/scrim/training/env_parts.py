@@ -25,7 +25,7 @@ def with_env_parts(
     log: Callable[[str], None],
     resuming: bool,
 ) -> Table:
-    """An environment's observation, actions and timing replace those that came from a preset.
+    """An environment's observation, actions and timing, and the network, replace a preset's.
 
     A built-in observation and actions that give the same numbers are faster, so they stay.
     """
@@ -33,9 +33,8 @@ def with_env_parts(
     env = _env_of_parts(then) or (not resuming and then.get("env"))
     if not (env and _is_built_in(now)):
         return table
-    presets = [DEFAULT_GAME.model_dump(), *(read(name).get("game", {}) for name in PRESETS)]
-    chosen = {key for key, value in now.items() if all(value != one.get(key) for one in presets)}
-    if chosen & {"observation", "actions"}:
+    chosen = _not_from_a_preset(table)
+    if chosen & {"game.observation", "game.actions"}:
         return table
     use_code([env])
     require_not_installed(env)  # the file may be a stranger's
@@ -44,9 +43,11 @@ def with_env_parts(
         return table
     if not resuming and _same_numbers(theirs, check(table, "Settings").game):
         return table
-    log(f"The observation, the actions and their timing stay those of {env}.")
-    kept = theirs.model_dump(mode="json")
-    return assigned(table, [(f"game.{key}", kept[key]) for key in {*PARTS, *TIMING} - chosen])
+    log(f"The network stays as it was, with the observation, actions and timing of {env}.")
+    game = theirs.model_dump(mode="json")
+    kept = {f"game.{key}": game[key] for key in (*PARTS, *TIMING)}
+    kept |= {f"policy.{key}": value for key, value in earlier.metadata["policy"].items()}
+    return assigned(table, [(key, value) for key, value in kept.items() if key not in chosen])
 
 
 def as_built_in(source: Bundle, own: GameSettings, log: Callable[[str], None]) -> Bundle:
@@ -63,6 +64,17 @@ def as_built_in(source: Bundle, own: GameSettings, log: Callable[[str], None]) -
     if _same_numbers(theirs, own):
         theirs = own
     return Bundle(source.metadata | {"game": theirs.model_dump(mode="json")}, source.arrays)
+
+
+def _not_from_a_preset(table: Table) -> set[str]:
+    presets = [{"game": DEFAULT_GAME.model_dump()}, *map(read, PRESETS)]
+    return {
+        f"{part}.{key}"
+        for part in ("game", "policy")
+        if isinstance(own := table.get(part), dict)
+        for key, value in own.items()
+        if all(value != preset.get(part, {}).get(key) for preset in presets)
+    }
 
 
 def _is_built_in(game: Any) -> bool:

@@ -133,9 +133,9 @@ class Request:
         earlier = saved or (source if self.start_from and not self.imported else None)
         before = earlier.metadata.get("config", earlier.metadata) if earlier else {}
         if earlier:
-            table = with_former_network(table, before, log, growing=not saved)
             take_code = partial(self.use_code, saved=earlier)
             table = with_env_parts(table, earlier, take_code, log, resuming=bool(saved))
+            table = with_former_network(table, before, log, growing=not saved)
         table = _with_open_team_size(table) if inherited else table
         given = self.settings_from(table, name, before)
         config = self._with_changes_so_far(given, name, saved, before)
