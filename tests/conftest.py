@@ -47,7 +47,8 @@ def own_folders(tmp_path, monkeypatch):
     helpers = {name: module for name, module in sys.modules.copy().items() if is_helper(name)}
     yield
     for name, module in list(sys.modules.items()):
-        if is_helper(name) or str(vars(module).get("__file__")).startswith(str(tmp_path)):
+        own = str(vars(module).get("__file__")).startswith(str(tmp_path))
+        if own or is_helper(name) or name.startswith("rlgym_ppo"):  # which may be a stand-in
             del sys.modules[name]
     sys.modules.update(helpers)
 

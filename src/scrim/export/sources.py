@@ -14,6 +14,7 @@ from scrim.errors import UserError
 from scrim.usercode.rlgym1 import is_supplied
 from scrim.usercode.rlgym1_archive import ARCHIVE
 from scrim.usercode.snapshot import Snapshot, imports_in
+from scrim.usercode.stand_ins import RENDERER
 
 HEAVY = "torch"
 # What a script that makes an RLGym environment imports for training's sake alone.
@@ -50,7 +51,7 @@ class Sources:
             if is_supplied(module) and top not in code:
                 sources._add_rlgym1()
                 continue
-            if stand_ins and (top in TRAINING or module.startswith("rlgym.rocket_league.rlviser")):
+            if stand_ins and (top in TRAINING or module.startswith(RENDERER)):
                 sources.left_out.add(top if top in TRAINING else "rlviser_py")
                 continue
             if module.startswith("rlgym.rocket_league.sim") or module.endswith(

@@ -143,8 +143,10 @@ class Fitting:
             "No built-in observation of its trainer has that many. In --config, name your own "
             "observation builder as game.observation, or your whole environment as game.env."
         )
-        if found.trainer.observations == CPP and not found.trunk:
-            lines.append("If it has a shared trunk, put its SHARED_HEAD.lt beside it.")
+        if found.trainer.observations == CPP:
+            lines.append("A builder in C++ must first be written in Python.")
+            if not found.trunk:
+                lines.append("If it has a shared trunk, put its SHARED_HEAD.lt beside it.")
         return UserError(" ".join(lines))
 
     def _fit_habits(self) -> None:

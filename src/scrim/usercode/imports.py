@@ -25,6 +25,7 @@ from scrim.usercode.snapshot import (
     module_of,
     source_hash,
 )
+from scrim.usercode.stand_ins import stand_in_where_missing
 
 # One letter before the colon is a Windows drive. A tag after the module pins it to a snapshot.
 REFERENCE = re.compile(r"([^\W\d][\w.]+)(?:@([0-9a-f]{8}))?:([^\W\d]\w*)")
@@ -96,6 +97,7 @@ def load(reference: str) -> Any:
     module_name, tag = module_of(reference), place.partition("@")[2]
     look_in(Path.cwd())
     supply_rlgym1()
+    stand_in_where_missing()
     with user_code_errors(unpinned(reference)):
         try:
             module = importlib.import_module(f"{PINNED}{tag}." * bool(tag) + module_name)

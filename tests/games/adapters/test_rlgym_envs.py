@@ -76,6 +76,26 @@ def test_rlgym_ppos_wrapper_plays_and_is_not_heard_for_each_copy(capsys):
     assert not capsys.readouterr().out
 
 
+def test_a_script_runs_without_its_old_trainer_unless_it_builds_on_it():
+    script = """
+from rlgym_ppo.util import MetricsLogger, RLGymV2GymWrapper
+from rlgym.rocket_league.rlviser import RLViserRenderer
+
+class Doubled(RLGymV2GymWrapper):
+    def step(self, actions): return super().step(2 * actions)
+
+def make(): return RLGymV2GymWrapper(plain(Counter()))
+def doubled(): return Doubled(plain())
+def borrowed(): return MetricsLogger().env
+"""
+    write(RLGYM, COUNTER.format(**BLANKS), script)
+    assert rewards_of("mine:make") == [{1}, {2}, {3}]
+    with pytest.raises(UserError, match="Doubled, builds on a trainer that is not installed"):
+        rewards_of("mine:doubled")
+    with pytest.raises(UserError, match=r"from rlgym_ppo\.util, which is not installed"):
+        rewards_of("mine:borrowed")
+
+
 def test_a_wrapper_of_the_users_keeps_its_say():
     own = """
 class Doubled(RLGymV2GymWrapper):

@@ -16,6 +16,7 @@ from scrim.games.adapters.rocketsim import allow_another_init
 from scrim.usercode.finder import PINNED
 from scrim.usercode.imports import load, unpinned, user_code_errors
 from scrim.usercode.snapshot import module_of
+from scrim.usercode.stand_ins import StandIn
 
 MOST_WRAPPERS = 8
 STOCK_WRAPPER = "RLGymV2GymWrapper"
@@ -60,7 +61,14 @@ def wrap(env: Any) -> Environment:
     inner = RLGymEnvironment(core) if _is_rlgym(core) else SimEnvironment(core)
     calls = [getattr(getattr(env, name, None), "__qualname__", "") for name in ("reset", "step")]
     only_adapts = calls == [f"{STOCK_WRAPPER}.reset", f"{STOCK_WRAPPER}.step"]
-    if env is core or only_adapts or getattr(env, "action_space", None) is None:
+    if env is core or only_adapts or (type(env).__base__ is StandIn and env.wrapped is core):
+        return inner
+    if any(isinstance(layer, StandIn) for layer in (env, *vars(env).values())):
+        raise TypeError(
+            f"its wrapper, {type(env).__name__}, builds on a trainer that is not installed. "
+            "Install that trainer, or return the environment with no wrapper"
+        )
+    if getattr(env, "action_space", None) is None:
         return inner
     return WrappedEnvironment(env, core, inner)
 
