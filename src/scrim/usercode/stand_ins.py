@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 # No index has the first. The others cannot be installed beside RLGym 2 and RLBot v5.
-HARD_TO_INSTALL = ("rlgym_ppo", "rlgym_tools.sb3_utils", "rlbot.utils")
+HARD_TO_INSTALL = ("rlgym_ppo", "rlgym_tools.sb3_utils", "rlbot.utils.structures")
 RENDERER = "rlgym.rocket_league.rlviser"  # which imports rlviser_py
 
 
