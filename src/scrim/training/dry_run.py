@@ -60,6 +60,8 @@ def dry_run(config: Config, seats: int = 6, length: int = 8, seconds: float = 0.
             collectors.append(
                 Collector(matches, {name: behaviour}, _OnlyLearners((name,) * width), length, rng)
             )
+    for collector in collectors if seconds else ():
+        collector.collect(0)  # a part's first call may compile it, or load a file
     with measuring() as parts:
         deadline = time.monotonic() + seconds
         while not steps or time.monotonic() < deadline:

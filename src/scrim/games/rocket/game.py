@@ -68,7 +68,8 @@ class RocketLeague:
                 f"Stock RLGym parts run match by match, and each can cost more than the physics: "
                 f"{', '.join(rlgym)}. `scrim check` shows how much."
             )
-        if any(one and one.version == 1 for one in playing_origins(self.settings)):
+        older = any(one and one.version == 1 for one in playing_origins(self.settings))
+        if older and self.action_delay != self.tick_skip - 1:
             lines.append(
                 f"Actions take hold after {self.action_delay} of {self.tick_skip} ticks "
                 f"(game.action_delay). In RLGym 1 it was {self.tick_skip - 1}."
