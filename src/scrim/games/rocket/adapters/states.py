@@ -1,6 +1,7 @@
 """One match's state, to and from RLGym 2's `GameState`."""
 
 import contextlib
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -79,11 +80,18 @@ def to_rlgym(state: State) -> list[Any]:
     return results
 
 
+def in_seats(theirs: Iterable[Any], state: State) -> list[Any]:
+    """The cars that a start of RLGym's has placed, blue's first."""
+    cars = sorted(theirs, key=lambda car: int(car.team_num))
+    if (teams := [car.team_num for car in cars]) != state.teams.tolist():
+        mode = f"{teams.count(0)}v{teams.count(1)}"
+        raise ValueError(f"it changed the teams to {mode}. Set game.modes to that mode")
+    return cars
+
+
 def from_rlgym(source: Any, state: State, match: int) -> None:
     """What the source leaves unset stays as it is."""
-    cars = sorted(source.cars.values(), key=lambda car: int(car.team_num))
-    if [car.team_num for car in cars] != state.teams.tolist():
-        raise ValueError("it changed the teams, which game.modes decides")
+    cars = in_seats(source.cars.values(), state)
     state.pads[match] = source.boost_pad_timers
     for name in RULES:
         if (value := getattr(source.config, name, None)) is not None:

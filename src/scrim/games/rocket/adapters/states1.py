@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scrim.arrays import Array, Floats, Ints
-from scrim.games.rocket.adapters.states import MOTION
+from scrim.games.rocket.adapters.states import MOTION, in_seats
 from scrim.games.rocket.shots import shots_and_saves
 from scrim.games.rocket.state import TEAM_FRAMES, Cars, State
 from scrim.games.rocket.vectors import attitude
@@ -64,9 +64,7 @@ def to_rlgym1(state: State, counts: Ints, scores: Ints) -> list[Any]:
 
 def from_wrapper(wrapper: Any, state: State) -> None:
     """Into a state of one match."""
-    cars = sorted(wrapper.cars, key=lambda car: int(car.team_num))
-    if [car.team_num for car in cars] != state.teams.tolist():
-        raise ValueError("it changed the teams, which game.modes decides")
+    cars = in_seats(wrapper.cars, state)
     for field, theirs in MOTION.items():
         getattr(state.ball, field)[0] = getattr(wrapper.ball, theirs)
         getattr(state.cars, field)[0] = [getattr(car, theirs) for car in cars]
