@@ -24,7 +24,8 @@ from scrim.usercode.imports import is_reference, unpinned
 from scrim.usercode.parts import options_of
 
 MATCHES, STEPS = 12, 90
-EVENTFUL = dict.fromkeys(("near_ball", "shot", "random"), 1.0)  # starts, with touches and goals
+EVENTFUL = dict.fromkeys(("near_ball", "shot", "random"), 1.0)  # starts, with touches
+SURE_GOALS = np.array([1200, -1600, 2000, -2400])  # the speeds along y of the first few balls
 TOLERANCE = 1e-4  # of the largest value
 MOST_TERMS = 8
 FEWEST_EVENTS = 3  # steps at which a term must pay, since one or two fit any weight
@@ -67,6 +68,11 @@ class _Trial:
         settings, rng = game.settings, np.random.default_rng(0)
         matches = game.episodes(mode, MATCHES, 0, 0)
         live, follower = matches.state, matches.stock.follower(settings)
+        # Left to chance, a trial with no goal would pass over the reward for one.
+        scoring, first = np.arange(MATCHES) < len(SURE_GOALS), live.copy()
+        first.ball.position[scoring] = np.sign(SURE_GOALS)[:, None] * [0, 5000, 0] + [0, 0, 400]
+        first.ball.velocity[scoring] = SURE_GOALS[:, None] * [0, 1, 0]
+        matches.load(scoring, first.data[scoring])
         entries = {n: entry for n, entry in settings.rewards.items() if is_reference(n)}
         terms: dict[str, Any] = {
             name: RewardTerm(name, options_of(entry), live, follower).part
