@@ -65,13 +65,13 @@ def test_several_fits_are_listed_as_flags_that_work(imported, run):
 
 
 def test_what_the_user_wrote_is_kept(imported, run):
-    Path("base.toml").write_text('[game]\naction_delay = 2\n[policy]\nactivation = "tanh"')
+    Path("base.toml").write_text('[game]\naction_delay = 2\n[policy]\nactivation = "ReLU"')
     Path("mine.toml").write_text('extends = "base.toml"\ngame.observation = "rlgym_sim_example"')
     said = imported(save("bot.pt", inputs=165), "--config", "mine.toml").out
     policy = scrim.load_policy(run)
-    assert (policy.game.action_delay, policy.settings.activation) == (2, "tanh")
+    assert (policy.game.action_delay, policy.settings.activation) == (2, "relu")
     assert policy.game.observation.team_size == 3
-    assert "your game.action_delay is 2" in said
+    assert "your game.action_delay is 2" in said and "your policy" not in said
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -60,10 +61,10 @@ class Fitting:
         """Sets a key, unless the user has."""
         if key not in self._written:
             self._changes[key] = value
-        elif as_value(self._written[key]) != as_value(value):
+        elif (theirs := attrgetter(key)(self.own)) != value:
             self._log(
-                f"Note: your {key} is {as_value(self._written[key])}, and a checkpoint like this "
-                f"one usually needs {as_value(value)}."
+                f"Note: your {key} is {as_value(theirs)}, and a checkpoint like this one usually "
+                f"needs {as_value(value)}."
             )
 
     def _fit_networks(self) -> None:
