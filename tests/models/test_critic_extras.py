@@ -11,6 +11,7 @@ from pytest import approx
 import scrim
 from scrim import UserError
 from scrim.games.registry import game_settings, open_game
+from scrim.games.rocket.observer import Observer
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
 from tests.running import newest, train
@@ -40,6 +41,19 @@ def test_they_move_the_value_and_never_the_actor(observation, policy):
     assert torch.equal(actor(seen), actor(other))
     assert torch.equal(actor(seen), actor(torch.from_numpy(plain.observe(matches))))
     assert (critic(seen) - critic(other)).abs().max() > 1e-3
+
+
+def test_a_past_self_reuses_the_learners_observation(monkeypatch):
+    learner, past = (
+        open_game(game_settings({"action_masks": True, "critic_extras": extras}))
+        for extras in (["opponent"], [])
+    )
+    matches = learner.episodes("1v1", 4, 0, 0)
+    due = past.observe(matches)
+    matches.changed()
+    learner.observe(matches)
+    monkeypatch.delattr(Observer, "build")
+    assert np.array_equal(past.observe(matches), due)
 
 
 def test_a_run_standardises_them_resumes_and_plays_without_their_code(run, tmp_path_factory):

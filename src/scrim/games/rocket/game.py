@@ -37,9 +37,10 @@ class RocketLeague:
         self.controller = controller_for(settings)
         self._observer = Observer(settings, self.controller)
         # Players that see the same way share the work. A memory also depends on the clock.
-        keys = {*settings.NETWORK_KEYS, "action_masks", "shared_info"}
-        self._sight = settings.model_dump_json(include=keys)
-        self._sight += str(settings.tick_skip) * bool(self._observer.remembers)
+        keys = {*settings.NETWORK_KEYS, "action_masks", "shared_info"} - {"critic_extras"}
+        self._actors_sight = settings.model_dump_json(include=keys)
+        self._sight = self._actors_sight + " ".join(settings.critic_extras)
+        self._sight += f" {settings.tick_skip}" * bool(self._observer.remembers)
         self.engine = choose_engine(settings.engine)
         self.modes = settings.modes
         self.tick_skip = settings.tick_skip
@@ -51,6 +52,8 @@ class RocketLeague:
             self._new_observer().try_out(teams_of(mode))
         if mirror := mirror_of(settings, self.controller.reflection):
             self.observation_space = self.observation_space.model_copy(update={"mirror": mirror})
+        space = self.observation_space
+        self._critics_part = slice(space.inputs.size, space.inputs.size + space.critic_inputs.size)
         self.why_not_states = (
             f"its observation, {', '.join(self._observer.remembers)}, has a memory, so it is not a "
             "pure function of the state"
@@ -112,6 +115,8 @@ class RocketLeague:
             seen = matches.recall(self._sight, self._new_observer, which, self.tick_skip)
         else:
             seen = matches.observe(self._sight, self._new_observer, which)
+            if which is None and self.settings.critic_extras:  # a past self sees all the rest
+                matches.offer(self._actors_sight, np.delete(seen, self._critics_part, axis=-1))
         return seen.reshape(-1, seen.shape[-1])
 
     def places_of(self, before: RocketSettings) -> Ints:

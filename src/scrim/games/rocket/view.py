@@ -34,6 +34,10 @@ class View:
             self._observed[key] = self._observers[key].build(self.state)
         return self._observed[key]
 
+    def offer(self, key: str, seen: Floats) -> None:
+        """Saves whoever sees this way from building it, until the state changes."""
+        self._observed[key] = seen
+
     def recall(
         self, key: str, make: Callable[[], Observer], which: Flags | None, tick_skip: int
     ) -> Floats:
