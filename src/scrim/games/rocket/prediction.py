@@ -20,15 +20,16 @@ ROOM = (
 
 def ball_path(ball: Ball, seconds: Floats) -> Floats:
     """(matches, times, 3): the ball's position after each of these (times,) seconds."""
-    flight = seconds * (1 - DRAG * seconds / 2)
-    path = ball.position[:, None] + ball.velocity[:, None] * flight[:, None]
-    gap, climb = ball.position[:, 2:] - field.BALL_RADIUS, ball.velocity[:, 2:]
-    path[..., 2] = field.BALL_RADIUS + clearance(gap, climb, seconds)
-    beyond = np.maximum(abs(path) - ROOM, 0)
-    in_goal = (abs(path[..., 0]) < field.GOAL_HALF_WIDTH) & (path[..., 2] < field.GOAL_HEIGHT)
+    # The matches go last until the end, as NumPy is slow along a short last axis.
+    position, velocity = ball.position.T.copy(), ball.velocity.T.copy()
+    times = seconds[:, None]
+    path = position[:, None] + velocity[:, None] * (times * (1 - DRAG * times / 2))
+    path[2] = field.BALL_RADIUS + clearance(position[2] - field.BALL_RADIUS, velocity[2], times)
+    beyond = np.maximum(abs(path) - ROOM[:, None, None], 0)
+    in_goal = (abs(path[0]) < field.GOAL_HALF_WIDTH) & (path[2] < field.GOAL_HEIGHT)
     rebound = (1 + BOUNCE) * beyond
-    rebound[in_goal, 1] = np.maximum(beyond[in_goal, 1] - 4 * field.BALL_RADIUS, 0)  # the net
-    return np.asarray(path - np.sign(path) * rebound)
+    np.maximum(beyond[1] - 4 * field.BALL_RADIUS, 0, out=rebound[1], where=in_goal)  # the net
+    return np.ascontiguousarray((path - np.sign(path) * rebound).T)
 
 
 def seconds_to_land(ball: Ball) -> Floats:
@@ -48,7 +49,7 @@ def clearance(gap: Floats, climb: Floats, seconds: Floats) -> Floats:
     first = (climb + impact) / g
     # Hops shorten geometrically, so the time left until the ball rolls tells which hop it is in.
     hopping = 2 * impact * BOUNCE / (g * (1 - BOUNCE))
-    left = np.clip(1 - (seconds - first) / hopping, 1e-6, 1)
+    left = np.minimum(np.maximum(1 - (seconds - first) / hopping, 1e-6), 1)
     scale = BOUNCE ** np.floor(np.log(left) / np.log(BOUNCE))
     t = (scale - left) * hopping
     in_hop = (impact * BOUNCE * scale - g * t / 2) * t

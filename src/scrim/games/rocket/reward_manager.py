@@ -57,14 +57,14 @@ class RocketRewardManager:
         if dones is not None:
             state.over, state.ended = dones.over, dones.terminated
         count = np.count_nonzero(seats)
-        total, terms = np.zeros(seats.shape, np.float32), {}
-        for name, term in self._terms.items():
-            values = term.pay(state, steps)
-            if name in self._weights:
-                terms[term.part.name] = values = values * self._weights[name]
-                # Before sharing: a zero-sum reward's mean is zero however good the players are.
-                stats.add(f"reward/{term.part.name}", values[seats].sum(), count)
-                total += values
+        paid = np.empty((len(self._terms), *seats.shape), np.float32)
+        for row, term in enumerate(self._terms.values()):
+            paid[row] = term.pay(state, steps)
+        paid = paid[: len(self._weights)] * self._weights[:, None, None]  # success may be unpaid
+        total, terms = paid.sum(axis=0), dict(zip(self._names, paid, strict=True))
+        # Before sharing: a zero-sum reward's mean is zero however good the players are.
+        for name, earned in zip(terms, paid[:, seats].sum(axis=1).tolist(), strict=True):
+            stats.add(f"reward/{name}", earned, count)
         self._guard.check(total, terms, stats)
         success = self._terms.get(self._settings.success)
         self._tally.record(stats, total, success.values if success else None, seats, dones)
@@ -74,7 +74,7 @@ class RocketRewardManager:
         for part in self._own_statistics.values():
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
         self._previous.data[:] = self._state.data
-        shared = total @ self._sharing
+        shared: Floats = total @ self._sharing
         for name, correction in self._corrections.items():
             shared += terms[name] @ correction
         return shared
@@ -107,10 +107,9 @@ class RocketRewardManager:
     def _schedule(self, steps: int) -> None:
         settings = self._settings
         self._steps = steps
-        self._weights = {
-            name: np.float32(value_at(weight_of(entry), steps))
-            for name, entry in settings.rewards.items()
-        }
+        self._names = [self._terms[name].part.name for name in settings.rewards]
+        weights = [value_at(weight_of(entry), steps) for entry in settings.rewards.values()]
+        self._weights = np.array(weights, np.float32)
         sharing = partial(sharing_matrix, self._state.teams, value_at(settings.team_spirit, steps))
         self._sharing = sharing(settings.zero_sum)
         self._corrections = {

@@ -50,13 +50,14 @@ def pads(state: State) -> Floats:
     the seconds ÷ 10 until each is back."""
     squares, lead, nearest = pad_squares(state), state.cars.boost.shape, []
     for kind in PAD_KINDS:
-        own = squares[..., kind].reshape(-1, len(kind))
+        own = squares.take(kind, axis=-1).reshape(-1, len(kind))
         first = own.argmin(axis=1)
         own[np.arange(len(own)), first] = np.inf
         nearest += [kind[first], kind[own.argmin(axis=1)]]
     chosen = np.stack(nearest, axis=1).reshape(*lead, 4)
     waits = state.pads[np.arange(len(state))[:, None, None], chosen] / 10
-    return np.concatenate([from_the_seat(state, PAD_PLACES[chosen]).reshape(*lead, 12), waits], -1)
+    places = from_the_seat(state, PAD_PLACES.take(chosen, axis=0))
+    return np.concatenate([places.reshape(*lead, 12), waits], axis=-1)
 
 
 def previous_actions(state: State) -> Floats:

@@ -64,7 +64,8 @@ def pinch(state: State, min_gain: float = 200) -> PerCar:
     """For squeezing the ball against the arena or another car: how much faster it leaves than it
     could from a plain hit, ÷ top car speed."""
     result = np.zeros(state.touched.shape, np.float32)
-    hit = np.unique(state.touched.nonzero()[0])
+    if not len(hit := np.flatnonzero(state.touched.any(axis=1))):
+        return result
     touched, before = state.touched[hit], state.previous
     # A plain hit, from any direction, leaves the ball's velocity within a sphere.
     incoming = before.ball.velocity[hit, None]
@@ -80,13 +81,11 @@ def pinch(state: State, min_gain: float = 200) -> PerCar:
 
 def _dribbling(state: State) -> Flags:
     cars, to_ball = state.cars, state.to_ball
-    carrying = (cars.on_ground > 0) & (cars.touch_tick > 0)
-    carrying &= state.tick[:, None] - cars.touch_tick <= BOUNCE_TICKS
     above = dot(to_ball, cars.up)
-    carrying &= (
-        (above > LOWEST) & (above < HIGHEST) & (dot(to_ball, to_ball) - above**2 < WIDEST**2)
-    )
+    carrying = (above > LOWEST) & (above < HIGHEST) & (dot(to_ball, to_ball) - above**2 < WIDEST**2)
     if carrying.any():
+        carrying &= (cars.on_ground > 0) & (cars.touch_tick > 0)
+        carrying &= state.tick[:, None] - cars.touch_tick <= BOUNCE_TICKS
         carrying &= norm(state.ball.velocity[:, None] - cars.velocity) < SETTLED_SPEED
     return np.asarray(carrying)
 

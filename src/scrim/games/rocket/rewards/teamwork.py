@@ -3,6 +3,7 @@
 import numpy as np
 
 from scrim.arrays import Flags
+from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import norm
 
@@ -27,9 +28,10 @@ def pass_(
 
 def possession(state: State, seconds: float = 5) -> PerCar:
     """1 while the last touch was the team's alone, and at most `seconds` ago."""
-    sides = (state.touched_last @ np.eye(2, dtype=np.float32)[state.teams]) > 0
-    ours = sides & ~sides[:, ::-1] & (state.seconds_since_touch <= seconds)[:, None]
-    return ours[:, state.teams].astype(np.float32)
+    ticks = state.cars.touch_tick.T
+    latest = np.array([ticks[state.teams == team].max(axis=0, initial=0) for team in (0, 1)])
+    ours = (latest > latest[::-1]) & (state.tick - latest <= seconds * TICKS_PER_SECOND)
+    return np.asarray(ours[state.teams].T, np.float32)
 
 
 def spacing(state: State, distance: float = 1500) -> PerCar:
