@@ -9,10 +9,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", default=["kickoff", "aerial", "pinch", "recovery"])
     parser.add_argument("--minutes", default="5")
+    parser.add_argument("--steps", default="1e9", help="for a busy machine, with more minutes")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
+    limits = ["--minutes", options.minutes, "--steps", options.steps]
     for preset in options.presets:
-        lines = train(preset, "--minutes", options.minutes, *settings(*options.set)).lines
+        lines = train(preset, *limits, *settings(*options.set)).lines
         lines = [line for line in lines if "game/success_rate" in line]
         rates = [line["game/success_rate"] for line in lines]
         seconds = np.mean([line["game/episode_seconds"] for line in lines[-20:]])

@@ -1,25 +1,32 @@
-"""The speed of `starter` with extras, as a share of its speed without them."""
+"""How much of its speed `starter` keeps with the rewards for mechanics and three extras."""
 
 import argparse
+from statistics import median
 
 from measuring import settings, train
 
-ALL = "game.observation_extras=ball_prediction,pads,previous_actions"
-VARIANTS = {
-    "ball_prediction, pads and previous_actions": [ALL],
-    "those, and opponent for the critic": [ALL, "game.critic_extras=opponent"],
-}
+REWARDS = [
+    *("bump", "dribble", "flick", "air_dribble", "pad_pickup", "kickoff_touch", "pass"),
+    *("possession", "spacing", "goal_speed", "pinch"),
+]
+EVERYTHING = [
+    *(f"game.rewards.{name}=0.01" for name in REWARDS),
+    "game.observation_extras=ball_prediction,pads,previous_actions",
+]
+# Rated games come in bursts, which a short run would not average out.
+QUIET = ["league.evaluation_share=0", "league.yardsticks=[]", "league.fetched_yardsticks=[]"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", default="1000000")
+    parser.add_argument("--steps", default="1e6")
+    parser.add_argument("--rounds", type=int, default=3, help="in turns, since speed drifts")
     options, others = parser.parse_known_args()  # the others go to `scrim train`
-    quiet = ["league.evaluation_share=0", "league.yardsticks=[]", "league.fetched_yardsticks=[]"]
-
-    def speed(*changes: str) -> float:
-        arguments = [*settings(*quiet, *changes), "--steps", options.steps, *others]
-        return train("starter", *arguments).speed()
-
-    print(f"starter: {(plain := speed()):,.0f} steps/s")
-    for name, changes in VARIANTS.items():
-        print(f"{name}: {speed(*changes) / plain:.0%}")
+    ratios = []
+    for _ in range(options.rounds):
+        plain, loaded = (
+            train("starter", "--steps", options.steps, *settings(*QUIET, *own), *others).speed()
+            for own in ([], EVERYTHING)
+        )
+        ratios.append(loaded / plain)
+        print(f"plain {plain:,.0f} steps/s; with everything {loaded:,.0f}: {ratios[-1]:.0%}")
+    print(f"median: {median(ratios):.0%}")
