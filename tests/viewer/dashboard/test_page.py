@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from benchmarks.servers import OwnServer
 from scrim.viewer.dashboard.server import dashboard_server
 from tests.running import flags, metrics, train, wait_for
+from tests.training.steering import Script
 
 NO_DESKTOP = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "BROWSER": ""}
 
@@ -39,7 +40,8 @@ def redis(tmp_path):
 
 @pytest.fixture
 def two_runs(tmp_path):
-    train(tmp_path / "solo", 12)
+    change = Script({6: lambda update: update.change({"ppo.entropy": 0.05})})
+    train(tmp_path / "solo", 12, callbacks=[change])
     train(tmp_path / "duel", 8, config="duel")
     with dashboard_server([tmp_path / "solo", tmp_path / "duel"], port=0) as server:
         yield server
@@ -77,6 +79,13 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
     page.get_by_label("Smooth").fill("0")
     newest = float(chart(page, "value_loss").locator("output").inner_text())
     assert newest == pytest.approx(lines[-1]["value_loss"], rel=0.01)
+
+    expect(page.locator("#changes")).to_contain_text("At 768 steps, the callback Script made")
+    tips = (
+        canvas.hover(position={"x": x, "y": 50}) or page.locator("#tip").inner_text()
+        for x in range(150, 250, 10)
+    )
+    assert any("ppo.entropy" in tip for tip in tips), "the change is marked halfway along"
 
     canvas.hover(position={"x": 150, "y": 50})
     expect(page.locator("#tip")).to_contain_text("solo")

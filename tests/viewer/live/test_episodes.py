@@ -194,6 +194,7 @@ def test_the_page_of_a_preview_and_the_bare_one(preview, page):
     page.keyboard.press("p")
     page.locator("#start").select_option("aerial")
     expect(page.locator("#mode")).to_have_text("1v0 · aerial")
+    expect(page.locator("#rewards tr").first).to_have_text("mine:fast0.0000.00")
 
     page.goto(preview.url + "overlay")
     expect(page.locator("#players")).to_have_text("You")

@@ -8,8 +8,8 @@ export function pointsOf(line, metric, { axis, smoothing }) {
   const points = (line.metrics[metric] ?? [])
     .map((raw, at) => ({ x: xs[at], raw, y: raw, band: band?.(raw, at) }))
     .filter(({ x, raw }) => x !== null && raw !== null);
-  // An estimate needs no smoothing. The window is centred, so that the line does not lag.
-  const half = band ? 0 : Math.round((smoothing ** 2 * points.length) / 500);
+  // An estimate or a stage needs no smoothing. The window is centred, so that the line does not lag.
+  const half = band || metric === "stage" ? 0 : Math.round((smoothing ** 2 * points.length) / 500);
   points.forEach((point, at) => {
     const side = Math.min(half, at);
     let [total, weights] = [0, 0];

@@ -28,7 +28,9 @@ export function showActions({ actions, means }) {
   byId("value-card").hidden = !bars.length;
 }
 
-export function showRewards({ rewards = [], has_rewards }) {
+export function showRewards({ rewards, has_rewards }) {
+  // Before an episode's first step the rows stay, or the panels would jump at every start.
+  rewards ??= has_rewards ? [...byId("rewards").rows].map(({ title }) => [title, 0, 0]) : [];
   byId("no-rewards").hidden = has_rewards;
   const makeRow = () => make("tr", {}, make("td"), make("td"), make("td"));
   list(byId("rewards"), rewards, makeRow, (row, [name, now, total]) => {
