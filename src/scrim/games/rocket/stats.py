@@ -33,6 +33,7 @@ class EpisodeTally:
         self._rewards = np.zeros(state.cars.boost.shape)
         self._succeeded = np.zeros_like(self._rewards, bool)
         self._steps = np.zeros(len(state), np.int64)
+        self._held = np.zeros(3, np.int64)  # episodes, their cars, and those cars' successes
 
     def record(
         self,
@@ -52,7 +53,12 @@ class EpisodeTally:
             steps = self._steps[cars.any(axis=1)]
             stats.add("game/episode_steps", steps.sum(), len(steps))
             if success is not None:
-                stats.add("game/success_rate", self._succeeded[cars].sum(), cars.sum())
+                # Matches begin together, so failures run out of time together. An update between
+                # two such moments would see only successes.
+                self._held += len(steps), cars.sum(), self._succeeded[cars].sum()
+                if self._held[0] >= len(self._steps):
+                    stats.add("game/success_rate", self._held[2], self._held[1])
+                    self._held[:] = 0
 
     def reset(self, which: Flags) -> None:
         self._rewards[which] = self._succeeded[which] = self._steps[which] = 0

@@ -95,6 +95,18 @@ def test_success_is_earning_a_term_at_any_step_of_an_episode(rewards):
     assert [name for name in metrics if "reward/" in name] == [f"reward/{n}" for n in rewards]
 
 
+def test_a_quick_success_is_not_logged_ahead_of_the_slow_failures():
+    state = scene("1v0").take(np.zeros(4, int))
+    manager = RocketRewardManager(RocketSettings(success=TANK), state)
+    first = np.arange(4) == 0
+    state.cars.boost, rates = first[:, None], []
+    for over in (first, ~first):
+        dones, stats = Dones(over, over & False, over & False, None), MetricsAccumulator()
+        manager.compute(np.ones((4, 1), bool), dones, 0, stats)
+        rates.append(stats.summary().get("game/success_rate"))
+    assert rates == [None, 0.25]
+
+
 def test_each_controls_use_is_logged():
     play = Play()
     play.state.cars.controls = [[1, 0.05, -1, 0, 0, 1, 0, 0], [-1, 0, 0, 0, 0, 1, 1, 0]]
