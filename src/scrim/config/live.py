@@ -3,7 +3,7 @@
 import json
 
 from scrim.algorithms.settings import PPOSettings
-from scrim.config.edits import PARTS, KeyPath, changes, value_in
+from scrim.config.edits import KeyPath, changes, value_in
 from scrim.config.schema import Config
 from scrim.config.tables import Table
 from scrim.usercode.parts import options_of
@@ -49,8 +49,8 @@ def own_parts(config: Config) -> set[tuple[str, str]]:
         (name, json.dumps(options_of(entry), sort_keys=True))
         for stage in config.now_and_ahead()
         for own in stage.each_learner().values()
-        for kind in PARTS
-        for name, entry in getattr(own.game, kind, {}).items()
+        for table in (own.game.reward_terms, own.game.start_shares)
+        for name, entry in table.items()
     }
     code = set(config.code)
     return {part for part in options if part[0] in code} | {(name, "") for name in code}
@@ -61,5 +61,5 @@ def _adds_a_teacher(before: Table, path: KeyPath) -> bool:
     return ("ppo", "teachers") in (path[:2], path[2:4]) and value_in(before, path) is None
 
 
-def _sights(config: Config) -> list[object]:
-    return [getattr(own.game, "observation", None) for own in config.each_learner().values()]
+def _sights(config: Config) -> list[int | None]:
+    return [own.game.seen_team_size for own in config.each_learner().values()]

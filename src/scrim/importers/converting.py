@@ -12,14 +12,13 @@ from scrim.importers.stacks import Stack
 from scrim.importers.trainers import Foreign, Statistics
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
-from scrim.models.saved_settings import for_playing
 from scrim.storage.bundle import Bundle, prefixed
 
 FOR_GOOD = 1e30  # a count of samples that no training will add to
 
 
 def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]) -> Bundle:
-    own = own.model_copy(update={"game": for_playing(own.game)})  # the critic grows into the rest
+    own = own.model_copy(update={"game": own.game.for_playing()})  # the critic grows into the rest
     spec = ModelSpec.of(own.policy, open_game(own.game))
     learner = PPO(spec, own.ppo.model_copy(update={"device": "cpu"}), 1, 0)
     arrays, steps = learner.bundle().arrays, found.steps or 0

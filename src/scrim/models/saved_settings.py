@@ -18,24 +18,19 @@ class SavedSettings(NamedTuple):
     code: Snapshot  # the user's modules that the other two name
 
 
-def for_playing(game: GameSettings) -> GameSettings:
-    """Without what only a critic sees. An actor is the same with it or without."""
-    return game.model_copy(update={"critic_extras": []}) if hasattr(game, "critic_extras") else game
-
-
 def saved_settings(
     bundle: Bundle, path: Path, check_import: Callable[[str], None]
 ) -> SavedSettings:
     """`check_import` sees each `module:name` that the policy needs, before it is imported."""
     settings = PolicySettings.model_validate(bundle.metadata["policy"])
-    game = for_playing(game_settings(bundle.metadata["game"]))
+    game = game_settings(bundle.metadata["game"]).for_playing()
     code = Snapshot()
     if references := [*game.code, *settings.code]:
         hashes = dict(bundle.metadata.get("code", {}))
         code = code_for(path, hashes, [*game.playing_code, *settings.code], references)
         names = {reference: pinned(reference, code) for reference in references}
         settings = PolicySettings.model_validate(renamed(bundle.metadata["policy"], names))
-        game = for_playing(game_settings(renamed(bundle.metadata["game"], names)))
+        game = game_settings(renamed(bundle.metadata["game"], names)).for_playing()
     for reference in [*game.playing_code, *settings.code]:
         check_import(reference)
     return SavedSettings(game, settings, code)

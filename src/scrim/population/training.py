@@ -21,7 +21,7 @@ from scrim.population.selection import rivals_of
 from scrim.storage import pool
 from scrim.storage.folders import ONLY_LEARNER, PopulationFolder, RunFolder
 from scrim.storage.moves import following
-from scrim.training.callbacks import CheckpointCallback
+from scrim.training.callbacks import CheckpointCallback, JobCallback
 from scrim.training.learner import Learner
 from scrim.training.loggers.callback import LoggerCallback
 from scrim.training.progress import Limits, Progress
@@ -51,14 +51,14 @@ class TrainingJob:
             learner.ppo.device.use_threads(self.threads)
         self.config.load_code()
         frozen, before = self.folder.round(self.last.number + 1), learner.seconds
-        reporter = _Reporter(advance, self.last.number + 1, self.member.steps)
         run_name = f"{self.folder.path.resolve().name}@{self.member.name}"
         trainer = Trainer(
             {ONLY_LEARNER: learner},
             InProcessSampler(*rollout_settings(own, round_steps, learner.steps), frozen),
             _Rivals(learner.game, frozen, rivals_of(self.member, self.config, self.last.living)),
             [
-                reporter,
+                _RoundMetric(self.last.number + 1),
+                JobCallback(advance, self.member.steps),
                 LoggerCallback(own, run_name, print),
                 CheckpointCallback(own.checkpoints.every_seconds),
             ],
@@ -72,22 +72,11 @@ class TrainingJob:
 
 
 @dataclass
-class _Reporter(TrainerCallback):
-    """Tells the population how far the turn has come, and hears when to stop."""
-
-    advance: Advance
+class _RoundMetric(TrainerCallback):
     round: int
-    steps: int  # that it has told of
 
     def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
         metrics["round"] = self.round
-
-    def on_tick(self, trainer: Trainer) -> None:
-        before, self.steps = self.steps, max(trainer.steps, self.steps)
-        try:
-            self.advance(self.steps - before)
-        except Stopped:
-            trainer.stop_requested = True
 
 
 class _Rivals:

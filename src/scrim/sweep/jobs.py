@@ -13,11 +13,11 @@ from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.storage.folders import RunFolder
 from scrim.sweep.plan import STAGES, Plan, SweepFolder, Trial
+from scrim.training.callbacks import JobCallback
 from scrim.training.launch import train
 from scrim.training.progress import Limits
 from scrim.training.request import Request
 from scrim.training.status import read_status
-from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.workers.jobs import Advance, Stopped
 
 
@@ -31,7 +31,7 @@ class Training:
     def __call__(self, advance: Advance) -> str | None:
         """Trains to the end of the stage. Gives the cause if the run fails."""
         run, plan, part = self.folder.run(self.trial), self.plan, self.stage / STAGES
-        stopper = _Stopper(advance)
+        job = JobCallback(advance, plan.first_steps)
         try:
             if plan.steps:
                 limits = Limits(steps=plan.first_steps + round(plan.steps * part))
@@ -42,27 +42,12 @@ class Training:
                 (run.path / "console.log").open("a", encoding="utf-8") as log,
                 contextlib.redirect_stdout(log),
             ):
-                train(Request(out=run.path), limits, callbacks=[stopper])
+                train(Request(out=run.path), limits, callbacks=[job])
         except (ScrimError, OSError) as error:
             return str(error)
-        if stopper.cut_short:
+        if job.cut_short:
             raise Stopped
         return None
-
-
-@dataclass
-class _Stopper(TrainerCallback):
-    advance: Advance
-    cut_short: bool = False
-
-    def on_tick(self, trainer: Trainer) -> None:
-        try:
-            self.advance(0)
-        except Stopped:
-            trainer.stop_requested = True
-
-    def on_stop(self, trainer: Trainer) -> None:
-        self.cut_short = trainer.stop_requested
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from scrim.storage.folders import RunFolder
 from scrim.training.controls import Controls
 from scrim.training.status import publish_status, summarise
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.workers.jobs import Advance, Stopped
 
 STATUS_SECONDS = 1.0
 
@@ -51,6 +52,25 @@ class ControlsCallback(TrainerCallback):
             self.log(f"Saved at {trainer.steps:,} steps.")
 
     on_start = on_tick
+
+
+@dataclass
+class JobCallback(TrainerCallback):
+    """Tells a population or a sweep how far its job has come, and hears when to stop."""
+
+    advance: Advance
+    steps: int  # that it has told of
+    cut_short: bool = False
+
+    def on_tick(self, trainer: Trainer) -> None:
+        before, self.steps = self.steps, max(trainer.steps, self.steps)
+        try:
+            self.advance(self.steps - before)
+        except Stopped:
+            trainer.stop_requested = True
+
+    def on_stop(self, trainer: Trainer) -> None:
+        self.cut_short = trainer.stop_requested
 
 
 @dataclass

@@ -148,7 +148,7 @@ def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> No
 def tell_unseen_cars(config: Config, log: Callable[[str], None]) -> None:
     """A resumed network keeps the observation that it had, whatever the modes."""
     for own in config.each_learner().values():
-        size = getattr(getattr(own.game, "observation", None), "team_size", None) or 0
+        size = own.game.seen_team_size or 0
         game = open_game(own.game) if size else None
         if game and (modes := [m for m in game.modes if np.bincount(game.teams(m)).max() > size]):
             unseen = "its team-mates" if size == 1 else "the farthest cars"

@@ -190,7 +190,7 @@ def yardstick_downloads(config: Config) -> dict[str, Download]:
 
 
 def _terms(config: Config) -> object:
-    league, modes = config.league, list(getattr(config.game, "modes", ()))
+    league, modes = config.league, config.game.chosen_modes
     return league.yardsticks, league.fetched_yardsticks, league.points, modes
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scrim.config.edits import PARTS, KeyPath, reverted
+from scrim.config.edits import KeyPath, reverted
 from scrim.config.live import needing_a_restart, own_parts
 from scrim.config.schema import Config
 from scrim.config.seats import contested_modes, require_every_seat_filled
@@ -91,7 +91,7 @@ class LiveSettings(TrainerCallback):
         known, newcomers = before.now_and_ahead(), []
         for stage in config.now_and_ahead():
             for own in stage.each_learner().values():
-                require_usable_weights(getattr(own.game, "rewards", {}))
+                require_usable_weights(own.game.reward_terms)
             if stage.league != before.league or _modes(stage) != _modes(before):
                 require_every_seat_filled(stage)
             if _parts(stage) not in map(_parts, known):
@@ -117,7 +117,7 @@ class LiveSettings(TrainerCallback):
 
 
 def _modes(config: Config) -> set[str]:
-    return set(getattr(config.game, "modes", ()))
+    return set(config.game.chosen_modes)
 
 
 def _experience(config: Config) -> object:
@@ -131,6 +131,6 @@ def _players(config: Config) -> object:
 def _parts(config: Config) -> object:
     """What only play can check. Weights are not among it."""
     games = [own.game for own in config.each_learner().values()]
-    tables = [getattr(game, kind, {}) for game in games for kind in PARTS]
+    tables = [table for game in games for table in (game.reward_terms, game.start_shares)]
     options = [{name: options_of(entry) for name, entry in table.items()} for table in tables]
     return options, [game.code for game in games], _modes(config)

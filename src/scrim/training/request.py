@@ -143,12 +143,12 @@ class Request:
         if inherited:  # a checkpoint may be a stranger's, and must not choose what is imported
             for reference in set(check(table, name).code) & set(config.code):
                 require_not_installed(reference)
-        if hasattr(given.game, "implied_by_code") and (implied := given.game.implied_by_code()):
+        if implied := given.game.implied_by_code():
             given = self.settings_from(merged(table, {"game": implied}), name, before)
             config = self._with_changes_so_far(given, name, saved, before)
         for stage in config.now_and_ahead():
             for own in stage.each_learner().values():
-                require_usable_weights(getattr(own.game, "rewards", {}))
+                require_usable_weights(own.game.reward_terms)
         if saved and self.out is None and self.source is not None:
             self._require_own_run(saved, config)
         for key, (_, kept) in differences(given.table(), config.table()).items():

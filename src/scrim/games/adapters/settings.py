@@ -1,17 +1,17 @@
 """The `game` table for a game from outside."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from scrim.games.settings import BaseGameSettings
 from scrim.games.spaces import ActionSpace
-from scrim.settings import Number, Settings, Whole
+from scrim.settings import Number, Whole
 from scrim.usercode.imports import is_reference, unpinned
 
 
-class AdapterSettings(Settings):
+class AdapterSettings(BaseGameSettings):
     NETWORK_KEYS: ClassVar[tuple[str, ...]] = ("name", "actions")
-    LEARNER_KEYS: ClassVar[tuple[str, ...]] = ()
 
     name: Literal["outside"] = "outside"
     """A game from outside Scrim."""
@@ -54,27 +54,9 @@ class AdapterSettings(Settings):
         return value if value is None or ActionSpace.of(value) else None
 
     @property
-    def code(self) -> list[str]:
-        return [self.env]
-
-    @property
     def playing_code(self) -> list[str]:
-        return self.code
-
-    @property
-    def files(self) -> list[str]:
-        return []
+        return [self.env]
 
     @property
     def rules(self) -> str:
         return unpinned(self.env)
-
-    def on_engine(self, engine: str) -> Self:
-        return self
-
-    def portable(self) -> Self:
-        """As a policy file holds them, to play on any machine."""
-        return self
-
-    def for_survival(self) -> dict[str, Any]:
-        return {}

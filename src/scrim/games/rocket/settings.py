@@ -23,11 +23,11 @@ from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.starts import STARTS
 from scrim.games.rocket.starts.files import is_file
+from scrim.games.settings import BaseGameSettings
 from scrim.settings import (
     BadKey,
     Points,
     Schedule,
-    Settings,
     Share,
     Whole,
     Words,
@@ -41,8 +41,7 @@ from scrim.usercode.imports import is_reference
 from scrim.usercode.parts import Weighted, name_and_options, part_name, weight_of
 
 
-class RocketSettings(Settings):
-    # What a trained network depends on.
+class RocketSettings(BaseGameSettings):
     NETWORK_KEYS: ClassVar[tuple[str, ...]] = (
         "name",
         "observation",
@@ -50,7 +49,6 @@ class RocketSettings(Settings):
         "critic_extras",
         "actions",
     )
-    # What learners in one match may differ in.
     LEARNER_KEYS: ClassVar[tuple[str, ...]] = (
         "tick_skip",
         "action_delay",
@@ -225,15 +223,13 @@ class RocketSettings(Settings):
 
     def require_mode(self, mode: str) -> None:
         if not self.observation.fits(*team_sizes(mode)):
-            size = getattr(self.observation, "team_size", None)
             raise ValueError(
-                f"game.observation, {self.observation.name} with team_size {size}, leaves no room "
-                f"for the cars of {mode}"
+                f"game.observation, {self.observation.name} with team_size {self.seen_team_size}, "
+                f"leaves no room for the cars of {mode}"
             )
 
     @property
     def playing_code(self) -> list[str]:
-        """Each `module:name` that a policy needs in order to play."""
         names = [name_and_options(entry or "")[0] for entry in (self.actions, self.shared_info)]
         names += self.observation_extras
         return list(dict.fromkeys(filter(is_reference, (self.observation.name, *names))))
@@ -249,16 +245,29 @@ class RocketSettings(Settings):
 
     @property
     def files(self) -> list[str]:
-        """The data that volunteers need too."""
         return list(filter(is_file, self.starts))
 
     @property
     def rules(self) -> str:
-        """Players can meet where this is the same."""
         return "Rocket League"
 
+    @property
+    def chosen_modes(self) -> list[str]:
+        return list(self.modes)
+
+    @property
+    def reward_terms(self) -> dict[str, Weighted]:
+        return self.rewards
+
+    @property
+    def start_shares(self) -> dict[str, Weighted]:
+        return self.starts
+
+    @property
+    def seen_team_size(self) -> int | None:
+        return getattr(self.observation, "team_size", None)
+
     def implied_by_code(self) -> dict[str, Any]:
-        """Settings that were left out, and follow from the user's parts. It imports those."""
         older = any(one and one.version == 1 for one in playing_origins(self))
         left_out = "action_delay" not in self.model_fields_set
         return {"action_delay": self.tick_skip - 1} if older and left_out else {}
@@ -267,9 +276,10 @@ class RocketSettings(Settings):
         return self.model_copy(update={"engine": engine})
 
     def portable(self) -> Self:
-        """As a policy file holds them, to play on any machine."""
         return self.on_engine("auto")
 
+    def for_playing(self) -> Self:
+        return self.model_copy(update={"critic_extras": []})
+
     def for_survival(self) -> dict[str, Any]:
-        """The changes under which a learner is rewarded for lasting, and not for winning."""
         return {"rewards": dict.fromkeys(self.rewards, 0) | {"time": 1}, "zero_sum": 0}

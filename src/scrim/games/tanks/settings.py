@@ -7,14 +7,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator
 
 from scrim.errors import suggestion
+from scrim.games.settings import BaseGameSettings
 from scrim.games.tanks.level_files import BUILT_IN, is_inline, level_text
-from scrim.settings import Number, Settings, Whole
+from scrim.settings import Number, Whole
 
 TIME_REWARD = -0.003
 Reward = Annotated[Number, Field(ge=-1e6, le=1e6)]
 
 
-class TankSettings(Settings):
+class TankSettings(BaseGameSettings):
     NETWORK_KEYS: ClassVar[tuple[str, ...]] = ("name", "observation", "pixels_per_tile")
     LEARNER_KEYS: ClassVar[tuple[str, ...]] = (
         "observation",
@@ -56,14 +57,6 @@ class TankSettings(Settings):
         return level_text(self.level)
 
     @property
-    def code(self) -> list[str]:
-        return []
-
-    @property
-    def playing_code(self) -> list[str]:
-        return []
-
-    @property
     def files(self) -> list[str]:
         return [] if self.level in BUILT_IN or is_inline(self.level) else [self.level]
 
@@ -76,9 +69,5 @@ class TankSettings(Settings):
         level = " ".join(self.level_json.split()) if self.files else self.level
         return self.model_validate(self.model_dump() | {"level": level})
 
-    def on_engine(self, engine: str) -> Self:
-        return self
-
     def for_survival(self) -> dict[str, Any]:
-        """The changes under which a learner is rewarded for lasting, and not for winning."""
         return {"win_reward": 0.0, "loss_reward": -1.0, "time_reward": -TIME_REWARD}

@@ -118,7 +118,7 @@ class EpisodeSampler:
         for mode in modes:
             game.episodes(mode, 1, 0, scenario.steps)  # which tries out every start
         self.scenario, self.game, self.modes = scenario, game, modes
-        self.starts: dict[str, Any] = getattr(settings, "starts", {})
+        self.starts = settings.start_shares
         self._mix = ModeMix(modes)
         self._batches: dict[tuple[str, str], Matches] = {}  # by mode and start
 

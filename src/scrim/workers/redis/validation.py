@@ -83,13 +83,13 @@ class UploadValidator:
 
     def allow(self, config: Config) -> None:
         """Passes play under these settings too. Some under the earlier ones is still on its way."""
-        tables = [getattr(own.game, "rewards", {}) for own in config.each_learner().values()]
+        tables = [own.game.reward_terms for own in config.each_learner().values()]
         weight = max(map(largest_weight, tables))
         self._largest_reward = max(self._largest_reward, LARGEST * weight)
         kinds, code = ("reward", "outlier", "game"), config.code
         self._own_metrics |= {f"{kind}/{name}" for kind in kinds for name in code}
         game, states = self._game, 0
-        self._modes |= {*getattr(config.game, "modes", game.modes)}
+        self._modes |= {*(config.game.chosen_modes or game.modes)}
         if isinstance(game, StateGame):
             states = max(
                 math.ceil(self._seats / len(game.teams(mode))) * game.state_size(mode)
