@@ -27,6 +27,7 @@ from scrim.usercode.snapshot import module_of
 CLIENT = "rlbot==2.0.0b56"  # a pre-release: plain `rlbot` is version 4
 NUMPY = "numpy>=1.26"  # either major version, since new Pythons have only NumPy 2
 PROGRAM = "scrim.export.rlbot"
+RLGYM_STATES = {1: "rlgym.utils.gamestates", 2: "rlgym.rocket_league.api"}  # by version
 # The game's product ids of a car with each hitbox. Plank is the Paladin, and hybrid the Venom.
 CAR_IDS = {"octane": 23, "dominus": 403, "plank": 24, "breakout": 22, "hybrid": 31, "merc": 30}
 
@@ -73,8 +74,10 @@ def to_rlbot(
     modules = map(module_of, game.playing_code)
     own_files = _included(include)
     model = to_onnx(policy)
-    stock = any(playing_origins(game))  # such parts often share a file with a training script
-    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules], policy.code, stock)
+    # A part is given RLGym's state, even where its own file imports nothing of RLGym's.
+    states = [RLGYM_STATES[origin.version] for origin in playing_origins(game) if origin]
+    stock = bool(states)  # such parts often share a file with a training script
+    sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules, *states], policy.code, stock)
     own = sources.own | own_files
     name = out.resolve().name
     # RLBot tells bots apart by this id, so two exports may meet.
