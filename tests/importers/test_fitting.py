@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 import scrim
+from scrim.models.distributions import Gaussian
 from tests.running import newest
 
 
@@ -33,6 +34,14 @@ def test_the_file_that_is_named_is_the_one_imported(imported, run, path):
         save(name, value=2)
     assert "no critic" in imported(path).out
     assert (newest(run).arrays["actor/output.weight"] == 2).all()
+
+
+def test_continuous_actions_keep_their_means_and_nearly_their_deviations():
+    outputs = torch.linspace(-9, 9, 200)[:, None].repeat(1, 2)
+    mean, spread = outputs.tanh().chunk(2, dim=1)  # as rlgym-ppo and rlgym-learn read them
+    ours, log_deviation = Gaussian().parameters(outputs)
+    assert torch.equal(ours, mean)
+    assert (log_deviation.exp() - (0.55 + 0.45 * spread)).abs().max() < 0.15
 
 
 def test_several_policies_in_a_folder_are_listed(imported):

@@ -206,5 +206,5 @@ def assumptions(own: LearnerConfig) -> list[str]:
         rounded = re.sub(r"\d\.\d{6,}", lambda long: f"{float(long[0]):.4g}", as_value(value))
         lines.append(f"  {key} = {rounded}")
     if open_game(own.game).actions.floats:
-        lines.append("Warning: trainers read continuous actions differently, so its play changes.")
+        lines.append("Its continuous actions keep their means. Their noise changes a little.")
     return lines
