@@ -195,6 +195,35 @@ def test_an_export_takes_the_code_that_the_policy_was_trained_with(cli, train, n
     assert copy.read_text() == "WIDTH, VALUE = 3, 1\n"
 
 
+def test_a_module_elsewhere_on_the_path_finds_its_data_in_a_loaded_policy(
+    train, new_process, monkeypatch
+):
+    project("a")
+    Path("library").mkdir()
+    Path("a/kit").rename("library/kit")
+    Path("library/kit/value.txt").write_text("7")
+    Path("library/kit/sizes.py").write_text(
+        "from pathlib import Path\n"
+        "WIDTH, VALUE = 3, int(Path(__file__).with_name('value.txt').read_text())\n"
+    )
+    monkeypatch.syspath_prepend(Path("library").resolve())
+    train("a")
+    new_process()
+    monkeypatch.syspath_prepend(Path("library").resolve())
+    assert seen_by("a/runs/mine") == [7] * 3
+
+
+def test_a_package_of_many_files_is_named_once(cli):
+    project("a")
+    for name in "abcde":
+        Path(f"a/kit/{name}.py").touch()
+    Path("a/kit/__init__.py").write_text("from kit import a, b, c, d, e\n")
+    said = cli("check", "a/mine.toml", "--seconds", 0).out
+    assert (
+        f"Your code: {Path('a/kit').resolve()} (7 files), {Path('a/my_obs.py').resolve()}" in said
+    )
+
+
 def test_a_module_that_python_hides_is_named(cli):
     Path("statistics.py").write_text("def height(state): return state.ball.position[:, 2]")
     refusal = cli("check", "starter", "--set", "game.own_statistics=statistics:height", code=2)

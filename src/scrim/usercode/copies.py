@@ -17,7 +17,15 @@ from scrim.storage.files import write_atomically
 from scrim.storage.folders import RunFolder, possible_runs
 from scrim.usercode.finder import current_code
 from scrim.usercode.imports import TRUST_VARIABLE, trusted_names
-from scrim.usercode.snapshot import Snapshot, Source, digest, module_of, places_of, source_hash
+from scrim.usercode.snapshot import (
+    Snapshot,
+    Source,
+    digest,
+    is_library_file,
+    module_of,
+    places_of,
+    source_hash,
+)
 
 VERSION_LENGTH = 12
 
@@ -42,7 +50,9 @@ def load_copy(run: RunFolder, hashes: Mapping[str, str]) -> Snapshot | None:
     folder, sources = copy_folder(run, hashes), {}
     if not _is_trusted(run, hashes):
         return None
-    homes = [*filter(None, [run.project_dir]), Path.cwd(), folder]
+    # A module looks for its data beside its original, and the copy has none.
+    on_path = (Path(root).resolve() for root in sys.path if not is_library_file(root))
+    homes = [*filter(None, [run.project_dir]), Path.cwd(), *on_path, folder]
     for place, sha256 in hashes.items():
         if (text := _text(folder / place, sha256)) is None:
             return None
