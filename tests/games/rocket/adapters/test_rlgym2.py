@@ -115,6 +115,7 @@ def test_a_mutator_that_only_sets_hitboxes_gets_a_kickoff(engine):
             {"starts": {f"{THEIRS}:any_teams": 1}, "modes": {"3v3": 1}, "shared_info": SCOREBOARD},
             "cars of 1v1 or 2v1, and game.modes asks for 3v3",
         ),
+        ({"starts": {f"{THEIRS}:Alone": 1}}, "Set game.modes = { 1v0 = 1, 1v1 = 0 }"),
     ],
 )
 def test_a_part_that_cannot_work_is_named(settings, message):

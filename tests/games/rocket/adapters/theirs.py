@@ -95,3 +95,9 @@ def environment(late=0):
 drill = Drill()
 any_teams = MutatorSequence(VariableTeamSizeMutator({(1, 1): 1, (2, 1): 1}), GameMutator(100))
 repeated = RepeatAction(LookupTableAction(), repeats=4)
+
+
+class Alone(KickoffMutator):
+    def apply(self, state, shared_info):
+        super().apply(state, shared_info)
+        state.cars = {agent: car for agent, car in state.cars.items() if car.is_blue}

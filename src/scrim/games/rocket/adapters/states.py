@@ -83,9 +83,11 @@ def to_rlgym(state: State) -> list[Any]:
 def in_seats(theirs: Iterable[Any], state: State) -> list[Any]:
     """The cars that a start of RLGym's has placed, blue's first."""
     cars = sorted(theirs, key=lambda car: int(car.team_num))
-    if (teams := [car.team_num for car in cars]) != state.teams.tolist():
-        mode = f"{teams.count(0)}v{teams.count(1)}"
-        raise ValueError(f"it changed the teams to {mode}. Set game.modes to that mode")
+    if (teams := [car.team_num for car in cars]) != (seats := state.teams.tolist()):
+        wanted, given = (f"{sides.count(0)}v{sides.count(1)}" for sides in (teams, seats))
+        raise ValueError(  # a preset's mode stays unless its weight is 0
+            f"it changed the teams to {wanted}. Set game.modes = {{ {wanted} = 1, {given} = 0 }}"
+        )
     return cars
 
 
