@@ -213,6 +213,20 @@ def test_a_module_elsewhere_on_the_path_finds_its_data_in_a_loaded_policy(
     assert seen_by("a/runs/mine") == [7] * 3
 
 
+def test_a_resume_takes_up_an_edit_to_a_module_elsewhere_on_the_path(
+    train, new_process, monkeypatch
+):
+    project("a")
+    Path("library").mkdir()
+    Path("a/kit").rename("library/kit")
+    monkeypatch.syspath_prepend(Path("library").resolve())
+    train("a")
+    new_process()
+    monkeypatch.syspath_prepend(Path("library").resolve())
+    Path("library/kit/sizes.py").write_text("WIDTH, VALUE = 3, 5\n")
+    assert "Changed kit/sizes.py" in train("a", 2)
+
+
 def test_a_package_of_many_files_is_named_once(cli):
     project("a")
     for name in "abcde":

@@ -26,7 +26,7 @@ from scrim.training.env_parts import with_env_parts
 from scrim.usercode.copies import copy_folder, load_copy, run_of
 from scrim.usercode.finder import use_code
 from scrim.usercode.imports import look_in, require_not_installed, take_homes
-from scrim.usercode.snapshot import Snapshot
+from scrim.usercode.snapshot import Snapshot, own_import_path
 from scrim.workers.redis.address import Server
 
 FROM_PYTHON = "a table from Python"
@@ -110,7 +110,7 @@ class Request:
         hashes = dict(saved.metadata.get("code", {})) if saved else {}
         for run in (self.folder, self._source_run, run_of(Path(self.start_from or "."))):
             if run and hashes and load_copy(run, hashes):
-                folders.append(copy_folder(run, hashes).resolve())
+                folders += [*own_import_path(), copy_folder(run, hashes).resolve()]
         use_code(Snapshot.capture(references, list(dict.fromkeys(folders))))
 
     def settle(

@@ -21,8 +21,8 @@ from scrim.usercode.snapshot import (
     Snapshot,
     Source,
     digest,
-    is_library_file,
     module_of,
+    own_import_path,
     places_of,
     source_hash,
 )
@@ -51,8 +51,7 @@ def load_copy(run: RunFolder, hashes: Mapping[str, str]) -> Snapshot | None:
     if not _is_trusted(run, hashes):
         return None
     # A module looks for its data beside its original, and the copy has none.
-    on_path = (Path(root).resolve() for root in sys.path if not is_library_file(root))
-    homes = [*filter(None, [run.project_dir]), Path.cwd(), *on_path, folder]
+    homes = [*filter(None, [run.project_dir]), Path.cwd(), *own_import_path(), folder]
     for place, sha256 in hashes.items():
         if (text := _text(folder / place, sha256)) is None:
             return None

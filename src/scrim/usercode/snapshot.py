@@ -96,6 +96,11 @@ def is_library_file(path: str) -> bool:
     return path.startswith(NOT_THE_USERS) or "site-packages" in path
 
 
+def own_import_path() -> list[Path]:
+    """The folders on Python's path that are not libraries', such as those of PYTHONPATH."""
+    return [Path(root).resolve() for root in sys.path if not is_library_file(root)]
+
+
 def is_library(package: str) -> bool:
     """Whether Python would find something installed under this name, before the user's file."""
     if package in sys.stdlib_module_names or package == "scrim":
