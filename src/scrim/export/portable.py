@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 
 import numpy as np
 import torch
@@ -89,7 +90,7 @@ def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Ru
     raise UserError(
         f"PyTorch {torch.__version__} cannot export the network {name}."
         + hint * bool(policy.settings.code)
-        + "".join(f"\n  {cause[:300]}" for cause in causes)
+        + "".join(f"\n  {shorten(cause, 300)}" for cause in causes)
     )
 
 
