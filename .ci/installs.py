@@ -26,6 +26,7 @@ NUMERICAL_TESTS = {
     OLDEST: ["games/rocket", "-k", "not whole_episodes and not outscore"],
     NEWEST: ["games/tanks/test_observations.py", "games/tanks/test_rules.py", "models", "rollouts"],
 }
+EXTRAS = "replays,rlbot,rlgym1"  # those tests import them
 LEAN = """import importlib.util, numpy
 assert numpy.__version__ >= "2", numpy.__version__
 assert not any(map(importlib.util.find_spec, ["rlgym", "pytest", "matplotlib", "onnx"]))
@@ -63,10 +64,11 @@ def environment_with(wheel: Path, version: str, folder: Path) -> Path:
     return python
 
 
-def test_with_numpy_2(python: Path, tests: list[str], folder: Path) -> None:
+def test_with_numpy_2(python: Path, wheel: Path, tests: list[str], folder: Path) -> None:
     (folder / "overrides.txt").write_text("numpy>=2\n", "utf-8")
     install = ["uv", "pip", "install", "-q", "--python", python, "--overrides", "overrides.txt"]
-    run(*install, "pytest", "pytest-timeout", "rlgym-tools", "scipy", folder=folder)
+    libraries = ["pytest", "pytest-timeout", "rlgym-tools", "scipy", f"{wheel}[{EXTRAS}]"]
+    run(*install, *libraries, folder=folder)
     run(python, "-m", "pytest", "-q", *tests, folder=ROOT / "tests")
 
 
@@ -96,7 +98,7 @@ def main() -> None:
             with stage(f"the wheel on Python {version}") as folder:
                 python = environment_with(wheel, version, folder)
                 run(python, ROOT / ".ci" / "walkthrough.py", "native", folder=folder)
-                test_with_numpy_2(python, NUMERICAL_TESTS[version], folder)
+                test_with_numpy_2(python, wheel, NUMERICAL_TESTS[version], folder)
     url, path = f"git+{ROOT.as_uri()}", os.get_exec_path()
     with stage("pip, from a git URL") as folder:
         train_beside_rlgym(url, "native", folder, path)
