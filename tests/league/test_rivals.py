@@ -95,7 +95,7 @@ def test_another_runs_pool_joins_a_running_league_and_stays_when_that_run_is_gon
     league = {"league.rivals": ["other@pool", "idle"], "league.past_share": 1}
     settings = {"league.pool_every": 0}
     train(run, 3, settings, callbacks=[Script({1: lambda update: update.change(league)})])
-    names = {"chaser", "idle", *(f"other_pool_bot_{number}" for number in range(3))}
+    names = {"chaser", "ace", "idle", *(f"other_pool_bot_{number}" for number in range(3))}
     assert Pool(run / "pool").members.keys() == names
     shutil.rmtree("other")
     train(run, 7, settings)

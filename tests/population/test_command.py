@@ -54,7 +54,7 @@ def test_members_are_players_and_the_folder_is_its_best(evolve, cli, run, tmp_pa
 def test_the_members_of_a_run_are_its_pool(run):
     train(run, 2, {"league.pool_every": 1})
     (run / "pool" / "bot-1.safetensors").unlink()
-    assert members_of(run) == [f"{run}@{name}" for name in ("bot-0", "chaser", "bot-2")]
+    assert members_of(run) == [f"{run}@{name}" for name in ("bot-0", "chaser", "ace", "bot-2")]
     with pytest.raises(scrim.UserError, match="is no population, nor a run with a pool"):
         members_of(run / "checkpoints")
 

@@ -116,7 +116,7 @@ def test_a_set_of_rocket_league(cli, run):
     scrim.train("starter", run, steps=0)
     cli("record", run, "--against", run, "--games", 2, "--side", "orange", *short("set.npz", 2))
     saved = arrays("set.npz")
-    assert saved["traj"].shape == (2, 2, 31, 32, 48, 3) and (saved["info"] == 30).all()
+    assert saved["traj"].shape == (3, 2, 31, 32, 48, 3) and (saved["info"] == 30).all()
     kickoffs = saved["traj"][:, :, 0]
     assert (columns(kickoffs, RED) > 24).all() and (columns(kickoffs, BLUE) < 24).all()
 
