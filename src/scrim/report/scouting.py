@@ -22,7 +22,7 @@ from scrim.report.team_stats import TeamStats
 from scrim.report.traces import Trace, TraceRecorder
 from scrim.report.weaknesses import diagnose
 
-STRONGEST_FIRST = ("nexto", "necto", "element", "ace", "chaser", "random")
+STRONGEST_FIRST = ("nexto", "necto", "ace", "element", "chaser", "random")
 POINTS = 480  # of open play in 1v1; a larger mode plays fewer, in about the same time
 LEAST_POINTS = 40  # with fewer, a rare habit could pass for a missing one
 LEAST_TRIES, MOST_TRIES = 20, 500  # at a drill
