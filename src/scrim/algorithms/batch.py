@@ -9,6 +9,7 @@ from torch import Tensor
 
 from scrim.algorithms.device import Device
 from scrim.algorithms.gae import Trajectories, advantages
+from scrim.algorithms.zero_sum import balanced, zero_sum_matches
 from scrim.arrays import Floats
 from scrim.models.actor_critic import Actor, Network
 from scrim.rollouts.segment import Segment
@@ -26,6 +27,7 @@ class Batch:
     advantages: Tensor
     targets: Tensor  # for the critic
     importance: Tensor  # of the step in the policy's loss; 1 unless it is stale
+    weights: Tensor | None = None  # of the step in the whole loss, where steps were filtered
     # With teachers. A step's weight is 0 where they were not asked, and 1 on average.
     teacher_probs: Tensor | None = None
     teacher_weights: Tensor | None = None
@@ -44,7 +46,7 @@ class Batch:
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
-        """With teachers if the newest, which is the last, has them."""
+        """With teachers if the newest, which is the last, has them. None may be filtered."""
         if len(batches) == 1:
             return batches[0]
 
@@ -79,12 +81,16 @@ def make_batch(
     values = device.concatenated(value, observations)
     trajectories = map(device.upload, Trajectories.of(segments))
     found = advantages(device.upload(rewards), values, *trajectories, gamma=gamma, lam=lam)
+    targets = found + values[:steps]
+    if any(segment.zero_sum_seats for segment in segments):
+        matches = device.upload(zero_sum_matches(segments))
+        found, targets = balanced(found, matches), balanced(targets, matches)
     batch = Batch(
         observations=observations[:steps],
         actions=device.join([segment.actions for segment in segments]),
         log_probs=device.join([segment.log_probs for segment in segments]),
         advantages=found,
-        targets=found + values[:steps],
+        targets=targets,
         importance=torch.ones_like(found),
     )
     _add_teachers(batch, segments, device)

@@ -18,6 +18,7 @@ from torch.nn.utils import clip_grad_norm_
 from scrim.algorithms import losses
 from scrim.algorithms.batch import Batch, decouple, make_batch
 from scrim.algorithms.device import Device
+from scrim.algorithms.filtering import advantage_moments, filtered
 from scrim.algorithms.optimisers import Optimiser
 from scrim.algorithms.reward_scale import RewardScale
 from scrim.algorithms.settings import PPOSettings
@@ -100,7 +101,8 @@ class Gradients:
         self, frozen: bool, coefficients: Tensor, counted: Tensor, **columns: Tensor
     ) -> list[Tensor]:
         c = Coefficients(*coefficients)
-        loss, metrics = ppo_loss(self.model, Batch(**columns), c, self.device)
+        loss, metrics = ppo_loss(self.model, batch := Batch(**columns), c, self.device)
+        counted = counted if batch.weights is None else counted * batch.weights
         self.metric_names = list(metrics)
         shares, weights = counted / c.steps, self.model.weights(frozen)
         gradients = torch.autograd.grad((loss * shares).sum(), weights, materialize_grads=True)
@@ -162,14 +164,14 @@ class PPO:
         # After an update of one gradient step, the policy is still well inside the clip.
         minibatches = self._minibatches(len(fresh) * (settings.reuse + 1), steps)
         one_step = (settings.gradient_steps or settings.epochs * minibatches) == 1
-        if any(self.updates - segment.version > one_step for segment in segments):
-            decouple(fresh, self.actor, self.device)
+        stale = any(self.updates - segment.version > one_step for segment in segments)
+        batch, minibatches = self._batch(fresh, stale, steps)
         prepared = time.perf_counter()
 
         rates = {"critic": value_at(settings.critic_lr, steps)}
         rates |= {} if frozen else {"actor": value_at(settings.actor_lr, steps)}
         before = self._flat_weights()
-        found = self._train(Batch.join([*self._recent, fresh]), rates, steps, frozen)
+        found = self._train(batch, minibatches, rates, steps, frozen)
         for name, now in self._flat_weights().items():
             found[f"{name}_update_size"] = (now - before[name]).norm()
         values = fresh.targets - fresh.advantages
@@ -193,8 +195,19 @@ class PPO:
             "seconds/learning": time.perf_counter() - prepared,
         }
 
+    def _batch(self, fresh: Batch, stale: bool, steps: int) -> tuple[Batch, int]:
+        """What an update trains on, and the minibatches in an epoch of it."""
+        settings, rng = self._settings, np.random.default_rng([self._seed, self.updates, 1])
+        if stale and settings.reuse:  # any of these steps may be drawn in a later update
+            decouple(fresh, self.actor, self.device)
+        whole = Batch.join([*self._recent, fresh])
+        batch = filtered(whole, settings.keep_share, self.device, rng)
+        if stale and not settings.reuse:
+            decouple(batch, self.actor, self.device)
+        return batch, min(self._minibatches(len(whole), steps), len(batch))
+
     def _train(
-        self, batch: Batch, rates: dict[str, float], steps: int, frozen: bool
+        self, batch: Batch, minibatches: int, rates: dict[str, float], steps: int, frozen: bool
     ) -> dict[str, Tensor]:
         """The epochs: a gradient step on each minibatch. Gives the means of their metrics."""
         settings, device = self._settings, self.device
@@ -202,8 +215,8 @@ class PPO:
         clip, entropy = value_at(settings.clip, steps), value_at(settings.entropy, steps)
         fixed = device.upload(np.array([clip, entropy, teacher, settings.value_weight]))
         results = []
-        for rows in self._minibatch_rows(len(batch), steps):
-            deviation, mean = torch.std_mean(batch.advantages[rows], correction=0)
+        for rows in self._minibatch_rows(len(batch), minibatches, steps):
+            deviation, mean = advantage_moments(batch, rows)
             if not settings.normalise_advantages:
                 deviation, mean = torch.ones_like(deviation), torch.zeros_like(mean)
             count = mean.new_full((), len(rows))
@@ -242,15 +255,15 @@ class PPO:
         self._warm_up_left = max(self._warm_up_left - ("actor" in rates), 0)
         return self.device.upload(np.array([rate * factors[name] for name, rate in rates.items()]))
 
-    def _minibatch_rows(self, rows: int, steps: int) -> Iterator[Tensor]:
+    def _minibatch_rows(self, rows: int, minibatches: int, steps: int) -> Iterator[Tensor]:
         """The rows of each gradient step of an update."""
         settings, rng = self._settings, np.random.default_rng([self._seed, self.updates])
         for _ in range(settings.gradient_steps or settings.epochs):
             order = self.device.upload(rng.permutation(rows))
             if settings.gradient_steps:
-                yield order[: settings.batch_at(steps)]
+                yield order[: max(round(settings.keep_share * settings.batch_at(steps)), 2)]
             else:
-                yield from order.tensor_split(self._minibatches(rows, steps))
+                yield from order.tensor_split(minibatches)
 
     def _minibatches(self, rows: int, steps: int) -> int:
         return max(round(rows / self._settings.batch_at(steps)), 1)

@@ -70,6 +70,9 @@ class PPOSettings(Settings):
     """In place of epochs: this many gradient steps an update, each on batch_steps random steps."""
     reuse: Annotated[Whole, Field(le=100)] = 0
     """How many earlier iterations to train on again, beside the new one."""
+    keep_share: Annotated[Share, Field(ge=0.05)] = 1.0
+    """The share of each batch that is trained on. Steps with large advantages are kept, and a
+    sample stands for the rest. At 0.5 it learns nearly as much, in about half the time."""
     optimiser: Literal["adam", "muon"] = "adam"
     """"muon" learns more from each step than "adam", and takes longer over each batch."""
     actor_lr: Schedule = 3e-4

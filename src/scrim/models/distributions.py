@@ -45,7 +45,8 @@ class Discrete(Head):
 
     def log_prob_and_entropy(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         log_probs = outputs.log_softmax(dim=-1)
-        entropy = -(log_probs.exp() * log_probs).sum(dim=-1)
+        # Not `log_probs.exp()`, which takes a path ten times slower for each masked action.
+        entropy = -(outputs.softmax(dim=-1) * log_probs).sum(dim=-1)
         return log_probs.gather(-1, actions[..., None])[..., 0], entropy
 
     def log_prob(self, outputs: Tensor, actions: Tensor) -> Tensor:
