@@ -89,6 +89,21 @@ def test_there_are_as_many_gradient_steps_and_each_is_smaller(settings, sizes, m
     assert seen == sizes
 
 
+def test_the_share_follows_its_schedule():
+    segment = rare_large_rewards()
+    plain, early, late = (
+        toy_learner(keep_share=share).update([segment], steps)["value_loss"]
+        for share, steps in ((1, 0), ([[10, 1], [20, 0.3]], 10), ([[10, 1], [20, 0.3]], 20))
+    )
+    assert plain == early != late
+
+
+@pytest.mark.parametrize("share", [0, 50, [[0, 1], [1e6, 0.01]]])
+def test_a_share_out_of_range_is_refused(share):
+    with pytest.raises(ValueError, match=r"from 0\.05 to 1"):
+        toy_learner(keep_share=share)
+
+
 @pytest.mark.parametrize("reuse", [0, 1])
 def test_stale_steps_are_still_decoupled(reuse):
     segment = rare_large_rewards()

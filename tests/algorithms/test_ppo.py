@@ -255,7 +255,6 @@ def test_cuda_graphs_make_the_updates_that_the_cpu_makes(optimiser):
 def test_an_update_reads_back_from_the_gpu_only_once(keep_share):
     learner = toy_learner(device="cuda", cuda_graphs=True, batch_steps=64, keep_share=keep_share)
     segment, _ = train(learner, FOLLOW_THE_CUE, mixed_endings, updates=3)
-    segment.zero_sum_seats = 2
     torch.cuda.set_sync_debug_mode("warn")
     try:
         with pytest.warns(UserWarning, match="synchronizing") as waits:

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from scrim.algorithms.device import Device
 from scrim.algorithms.gae import Trajectories, advantages
-from scrim.algorithms.zero_sum import balanced, zero_sum_matches
 from scrim.arrays import Floats
 from scrim.models.actor_critic import Actor, Network
 from scrim.rollouts.segment import Segment
@@ -81,16 +80,12 @@ def make_batch(
     values = device.concatenated(value, observations)
     trajectories = map(device.upload, Trajectories.of(segments))
     found = advantages(device.upload(rewards), values, *trajectories, gamma=gamma, lam=lam)
-    targets = found + values[:steps]
-    if any(segment.zero_sum_seats for segment in segments):
-        matches = device.upload(zero_sum_matches(segments))
-        found, targets = balanced(found, matches), balanced(targets, matches)
     batch = Batch(
         observations=observations[:steps],
         actions=device.join([segment.actions for segment in segments]),
         log_probs=device.join([segment.log_probs for segment in segments]),
         advantages=found,
-        targets=targets,
+        targets=found + values[:steps],
         importance=torch.ones_like(found),
     )
     _add_teachers(batch, segments, device)

@@ -201,7 +201,7 @@ class PPO:
         if stale and settings.reuse:  # any of these steps may be drawn in a later update
             decouple(fresh, self.actor, self.device)
         whole = Batch.join([*self._recent, fresh])
-        batch = filtered(whole, settings.keep_share, self.device, rng)
+        batch = filtered(whole, value_at(settings.keep_share, steps), self.device, rng)
         if stale and not settings.reuse:
             decouple(batch, self.actor, self.device)
         return batch, min(self._minibatches(len(whole), steps), len(batch))
@@ -261,7 +261,8 @@ class PPO:
         for _ in range(settings.gradient_steps or settings.epochs):
             order = self.device.upload(rng.permutation(rows))
             if settings.gradient_steps:
-                yield order[: max(round(settings.keep_share * settings.batch_at(steps)), 2)]
+                kept = value_at(settings.keep_share, steps) * settings.batch_at(steps)
+                yield order[: max(round(kept), 2)]
             else:
                 yield from order.tensor_split(minibatches)
 

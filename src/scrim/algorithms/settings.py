@@ -70,9 +70,9 @@ class PPOSettings(Settings):
     """In place of epochs: this many gradient steps an update, each on batch_steps random steps."""
     reuse: Annotated[Whole, Field(le=100)] = 0
     """How many earlier iterations to train on again, beside the new one."""
-    keep_share: Annotated[Share, Field(ge=0.05)] = 1.0
+    keep_share: Schedule = 1.0
     """The share of each batch that is trained on. Steps with large advantages are kept, and a
-    sample stands for the rest. At 0.5 it learns nearly as much, in about half the time."""
+    sample stands for the rest. May be a schedule."""
     optimiser: Literal["adam", "muon"] = "adam"
     """"muon" learns more from each step than "adam", and takes longer over each batch."""
     actor_lr: Schedule = 3e-4
@@ -143,6 +143,13 @@ class PPOSettings(Settings):
         if max(levels(lam)) > 1:
             raise ValueError(f"should be at most 1, not {max(levels(lam)):g}")
         return lam
+
+    @field_validator("keep_share")
+    @classmethod
+    def _a_usable_share(cls, share: Points) -> Points:
+        if wrong := [level for level in levels(share) if not 0.05 <= level <= 1]:
+            raise ValueError(f"should be from 0.05 to 1, not {wrong[0]:g}")
+        return share
 
     def iteration_at(self, steps: int) -> int:
         return round(value_at(self.iteration_steps, steps))

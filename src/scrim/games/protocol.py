@@ -171,14 +171,6 @@ class StateGame(Protocol):
 
 
 @runtime_checkable
-class ZeroSumGame(Protocol):
-    """A game that can tell when one side's gain is exactly the other's loss."""
-
-    def is_zero_sum(self, mode: str) -> bool:
-        """Whether the rewards of a match's seats add up to zero at every step."""
-
-
-@runtime_checkable
 class GrowingGame(Protocol):
     """A game whose observation can gain numbers, for a network to grow into."""
 

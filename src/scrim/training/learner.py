@@ -11,7 +11,6 @@ from scrim.algorithms.distillation import Distillation
 from scrim.algorithms.ppo import PPO
 from scrim.config.schema import Config
 from scrim.config.tables import Table
-from scrim.games.protocol import ZeroSumGame
 from scrim.games.registry import open_game
 from scrim.league.plan import Teaching
 from scrim.metrics import MetricsAccumulator
@@ -69,8 +68,6 @@ class Learner:
         own = config.each_learner()[self.name]
         if own.ppo != self._own.ppo:
             self.ppo.configure(own.ppo)
-        if own.game != self._own.game and isinstance(self.game, ZeroSumGame):
-            self.game = open_game(own.game)
         self._config, self._own, self._configured = config, own, True
 
     def distil(self, teacher: str) -> None:
@@ -92,9 +89,6 @@ class Learner:
         return Policy(self._own.game, self._own.policy, self.ppo.actor, self.steps)
 
     def update(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
-        if isinstance(self.game, ZeroSumGame):
-            for segment, mode in zip(rollouts.segments, rollouts.modes, strict=True):
-                segment.zero_sum_seats = len(self.game.teams(mode)) * self.game.is_zero_sum(mode)
         try:
             metrics = self._algorithm.update(rollouts.segments, run_steps)
         except torch.OutOfMemoryError:  # another program may have taken the card's memory

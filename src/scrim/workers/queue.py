@@ -25,7 +25,6 @@ class Rollouts:
     credits: Counter[str]  # its steps, by contributor
     lag: float  # their mean age, in updates
     dropped: int  # steps that came too late, since the last iteration
-    modes: list[str] = field(default_factory=list)  # of each segment
 
     @property
     def steps(self) -> int:
@@ -35,7 +34,6 @@ class Rollouts:
 @dataclass
 class _Waiting:
     segment: Segment
-    mode: str
     worker: str
     last_version: int  # of the learner, that may still train on it
 
@@ -128,7 +126,7 @@ class ExperienceQueue:
             self._results.extend(result.results)
             for name, segment in result.segments.items():
                 if segment.steps:
-                    item = _Waiting(segment, result.mode, worker, segment.version + max_lag)
+                    item = _Waiting(segment, worker, segment.version + max_lag)
                     self._queues[name].waiting.append(item)
                 self._drop_stale(name)
             self._changed.notify_all()
@@ -167,7 +165,6 @@ class ExperienceQueue:
             item = queue.waiting.pop(0)
             steps, lag = item.segment.steps, version - item.segment.version
             rollouts.segments.append(item.segment)
-            rollouts.modes.append(item.mode)
             rollouts.credits[item.worker] += steps
             rollouts.lag += (lag - rollouts.lag) * steps / rollouts.steps
             with self.worker_stats.account(item.worker) as account:

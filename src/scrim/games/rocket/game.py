@@ -24,7 +24,6 @@ from scrim.games.rocket.starts.points import point_starts
 from scrim.games.rocket.state import State
 from scrim.games.rocket.view import View
 from scrim.usercode.imports import load
-from scrim.usercode.parts import options_of
 
 
 class RocketLeague:
@@ -92,11 +91,6 @@ class RocketLeague:
         except ValueError as error:
             raise UserError(str(error)) from error
         self._new_observer().try_out(teams_of(mode))
-
-    def is_zero_sum(self, mode: str) -> bool:
-        teams, usual = teams_of(mode), self.settings.zero_sum
-        own = (options_of(entry).get("zero_sum", 1) for entry in self.settings.rewards.values())
-        return 2 * int(teams.sum()) == len(teams) and all(share == 1 for share in (usual, *own))
 
     def episodes(self, mode: str, count: int, seed: int, steps: int) -> RocketMatches:
         return Episodes(self.settings, mode, count, seed, steps)
