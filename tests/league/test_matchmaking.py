@@ -210,10 +210,10 @@ def test_a_worker_imports_only_what_its_own_settings_name(tmp_path):
 def test_evaluation_keeps_to_its_share_of_the_time(tmp_path):
     game, opponents, _ = cache_of(tmp_path, 2)
     spent, results = Counter(), []
-    evaluation = Evaluation(game, opponents, 0.2, spent.total, np.random.default_rng(0))
+    evaluation = Evaluation(game, opponents, spent.total, np.random.default_rng(0))
     for _ in range(40):
         spent["training"] += 1
-        results += evaluation.play(lambda: spent.update(evaluating=0.01))
+        results += evaluation.play(0.2, lambda: spent.update(evaluating=0.01))
     assert spent["evaluating"] / spent.total() == approx(0.2, abs=0.005)
     # Like players draw, since each start is played from both sides.
     assert [(r.players, r.score[0] - r.score[1]) for r in results] == [(("m0", "m1"), 0)] * 4

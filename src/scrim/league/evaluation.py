@@ -26,23 +26,21 @@ class Evaluation:
         self,
         game: Game[Any],
         opponents: OpponentCache,
-        share: float,
         clock: Callable[[], float],
         rng: np.random.Generator,
     ) -> None:
         self._game = game
         self._opponents = opponents
-        self.share = share
         self._clock = clock
         self._rng = rng
         self._playing: tuple[Fixture, Series] | None = None
         self._credit = 0.0
         self._counted_to = clock()
 
-    def play(self, heartbeat: Callable[[], None]) -> list[Result]:
-        """Plays for its share of the time since the last call. Gives the games that finished."""
+    def play(self, share: float, heartbeat: Callable[[], None]) -> list[Result]:
+        """Plays for this share of the time since the last call. Gives the games that finished."""
         plan = self._opponents.plan
-        share = max(self.share * (SETTLED_SHARE if plan.settled else 1), URGENT_SHARE * plan.urgent)
+        share = max(share * (SETTLED_SHARE if plan.settled else 1), URGENT_SHARE * plan.urgent)
         started, results = self._clock(), list[Result]()
         earned = (started - self._counted_to) * share / (1 - share)
         self._credit = min(self._credit + earned, MOST_CREDIT)

@@ -23,6 +23,7 @@ class Fixture:
 class Teaching:
     weights: dict[str, float]  # by teacher
     share: float  # of the steps
+    distilling: bool = False
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from scrim.league.settings import LeagueSettings
 from scrim.rollouts.behaviour import Behaviour, BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
+from scrim.settings import value_at
 from scrim.storage.pool import PoolMember, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.parts import OWN_SECONDS
@@ -98,8 +99,7 @@ class Worker:
         self._mix = ModeMix(self._game.modes)
         self._behaviours, self._opponents = self._players(worker_config)
         clock = time.perf_counter if heartbeat else lambda: self._work
-        share = config.league.evaluation_share
-        self._evaluation = Evaluation(self._game, self._opponents, share, clock, rng)
+        self._evaluation = Evaluation(self._game, self._opponents, clock, rng)
         self._collectors: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
 
     def collect(self, request: RolloutRequest) -> RolloutResult:
@@ -117,7 +117,8 @@ class Worker:
         collector, lineups = self._collectors[mode]
         segments = collector.collect(request.steps)
         started = self._clock()
-        results = MatchResults(lineups.episodes, self._evaluation.play(self._beat))
+        share = value_at(self._config.league.evaluation_share, request.steps)
+        results = MatchResults(lineups.episodes, self._evaluation.play(share, self._beat))
         lineups.episodes = []
         for segment in segments.values():
             self._mix.played(mode, segment.steps, request.steps)
@@ -144,7 +145,6 @@ class Worker:
             lineups.settings = self._league()
             if games or config.game != before.game:
                 collector.configure(config.game, games)
-        self._evaluation.share = config.league.evaluation_share
 
     def _league(self) -> LeagueSettings:
         league = self._config.league
