@@ -12,7 +12,6 @@ from scrim.algorithms.optimisers import orthogonalised
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.spaces import ActionSpace
-from scrim.league.league import League
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.distributions import NEVER, Gaussian, teacher_kl
 from scrim.models.settings import PolicySettings
@@ -138,29 +137,6 @@ def test_necto_teaches_in_every_mode_at_another_tick_skip(cli, run, shared):
     cli("distill", necto, "--out", run, "--steps", 3 * UPDATE, *changes)
     assert all(line["teacher_kl"] > 0 for line in metrics(run))
     assert resolve_player(f"{run}@necto").bot == "necto"
-
-
-def test_a_student_spars_with_its_teacher_once_it_is_distilled(cli, run, shared):
-    necto = f"necto:{shared / 'opponents' / 'necto.safetensors'}"
-    cli("distill", necto, "--out", run, "--steps", 4 * UPDATE, *flags())
-    assert not any("versus/necto" in line for line in metrics(run))
-    cli("train", "--out", run, "--steps", 8 * UPDATE)
-    assert any("versus/necto" in line for line in metrics(run))
-
-
-def test_sparring_takes_its_share_of_self_play_until_the_teacher_fades(run, monkeypatch):
-    shares, plan = [], League.plan
-
-    def watched(league):
-        shares.append((drawn := plan(league)).opponents)
-        return drawn
-
-    monkeypatch.setattr(League, "plan", watched)
-    teachers = {"ppo.teachers": {"ace": {"weight": 1, "half_life_steps": UPDATE / 4}}}
-    league = {"league.sparring_share": 0.5, "league.opponents": {"chaser": 0.1, "ace": 0.1}}
-    train(run, 4, teachers | league)
-    assert shares[0] == approx({"chaser": 0.1, "ace": 0.5})
-    assert shares[-1] == approx({"chaser": 0.1, "ace": 0.1})
 
 
 def test_a_player_with_no_probabilities_is_refused(cli, run):

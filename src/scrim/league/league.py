@@ -133,8 +133,9 @@ class League:
         self._present &= [m.name not in gone for m in members for _ in range(1 + m.sampled)]
 
     def _draw_plan(self) -> MatchmakingPlan:
-        teaching = self._teaching()
-        opponents = self._opponents(teaching)
+        settings = self._settings
+        shares = {spec: share for spec, share in settings.opponents.items() if share}
+        opponents = {self._named[spec].name: share for spec, share in shares.items()}
         decks = {
             mode: {learner: self._deck(mode, learner) for learner in self._learners}
             for mode in self._teams
@@ -143,6 +144,7 @@ class League:
         rivals = [name for own in decks.values() for deck in own.values() for name in deck]
         rivals += opponents
         rated = [entry.name for fixture in fixtures for entry in (fixture.first, fixture.second)]
+        teaching = self._teaching()
         named = [*rivals, *rated, *(name for own in teaching.values() for name in own.weights)]
         return MatchmakingPlan(
             members={name: self.pool.members[name].without_path() for name in named},
@@ -157,17 +159,6 @@ class League:
             urgent=bool(fixtures and self._unrated_modes()),
             teaching=teaching,
         )
-
-    def _opponents(self, teaching: Mapping[str, Teaching]) -> dict[str, float]:
-        """Each one's share of the episodes."""
-        settings = self._settings
-        shares = {self._named[spec].name: own for spec, own in settings.opponents.items() if own}
-        # While it is distilled, a student learns only from the seats that it drives itself.
-        teachers = {name for own in teaching.values() if not own.distilling for name in own.weights}
-        if sparring := settings.sparring_share * max(1 - settings.rival_share, 0):
-            for name in sorted(teachers):
-                shares[name] = shares.get(name, 0) + sparring / len(teachers)
-        return shares
 
     def on_update(self, learner: str, updates: int, policy: Policy) -> dict[str, float]:
         if (every := self._settings.pool_every) and updates % every == 0:

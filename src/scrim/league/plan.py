@@ -23,7 +23,6 @@ class Fixture:
 class Teaching:
     weights: dict[str, float]  # by teacher
     share: float  # of the steps
-    distilling: bool = False
 
 
 @dataclass(frozen=True)

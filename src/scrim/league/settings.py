@@ -47,9 +47,6 @@ class LeagueSettings(Settings):
     """The time from one measurement to the next. It grows if they would cost 5% of the run."""
     opponents: Annotated[dict[str, Share], Field(max_length=MAX_NAMED)] = {}
     """Players to train against, each with its share of the episodes, as in chaser = 0.1."""
-    sparring_share: Share = 0.0
-    """The share of the self-play episodes that are played against ppo.teachers instead, from the
-    end of distilling until they have faded out."""
 
     @field_validator("evaluation_share")
     @classmethod

@@ -114,7 +114,7 @@ def open_league(
 
     def teaching() -> dict[str, Teaching]:
         return {
-            name: replace(own, weights={names[spec]: w for spec, w in own.weights.items()})
+            name: Teaching({names[spec]: w for spec, w in own.weights.items()}, own.share)
             for name, learner in learners.items()
             if (own := learner.teaching()).weights
         }

@@ -79,7 +79,7 @@ class Learner:
     def teaching(self) -> Teaching:
         """By the teachers' names in the settings."""
         if self._distilling_from:
-            return Teaching({self._distilling_from: 1.0}, share=1.0, distilling=True)
+            return Teaching({self._distilling_from: 1.0}, share=1.0)
         return Teaching(self.ppo.teacher_weights, self._own.ppo.teacher_share)
 
     def weights(self, with_arrays: bool = True) -> Weights:
