@@ -89,6 +89,7 @@ def test_a_policy_plays_with_its_copy_of_the_users_code(monkeypatch):
     ("preset", "widths", "extras"),
     [
         ("starter", [256, 128, 128], []),
+        ("starter", [256, 192, 128], []),
         ("strong", [512, 512, 256], ["timers"]),
         ("league", [256, 256, 256], []),
     ],

@@ -25,13 +25,20 @@ MIRROR = "game.observation.mirror"
 CRITIC_KEYS = ("policy.critic", "game.critic_extras")
 # What the networks of these presets have been in earlier releases.
 CHANGED_PRESETS = ("starter", "strong", "student", "league")
+FORMER_WIDTHS: list[object] = [
+    [128] * 3,
+    [256, 128, 128],
+    [256, 192, 128],
+    [256] * 3,
+    [512, 512, 256],
+]
 FORMER_NETWORKS: dict[str, list[object]] = {
     "game.observation.mirror": [False],
     "game.observation.extended": [False],
     "game.observation_extras": [["timers"]],
     "game.action_masks": [False],
-    "policy.actor": [[128, 128, 128], [256, 128, 128], [512, 512, 256]],
-    "policy.critic": [[128, 128, 128], [256, 128, 128], [512, 512, 256]],
+    "policy.actor": FORMER_WIDTHS,
+    "policy.critic": FORMER_WIDTHS,
     "policy.layer_norm": [False],
 }
 
