@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scrim.errors import UserError, suggestion
 
@@ -143,6 +143,17 @@ def value_at(schedule: float | Sequence[tuple[int, float]], steps: int) -> float
 def levels(schedule: float | Sequence[tuple[int, float]]) -> list[float]:
     """The values at a schedule's points."""
     return [level for _, level in schedule] if isinstance(schedule, Sequence) else [schedule]
+
+
+def at_most(limit: float) -> AfterValidator:
+    """For a `Schedule`: none of its levels may be above this."""
+
+    def checked(points: Points) -> Points:
+        if (highest := max(levels(points))) > limit:
+            raise ValueError(f"should be at most {limit:g}, not {highest:g}")
+        return points
+
+    return AfterValidator(checked)
 
 
 def in_use(schedule: Points) -> bool:

@@ -13,6 +13,7 @@ from scrim.settings import (
     Settings,
     Share,
     Whole,
+    at_most,
     levels,
     schedule,
     value_at,
@@ -83,7 +84,7 @@ class PPOSettings(Settings):
     """The discount per step. Give this or half_life_seconds. May be a schedule."""
     half_life_seconds: Annotated[Number, Field(gt=0, le=86_400)] | None = None
     """The game time after which a reward is worth half. Give this or gamma."""
-    gae_lambda: Schedule = 0.95
+    gae_lambda: Annotated[Schedule, at_most(1)] = 0.95
     """How far advantages rely on rewards (1) rather than on the critic (0). May be a schedule."""
     clip: Schedule = 0.2
     """How far an action's probability ratio may move from 1. May be a schedule."""
@@ -136,13 +137,6 @@ class PPOSettings(Settings):
         if gamma is not None and max(levels(gamma)) >= 1:
             raise ValueError(f"should be less than 1, not {max(levels(gamma)):g}")
         return gamma
-
-    @field_validator("gae_lambda")
-    @classmethod
-    def _at_most_one(cls, lam: Points) -> Points:
-        if max(levels(lam)) > 1:
-            raise ValueError(f"should be at most 1, not {max(levels(lam)):g}")
-        return lam
 
     @field_validator("keep_share")
     @classmethod

@@ -17,6 +17,7 @@ from scrim.league.ratings import Ratings
 from scrim.league.settings import LeagueSettings, whole_pool_of
 from scrim.metrics import MetricsAccumulator
 from scrim.models.policy import Policy
+from scrim.settings import in_use
 from scrim.storage.bundle import Bundle
 from scrim.storage.files import write_atomically
 from scrim.storage.pool import Pool, PoolMember
@@ -172,7 +173,7 @@ class League:
         for mode in self._teams:
             if self._settings.rival_share:
                 metrics[f"elo/{mode}"] = self._training_elo[mode][learner]
-            if newest and self._settings.evaluation_share:
+            if newest and in_use(self._settings.evaluation_share):
                 row = self.ratings.rating_table(mode).row(Entry(newest.name))
                 if row["rating"]:  # the first copy is held at 0, and so are its heirs until a game
                     metrics |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}
@@ -267,7 +268,7 @@ class League:
         return [mode for mode in self._teams if not self.ratings.rating_table(mode).games.any()]
 
     def _fixtures(self) -> tuple[list[Fixture], bool]:
-        if not (self._settings.evaluation_share and self._teams) or self._present.sum() < 2:
+        if not (in_use(self._settings.evaluation_share) and self._teams) or self._present.sum() < 2:
             return [], False
         target, fixtures = self._settings.sigma_target, []
         modes = self._unrated_modes() or list(self._teams)

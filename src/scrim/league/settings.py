@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from scrim.games.registry import PRETRAINED, is_code
-from scrim.settings import Number, Points, Schedule, Settings, Share, Whole, Words, choice, levels
+from scrim.settings import Number, Schedule, Settings, Share, Whole, Words, at_most, choice
 from scrim.usercode.imports import is_reference
 from scrim.usercode.parts import part_name
 
@@ -23,7 +23,7 @@ class LeagueSettings(Settings):
     rivals: Words = []
     """Players that matchmaking draws by their Elo, as it does the copies, such as ["necto"].
     "RUN@pool" stands for another run's copies."""
-    evaluation_share: Schedule = 0.05
+    evaluation_share: Annotated[Schedule, at_most(0.9)] = 0.05
     """The share of the workers' time for rated games between pool members, which train nothing.
     May be a schedule."""
     matchmaking: str = "fair"
@@ -47,13 +47,6 @@ class LeagueSettings(Settings):
     """The time from one measurement to the next. It grows if they would cost 5% of the run."""
     opponents: Annotated[dict[str, Share], Field(max_length=MAX_NAMED)] = {}
     """Players to train against, each with its share of the episodes, as in chaser = 0.1."""
-
-    @field_validator("evaluation_share")
-    @classmethod
-    def _leaves_time_to_train(cls, share: Points) -> Points:
-        if max(levels(share)) > 0.9:
-            raise ValueError(f"should be at most 0.9, not {max(levels(share)):g}")
-        return share
 
     @field_validator("fetched_yardsticks")
     @classmethod
