@@ -97,7 +97,8 @@ def test_runs_and_learners_are_overlaid_and_can_be_explored(two_runs, tmp_path, 
     wait_for(lambda: points(canvas) == 12)
 
     page.get_by_role("button", name="Time").click()
-    wait_for(lambda: canvas.hover() or "steps" not in page.locator("#tip").inner_text())
+    where = page.locator("#tip > div").first  # the rest may tell of the change, in steps
+    wait_for(lambda: canvas.hover() or re.fullmatch(r"(\d+m ?)?(\d+s)?", where.inner_text()))
     page.get_by_label("Find a chart").fill("Reward/ touch")
     expect(page.locator(".chart button")).to_have_text(["Aerial touch", "Touch strength"])
 
