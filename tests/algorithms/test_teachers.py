@@ -113,6 +113,13 @@ def test_a_student_with_another_network_learns_from_a_teacher_and_trains_on(cli,
     assert accuracy(run) > 0.95
 
 
+def test_a_student_that_moves_fast_has_not_collapsed(cli, run, expert, monkeypatch):
+    monkeypatch.setattr("scrim.training.collapse.LARGEST_KL", 0)
+    said = cli("distill", "expert", "--out", run, "--steps", 8000)
+    assert "collapsed" not in said.out
+    assert "collapsed" in cli("train", "--out", run, "--steps", 9000).out
+
+
 def test_teachers_pull_by_their_weights(run, expert):
     scrim.train("quiz.toml", "novice", steps=0)
     teachers = {"ppo.teachers": {"expert": 30, "novice": 90}, "ppo.teacher_share": 0.5}

@@ -21,6 +21,7 @@ LARGEST_BATCH = 2048
 RATE = 6e-3
 CRITIC_SHARE = 0.2  # of the segments; enough to have it ready for PPO
 AVERAGING = 30  # the actor is about the mean of the last thirtieth of the student's steps
+PPO_ONLY = ("policy_loss", "kl", "clip_share", "actor_update_size")  # of steps that are not taken
 
 
 class Distillation:
@@ -59,7 +60,8 @@ class Distillation:
         metrics = {"seconds/distilling": time.perf_counter() - started}
         metrics |= {"teacher_kl": float(torch.stack(losses).mean())} if losses else {}
         some = segments[: math.ceil(CRITIC_SHARE * len(segments))]
-        return ppo.update(some, steps, critic_only=True) | metrics
+        metrics = ppo.update(some, steps, critic_only=True) | metrics
+        return {name: value for name, value in metrics.items() if name not in PPO_ONLY}
 
     def _store(self, segment: Segment) -> int:
         if segment.teacher_probs is None or segment.has_teacher is None:
