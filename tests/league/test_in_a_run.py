@@ -7,6 +7,7 @@ import pytest
 
 import scrim
 from scrim import UserError
+from scrim.league import matchmaking
 from scrim.storage.bundle import Bundle
 from tests.running import UPDATE, checkpoints, contents, flags, metrics, newest, train, wait_for
 
@@ -35,6 +36,14 @@ def test_the_running_elo_outlasts_a_resume(run):
     standings.save(path, "standings")
     train(run, 5, POOL)
     assert metrics(run)[-1]["elo/1v1"] > 1450
+
+
+@pytest.mark.parametrize(("last", "rated"), [(0, False), (0.9, True)])
+def test_a_schedule_of_zeros_plans_no_rated_games(run, monkeypatch, last, rated):
+    planned, pick = [], matchmaking.pick_pair
+    monkeypatch.setattr(matchmaking, "pick_pair", lambda *given: planned.append(1) or pick(*given))
+    train(run, 3, POOL | {"league.evaluation_share": [[1e6, 0], [2e6, last]]})
+    assert bool(planned) == rated
 
 
 def test_workers_rate_the_pool_beside_a_yardstick(run, cli, launch, shared):

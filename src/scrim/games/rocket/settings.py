@@ -26,15 +26,14 @@ from scrim.games.rocket.starts.files import is_file
 from scrim.games.settings import BaseGameSettings
 from scrim.settings import (
     BadKey,
-    Points,
     Schedule,
     Share,
     Whole,
     Words,
     as_key,
+    at_most,
     choice,
     in_use,
-    levels,
     require_a_weight,
 )
 from scrim.usercode.imports import is_reference
@@ -90,7 +89,7 @@ class RocketSettings(BaseGameSettings):
     """More of those, which only the critic sees. The bot plays without them."""
     mid_game: bool = False
     """Whether episodes start at a random score and time, and end when the game is won."""
-    team_spirit: Schedule = 0.0
+    team_spirit: Annotated[Schedule, at_most(1)] = 0.0
     """The share of a car's reward that is its team's mean, 0 to 1. May be a schedule."""
     zero_sum: Share = 0.0
     """How much of the opponents' mean reward is taken off a car's, 0 to 1. At 1 it is zero-sum."""
@@ -154,13 +153,6 @@ class RocketSettings(BaseGameSettings):
         with contextlib.suppress(ValidationError):
             return TypeAdapter(bool).validate_python(value)
         return choice(str(value), ["true", "false", "auto", "gigalearn"])
-
-    @field_validator("team_spirit")
-    @classmethod
-    def _at_most_one(cls, value: Points) -> Points:
-        if max(levels(value)) > 1:
-            raise ValueError("must be from 0 to 1")
-        return value
 
     @field_validator("actions", "shared_info")
     @classmethod
