@@ -22,6 +22,7 @@ from scrim.report.team_stats import TeamStats
 from scrim.report.traces import Trace, TraceRecorder
 from scrim.report.weaknesses import diagnose
 
+# ace is a little ahead of Necto in 1v1, but never learned to play in a team.
 STRONGEST_FIRST = ("nexto", "necto", "ace", "element", "chaser", "random")
 POINTS = 480  # of open play in 1v1; a larger mode plays fewer, in about the same time
 LEAST_POINTS = 40  # with fewer, a rare habit could pass for a missing one
