@@ -117,7 +117,7 @@ def test_adam_does_not_take_over_muons_momentum_alone(run):
 
 def test_ace_grows_into_a_team_says_so_and_the_same_command_resumes(cli):
     command = ["train", "--from", "ace", "--out", "team", "--steps", 0]
-    command += ["--set", "game.modes={2v2=1}", "--set", "policy.actor=[300,300,300]"]
+    command += ["--set", "game.modes={2v2=1}", "--set", "policy.actor=[400,300,300]"]
     said = cli(*command).out
     assert "grows, from 116 inputs to 158" in said
     assert "game.observation.team_size: 1 -> 2" in said
