@@ -25,6 +25,13 @@ def test_a_run_starts_from_ace(cli, run):
     )
 
 
+def test_a_run_from_ace_has_a_critic_that_predicts_its_games_at_once(cli, run):
+    steps = scrim.load_policy("ace").steps + 60_000
+    brief = ["--workers", 0, "--set", "workers.seats=64", "--set", "ppo.iteration_steps=16_384"]
+    assert "anew" not in cli("train", "--from", "ace", "--out", run, "--steps", steps, *brief).out
+    assert metrics(run)[-1]["explained_variance"] > 0.7  # a new critic's is about 0
+
+
 def test_a_run_folder_of_that_name_is_still_the_users():
     train("ace", 1)
     assert scrim.load_policy("ace").steps == UPDATE

@@ -8,6 +8,7 @@ from pytest import approx
 import scrim
 from scrim import UserError
 from scrim.games.registry import game_settings, open_game
+from scrim.training.growth import NEW_CRITIC
 from scrim.training.request import Request
 from scrim.training.restore import prepare
 from tests.running import SMALL, UPDATE, newest, train
@@ -123,7 +124,7 @@ def test_ace_grows_into_a_team_says_so_and_the_same_command_resumes(cli):
     assert "game.observation.team_size: 1 -> 2" in said
     assert "cannot see" not in said
     grown = answers(learner_from("team"), "2v2")
-    assert grown[:, :-1] == approx(answers(learner_from("ace"), "2v2")[:, :-1], abs=1e-3)
+    assert grown == approx(answers(learner_from("ace"), "2v2"), abs=1e-3)
     assert "grows" not in cli(*command).out
 
 
@@ -150,10 +151,7 @@ def test_a_critic_that_cannot_grow_starts_anew(run):
     said = []
     new = answers(learner_from(run, {"policy.critic": [4]}, said.append), "1v1")
     assert new[:, :-1] == approx(answers(learner_from(run), "1v1")[:, :-1])
-    assert said == [
-        "The critic starts anew, as the saved one cannot grow to fit. "
-        "ppo.freeze_policy lets it catch up."
-    ]
+    assert said == [f"The critic starts anew, as the saved one cannot grow to fit. {NEW_CRITIC}"]
 
 
 @pytest.mark.parametrize(

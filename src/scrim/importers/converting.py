@@ -13,6 +13,7 @@ from scrim.importers.trainers import Foreign, Statistics
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
 from scrim.storage.bundle import Bundle, prefixed
+from scrim.training.growth import NEW_CRITIC
 
 FOR_GOOD = 1e30  # a count of samples that no training will add to
 
@@ -24,7 +25,7 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]
     arrays, steps = learner.bundle().arrays, found.steps or 0
     for name, stack in (("actor", found.actor), ("critic", found.critic)):
         if not stack:
-            log("There is no critic, so it starts anew. ppo.freeze_policy lets it catch up.")
+            log(f"There is no critic, so it starts anew. {NEW_CRITIC}")
             continue
         stacks = {"": stack} | ({"trunk.": found.trunk} if found.trunk else {})
         weights = {at + key: a for at, part in stacks.items() for key, a in part.weights.items()}

@@ -28,6 +28,10 @@ from scrim.training.compatibility import (
 )
 
 SCALING = "trunk.normaliser."
+NEW_CRITIC = (
+    "A new critic can weaken a strong bot, unless ppo.freeze_policy is about 40 and "
+    "ppo.gae_lambda is 0.95 or more."
+)
 
 
 def fitted(
@@ -88,8 +92,8 @@ def _critic(
         places = np.concatenate([inputs, *(numbers[CRITIC + name].ravel() for name in extras)])
         with contextlib.suppress(ValueError):
             return Growth(ppo.critic, saved, places), places
-    cause = "the saved one cannot grow to fit" if saved else "a policy has none"
-    log(f"The critic starts anew, as {cause}. ppo.freeze_policy lets it catch up.")
+    cause = "the saved one cannot grow to fit" if saved else "this policy has none"
+    log(f"The critic starts anew, as {cause}. {NEW_CRITIC}")
     return None
 
 

@@ -1,0 +1,41 @@
+"""Makes `ace` from a run: the mean of its newest actors, and its newest critic.
+
+The mean plays better than any one of them. The critic and its reward scale are for `--from ace`,
+since PPO pulls a strong actor down to the level of an untrained critic.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from scrim.players.resolve import SHIPPED
+from scrim.storage.bundle import Bundle, prefixed
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.folders import LearnerFolder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--checkpoints", type=int, default=10, help="how many to take the mean of")
+    parser.add_argument("--out", type=Path, default=SHIPPED["ace"])
+    arguments = parser.parse_args()
+
+    folder = LearnerFolder(arguments.run).checkpoints
+    paths = Checkpoints(folder).paths()[-arguments.checkpoints :]
+    saved = [Bundle.load(path, "checkpoint") for path in paths]
+    newest = saved[-1]
+    arrays = {
+        f"actor/{name}": np.mean([each.under("actor")[name] for each in saved], axis=0)
+        for name in newest.under("actor")
+    }
+    for part in ("critic", "returns"):
+        arrays |= prefixed(part, newest.under(part))
+    metadata = {key: newest.metadata[key] for key in ("game", "policy", "steps")}
+    Bundle(metadata, arrays).save(arguments.out, "policy")
+    print(f"Saved {arguments.out}, from {paths[0].name} to {paths[-1].name}.")
+
+
+if __name__ == "__main__":
+    main()
