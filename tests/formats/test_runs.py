@@ -106,3 +106,9 @@ def test_the_command_that_began_a_run_of_a_released_preset_resumes_it(
     said = cli("train", preset, "--out", run, "--steps", 1, *BRIEF).out
     assert "game.observation.extended stays false" in said
     assert scrim.load_policy(run).steps > 0
+
+
+def test_a_released_student_keeps_its_smaller_critic(cli, run):
+    scrim.train("student", run, steps=0, settings={"policy.critic": [256, 256]})
+    said = cli("train", "student", "--out", run, "--steps", 1, *BRIEF).out
+    assert "policy.critic stays [256, 256]" in said
