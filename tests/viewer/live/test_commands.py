@@ -69,6 +69,8 @@ def test_a_persons_match_trains_the_run_and_outlasts_its_learner(serve, launch, 
     expect(page.locator("#players button")).to_contain_text(["You", "bot"])
     expect(page.locator("#note")).to_have_text(re.compile(r"<b>x</b>: [1-9]\d+ steps trained on$"))
     expect(page.locator("#players")).to_contain_text(re.compile(r"[1-9]\d* steps"))
+    # The new weights reach the page before the status is written.
+    wait_for(lambda: json.loads(cli("status", run, "--json").out)["steps"])
     status = json.loads(cli("status", run, "--json").out)
     assert status["contributors"] == {"<b>x</b>": status["steps"]}
     assert status["workers"]["<b>x</b>"]["refused"] == 0
