@@ -1,6 +1,6 @@
 """Makes `ace` from a run: the mean of its newest actors, and its newest critic.
 
-The mean plays better than any one of them. The critic and its reward scale are for `--from ace`,
+The mean evens out the noise of training. The critic and its reward scale are for `--from ace`,
 since PPO pulls a strong actor down to the level of an untrained critic.
 """
 
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scrim.models.policy import Policy
 from scrim.players.resolve import SHIPPED
 from scrim.storage.bundle import Bundle, prefixed
 from scrim.storage.checkpoints import Checkpoints
@@ -26,14 +27,11 @@ def main() -> None:
     paths = Checkpoints(folder).paths()[-arguments.checkpoints :]
     saved = [Bundle.load(path, "checkpoint") for path in paths]
     newest = saved[-1]
-    arrays = {
-        f"actor/{name}": np.mean([each.under("actor")[name] for each in saved], axis=0)
-        for name in newest.under("actor")
-    }
+    ace = Policy.from_bundle(newest, paths[-1]).bundle()
+    ace.arrays = {key: np.mean([each.arrays[key] for each in saved], axis=0) for key in ace.arrays}
     for part in ("critic", "returns"):
-        arrays |= prefixed(part, newest.under(part))
-    metadata = {key: newest.metadata[key] for key in ("game", "policy", "steps")}
-    Bundle(metadata, arrays).save(arguments.out, "policy")
+        ace.arrays |= prefixed(part, newest.under(part))
+    ace.save(arguments.out, "policy")
     print(f"Saved {arguments.out}, from {paths[0].name} to {paths[-1].name}.")
 
 
