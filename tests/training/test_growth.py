@@ -8,7 +8,6 @@ from pytest import approx
 import scrim
 from scrim import UserError
 from scrim.games.registry import game_settings, open_game
-from scrim.training.growth import NEW_CRITIC
 from scrim.training.request import Request
 from scrim.training.restore import prepare
 from tests.running import SMALL, UPDATE, newest, train
@@ -151,7 +150,10 @@ def test_a_critic_that_cannot_grow_starts_anew(run):
     said = []
     new = answers(learner_from(run, {"policy.critic": [4]}, said.append), "1v1")
     assert new[:, :-1] == approx(answers(learner_from(run), "1v1")[:, :-1])
-    assert said == [f"The critic starts anew, as the saved one cannot grow to fit. {NEW_CRITIC}"]
+    assert said == [
+        "The critic starts anew, as the saved one cannot grow to fit. A new critic can weaken a "
+        "strong bot, unless ppo.freeze_policy is about 40 and ppo.gae_lambda is 0.95 or more."
+    ]
 
 
 @pytest.mark.parametrize(
