@@ -1,6 +1,6 @@
 //! The layout of a state row. `scrim/games/rocket/state.py` defines it and says what each field is.
 
-use rocketsim::consts::{TICK_RATE, car::flip};
+use rocketsim::consts::{self, TICK_RATE, car::flip};
 use rocketsim::{
     BallState, CarBodyConfig, CarControls, CarCore, CarState, Mat3A, PhysState, Vec3A,
 };
@@ -76,10 +76,13 @@ fn read_motion(fields: &[f32], rot_mat: Mat3A) -> PhysState {
     }
 }
 
-fn write_motion(fields: &mut [f32], phys: &PhysState) {
+/// RocketSim 3 applies the limits only when the next tick begins. The game reports what is left.
+fn write_motion(fields: &mut [f32], phys: &PhysState, max_speed: f32, max_spin: f32) {
+    let velocity = phys.vel.clamp_length_max(max_speed);
+    let spin = phys.ang_vel.clamp_length_max(max_spin);
     phys.pos.write_to_slice(&mut fields[POSITION..]);
-    phys.vel.write_to_slice(&mut fields[VELOCITY..]);
-    phys.ang_vel.write_to_slice(&mut fields[SPIN..]);
+    velocity.write_to_slice(&mut fields[VELOCITY..]);
+    spin.write_to_slice(&mut fields[SPIN..]);
 }
 
 pub fn read_ball(row: &[f32]) -> BallState {
@@ -90,7 +93,8 @@ pub fn read_ball(row: &[f32]) -> BallState {
 }
 
 pub fn write_ball(row: &mut [f32], ball: &BallState) {
-    write_motion(row, &ball.phys);
+    use consts::ball::{MAX_ANG_SPEED, MAX_SPEED};
+    write_motion(row, &ball.phys, MAX_SPEED, MAX_ANG_SPEED);
 }
 
 pub fn read_body(car: &[f32], dodge_deadzone: f32) -> CarBodyConfig {
@@ -134,7 +138,8 @@ pub fn read_car(car: &[f32]) -> CarState {
 }
 
 pub fn write_car(car: &mut [f32], state: &CarState) {
-    write_motion(car, &state.phys);
+    use consts::car::{MAX_ANG_SPEED, MAX_SPEED};
+    write_motion(car, &state.phys, MAX_SPEED, MAX_ANG_SPEED);
     let axes = &state.phys.rot_mat;
     axes.x_axis.write_to_slice(&mut car[FORWARD..]);
     axes.y_axis.write_to_slice(&mut car[RIGHT..]);

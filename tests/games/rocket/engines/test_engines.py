@@ -5,7 +5,10 @@ import pytest
 from pytest import approx
 
 from scrim.games.rocket import field
+from scrim.games.rocket.actions import table_90
 from scrim.games.rocket.engines import choose_engine
+from scrim.games.rocket.matches import Episodes
+from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
 from tests.games.rocket.staging import ONE, hold, place, scene, staged
@@ -242,3 +245,15 @@ def test_the_jump_timer_runs_from_the_jump_and_not_before(engine):
     assert hold(matches, 48).cars.jump_time[0, 0] == 0
     hold(matches, 12, delay=0, jump=1)
     assert hold(matches, 24).cars.jump_time[0, 0] == pytest.approx(36 / 120, abs=0.01)
+
+
+def test_no_state_is_faster_than_the_games_limits(engine):
+    matches = Episodes(RocketSettings(engine=engine, starts={"near_ball": 1}), "1v1", 16, 0, 0)
+    rng, state, fastest = np.random.default_rng(0), matches.state, np.zeros(3)
+    for _ in range(60):
+        matches.control(np.arange(32), table_90()[rng.integers(90, size=32)])
+        matches.step(8)
+        now = [norm(v).max() for v in (state.cars.velocity, state.cars.spin, state.ball.spin)]
+        fastest = np.maximum(fastest, now)
+    assert fastest[0] <= 2300.01
+    assert fastest[1:] == pytest.approx([5.5, 6], abs=1e-3)
