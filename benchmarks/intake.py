@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from servers import OwnServer
 
-from scrim.training.request import Request
-from scrim.training.setup import open_run
+from scrim.runs.request import Request
+from scrim.runs.setup import open_run
 from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.packing import pack
 from scrim.workers.queue import ExperienceQueue

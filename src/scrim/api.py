@@ -9,11 +9,11 @@ from scrim.errors import UserError, system_errors
 from scrim.models.policy import Policy
 from scrim.players.match import MatchConfig, play_match
 from scrim.players.resolve import policy_file, resolve_player
+from scrim.runs import launch
+from scrim.runs.request import Request
 from scrim.settings import number, whole_number
 from scrim.storage.bundle import Bundle
-from scrim.training import launch
 from scrim.training.progress import Limits
-from scrim.training.request import Request
 from scrim.workers.redis.address import Server
 
 

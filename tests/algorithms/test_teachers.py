@@ -114,7 +114,7 @@ def test_a_student_with_another_network_learns_from_a_teacher_and_trains_on(cli,
 
 
 def test_a_student_that_moves_fast_has_not_collapsed(cli, run, expert, monkeypatch):
-    monkeypatch.setattr("scrim.training.collapse.LARGEST_KL", 0)
+    monkeypatch.setattr("scrim.callbacks.collapse.LARGEST_KL", 0)
     said = cli("distill", "expert", "--out", run, "--steps", 8000)
     assert "collapsed" not in said.out
     assert "collapsed" in cli("train", "--out", run, "--steps", 9000).out

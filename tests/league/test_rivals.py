@@ -15,8 +15,8 @@ from scrim.league.ratings import Result
 from scrim.league.settings import LeagueSettings
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Pool
+from tests.callbacks.steering import Script
 from tests.running import metrics, train
-from tests.training.steering import Script
 
 TEAMS = {"1v1": [0, 1]}
 

@@ -7,9 +7,9 @@ from scrim.league.plan import MatchResults
 from scrim.league.ratings import Result
 from scrim.league.yardsticks import LUCKY, SCORE, Yardsticks
 from scrim.players.share import Share
+from scrim.runs.request import Request
+from scrim.runs.setup import open_run
 from scrim.storage.bundle import Bundle
-from scrim.training.request import Request
-from scrim.training.setup import open_run
 from tests.running import SMALL, UPDATE, flags, metrics, newest, train, wait_for
 
 AT_ONCE = {"league.points": 16, "league.points_every_seconds": 0}

@@ -18,11 +18,11 @@ def check(
     from scrim.config.writing import as_value
     from scrim.games.registry import equivalent_parts, open_game, part_by_part
     from scrim.hardware.machine import one_thread
+    from scrim.runs.dry_run import dry_run
+    from scrim.runs.league_setup import find_newcomers
+    from scrim.runs.own_code import tell_code
+    from scrim.runs.request import Request
     from scrim.storage.pool import Pool
-    from scrim.training.dry_run import dry_run
-    from scrim.training.league_setup import find_newcomers
-    from scrim.training.own_code import tell_code
-    from scrim.training.request import Request
 
     if not 0 <= seconds <= 3600:
         raise UserError(f"--seconds must be from 0 to 3600, not {seconds}.")

@@ -19,7 +19,7 @@ def dashboard(
     browser: Browser = True,
 ) -> None:
     """Show live charts of one or more runs, until Ctrl-C."""
-    from scrim.training.controls import listening
+    from scrim.callbacks.controls import listening
     from scrim.viewer.dashboard.server import dashboard_server
 
     with dashboard_server(runs, host, port) as server, listening() as controls:

@@ -25,9 +25,9 @@ def distill(
     minutes: Minutes = None,
 ) -> None:
     """Teach a new network to play like another player. `scrim train` goes on from the result."""
-    from scrim.training import launch
+    from scrim.runs import launch
+    from scrim.runs.request import Request
     from scrim.training.progress import Limits
-    from scrim.training.request import Request
 
     changes = changes_from(assignments)
     launch.train(Request(config, out, changes, teacher=teacher.strip()), Limits(steps, minutes))

@@ -16,7 +16,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Test this PC, and name the fix for what holds it back. The output is safe to share."""
-    from scrim.training.doctor import examine
+    from scrim.runs.doctor import examine
 
     if steps < 1:
         raise UserError("--steps must be 1 or more.")

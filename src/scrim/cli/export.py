@@ -54,7 +54,7 @@ def _export(
     from scrim.export.rlgym_ppo import to_rlgym_ppo
     from scrim.export.torchscript import to_torchscript
     from scrim.players.resolve import resolve_player
-    from scrim.training.restore import load_source
+    from scrim.runs.restore import load_source
 
     if not (policy := resolve_player(player).policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")

@@ -32,8 +32,8 @@ def import_checkpoint(
     from scrim.importers.trainers import read_checkpoint
     from scrim.importers.trial import trial
     from scrim.players.match import require_points
-    from scrim.training.request import Request
-    from scrim.training.setup import open_run
+    from scrim.runs.request import Request
+    from scrim.runs.setup import open_run
 
     def log(message: str) -> None:
         print(printable(message))

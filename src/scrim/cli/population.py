@@ -51,7 +51,7 @@ def population(
         require_picture(plot)
     if not report:
         from scrim.population.loop import evolve
-        from scrim.training.request import Request
+        from scrim.runs.request import Request
 
         request = Request(config, folder.path, changes_from(assignments, seed, workers))
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):

@@ -26,8 +26,8 @@ def rollback(
     ] = False,
 ) -> None:
     """Take a run back to an earlier checkpoint and its settings. Nothing is deleted."""
-    from scrim.training.console import duration
-    from scrim.training.rollback import roll_back, saves_of
+    from scrim.callbacks.console import duration
+    from scrim.runs.rollback import roll_back, saves_of
 
     folder = RunFolder(run.expanduser())
     if not only_list:

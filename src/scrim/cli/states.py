@@ -103,8 +103,8 @@ def _replay_files(sources: Sequence[Path]) -> list[Path]:
 
 def _read_all(files: Sequence[Path], wanted: _Filter) -> "dict[str, list[Floats]]":
     """Each mode's rows, replay by replay. What was read before a Ctrl-C is kept."""
+    from scrim.callbacks.controls import listening
     from scrim.hardware.machine import cores
-    from scrim.training.controls import listening
     from scrim.workers.jobs import JobRunner, Stopped
 
     def heed(_: int) -> None:

@@ -15,7 +15,7 @@ def status(
     run: Annotated[Path, typer.Argument(help="A run folder.")], as_json: Json = False
 ) -> None:
     """Show how far a run has come."""
-    from scrim.training.console import duration
+    from scrim.callbacks.console import duration
     from scrim.training.status import describe_worker, read_status
 
     found = read_status(RunFolder(run.expanduser()), warn)

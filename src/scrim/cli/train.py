@@ -43,9 +43,9 @@ def train(
     ] = False,
 ) -> None:
     """Train a bot. Run the same command again to resume."""
-    from scrim.training import launch
+    from scrim.runs import launch
+    from scrim.runs.request import Request
     from scrim.training.progress import Limits
-    from scrim.training.request import Request
     from scrim.viewer.dashboard.server import dashboard_server
     from scrim.workers.redis.address import Server
 

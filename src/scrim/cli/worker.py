@@ -28,7 +28,7 @@ def worker(
     """Play for a learner on another machine."""
     from scrim.config.schema import MAX_WORKERS
     from scrim.hardware.cuda import require_cuda
-    from scrim.training.volunteer import Volunteer
+    from scrim.runs.volunteer import Volunteer
     from scrim.workers.redis.address import Server
     from scrim.workers.redis.chunks import worker_name
     from scrim.workers.redis.manifest import LocalConfig

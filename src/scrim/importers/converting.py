@@ -12,8 +12,8 @@ from scrim.importers.stacks import Stack
 from scrim.importers.trainers import Foreign, Statistics
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
+from scrim.runs.growth import NEW_CRITIC
 from scrim.storage.bundle import Bundle, prefixed
-from scrim.training.growth import NEW_CRITIC
 
 FOR_GOOD = 1e30  # a count of samples that no training will add to
 

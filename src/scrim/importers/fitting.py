@@ -18,8 +18,8 @@ from scrim.games.rocket.actions import OTHERS, TABLES, controller
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.settings import RocketSettings
 from scrim.importers.trainers import CPP, GIGALEARN, PYTHON, RLGYM_PPO, ROCKET_LEARN, Foreign
+from scrim.runs.request import Request
 from scrim.storage.files import read_text
-from scrim.training.request import Request
 
 # Those of simulators in which an action takes hold one tick before the next decision.
 LATE_OBSERVATIONS = {*PYTHON, *CPP, "gigalearn_mended"} - {"default"}

@@ -5,6 +5,8 @@ import math
 import time
 from collections.abc import Iterator
 
+from scrim.callbacks.console import StatusPanel, duration
+from scrim.callbacks.controls import Controls, listening
 from scrim.config.schema import Config
 from scrim.games.registry import open_game
 from scrim.hardware import machine
@@ -15,11 +17,9 @@ from scrim.population.selection import exploit_and_explore
 from scrim.population.setup import Population, open_population
 from scrim.population.tournament import play_pairs
 from scrim.population.training import TrainingJob
+from scrim.runs.request import Request
 from scrim.storage.moves import require_in_place
-from scrim.training.console import StatusPanel, duration
-from scrim.training.controls import Controls, listening
 from scrim.training.progress import Limits
-from scrim.training.request import Request
 from scrim.workers.jobs import JobRunner, Stopped
 from scrim.workers.sizing import spare_workers
 

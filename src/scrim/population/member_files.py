@@ -10,11 +10,11 @@ from pathlib import Path
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.population.rounds import History, Member, Round
+from scrim.runs.compatibility import require_compatible
 from scrim.storage.bundle import Bundle, Damaged
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
 from scrim.storage.pool import member_file
-from scrim.training.compatibility import require_compatible
 from scrim.training.learner import Learner
 
 

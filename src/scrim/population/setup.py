@@ -14,15 +14,15 @@ from scrim.population.member_files import load_member
 from scrim.population.rounds import History, Round
 from scrim.population.selection import first_round
 from scrim.population.training import rollout_settings
+from scrim.runs.compatibility import tell_differences, with_former_network
+from scrim.runs.dry_run import dry_run, needs_dry_run
+from scrim.runs.own_code import keep_code, tell_code
+from scrim.runs.request import Request
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import locked
-from scrim.training.compatibility import tell_differences, with_former_network
-from scrim.training.dry_run import dry_run, needs_dry_run
 from scrim.training.learner import Learner
-from scrim.training.own_code import keep_code, tell_code
-from scrim.training.request import Request
 from scrim.usercode.imports import look_in
 
 

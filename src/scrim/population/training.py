@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from scrim.callbacks.basic import CheckpointCallback, JobCallback
+from scrim.callbacks.loggers.callback import LoggerCallback
 from scrim.config.schema import Config
 from scrim.games.protocol import Game
 from scrim.league import elo
@@ -21,9 +23,7 @@ from scrim.population.selection import rivals_of
 from scrim.storage import pool
 from scrim.storage.folders import ONLY_LEARNER, PopulationFolder, RunFolder
 from scrim.storage.moves import following
-from scrim.training.callbacks import CheckpointCallback, JobCallback
 from scrim.training.learner import Learner
-from scrim.training.loggers.callback import LoggerCallback
 from scrim.training.progress import Limits, Progress
 from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.workers.jobs import Advance, Stopped

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from scrim.callbacks.basic import JobCallback
 from scrim.errors import ScrimError
 from scrim.games.adapters.game import MODE
 from scrim.games.registry import open_game
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
+from scrim.runs.launch import train
+from scrim.runs.request import Request
 from scrim.storage.folders import RunFolder
 from scrim.sweep.plan import STAGES, Plan, SweepFolder, Trial
-from scrim.training.callbacks import JobCallback
-from scrim.training.launch import train
 from scrim.training.progress import Limits
-from scrim.training.request import Request
 from scrim.training.status import read_status
 from scrim.workers.jobs import Advance, Stopped
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from itertools import permutations
 from typing import Any
 
+from scrim.callbacks.controls import Controls, listening
 from scrim.storage.jsonl import JsonlLog
 from scrim.sweep.jobs import Match, Training
 from scrim.sweep.plan import OTHERS, STAGES, Plan, SweepRequest, Trial
 from scrim.sweep.setup import open_sweep
 from scrim.sweep.standings import MEAN, Standings
-from scrim.training.controls import Controls, listening
 from scrim.workers.jobs import JobRunner, Stopped
 
 HUNG_SECONDS = 300.0

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrim.errors import UserError
+from scrim.runs.request import Request
 from scrim.storage.folders import RunFolder
 from scrim.sweep.variants import Changes
-from scrim.training.request import Request
 
 STAGES = 4  # equal parts of the training; every run is measured after each
 OTHERS = "the others"  # as an opponent: every other variant's run of the same seed

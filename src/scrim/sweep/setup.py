@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from scrim.callbacks.evaluation import yardstick_downloads
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.hardware import machine
@@ -14,15 +15,14 @@ from scrim.hardware.cuda import cuda_support
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
+from scrim.runs.restore import prepare
+from scrim.runs.setup import open_run
 from scrim.storage.files import write_atomically
 from scrim.storage.folders import RunFolder
 from scrim.storage.formats import FORMATS, require_known_format
 from scrim.storage.lock import is_locked, locked
 from scrim.sweep.plan import Plan, SweepFolder, SweepRequest, Trial
 from scrim.sweep.variants import BASE
-from scrim.training.evaluation import yardstick_downloads
-from scrim.training.restore import prepare
-from scrim.training.setup import open_run
 from scrim.workers.sizing import spare_workers
 
 

@@ -1,1 +1,1 @@
-"""A run: its folder, its training loop, and what the user sees of it."""
+"""The training loop, its learners and their progress."""

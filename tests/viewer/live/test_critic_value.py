@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from scrim.training.request import Request
-from scrim.training.restore import prepare
+from scrim.runs.request import Request
+from scrim.runs.restore import prepare
 from tests.running import train
 from tests.viewer.matches import play_until, set_up, versus
 

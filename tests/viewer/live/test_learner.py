@@ -7,8 +7,8 @@ import pytest
 
 from scrim import UserError
 from scrim.games.rocket.field import GOAL_LINE_Y
-from scrim.training.request import Request
-from scrim.training.setup import open_run
+from scrim.runs.request import Request
+from scrim.runs.setup import open_run
 from scrim.viewer.live.remote import RemotePlay
 from scrim.viewer.live.viewer import Viewer
 from scrim.workers.messages import RolloutRequest

@@ -4,12 +4,12 @@ import contextlib
 import time
 
 from benchmarks.servers import OwnServer
-from scrim.training.controls import Controls
-from scrim.training.launch import train
+from scrim.callbacks.controls import Controls
+from scrim.runs.launch import train
+from scrim.runs.request import Request
+from scrim.runs.volunteer import wait_for_a_manifest
 from scrim.training.progress import Limits
-from scrim.training.request import Request
 from scrim.training.trainer import TrainerCallback
-from scrim.training.volunteer import wait_for_a_manifest
 from scrim.workers.packing import pack
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.client import RedisClient

@@ -11,8 +11,8 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from scrim.games.rocket.matches import RocketMatches
-from scrim.training.request import Request
-from scrim.training.setup import open_run
+from scrim.runs.request import Request
+from scrim.runs.setup import open_run
 from scrim.workers.inference.client import InferenceClient
 from scrim.workers.inference.sampler import LearnerInferenceSampler
 from scrim.workers.inference.worker import LaneWorker

@@ -15,9 +15,9 @@ import zstandard
 from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.ratings import Result
+from scrim.runs.request import Request
+from scrim.runs.setup import open_run
 from scrim.storage.bundle import Bundle
-from scrim.training.request import Request
-from scrim.training.setup import open_run
 from scrim.workers.packing import pack
 from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.chunks import CHUNK_BYTES, Reassembler, Refused, split

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scrim.callbacks.controls import Controls, listening
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.models.policy import Policy
@@ -12,9 +13,8 @@ from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.rollouts.collector import segment_lengths
+from scrim.runs.volunteer import quits, wait_for_a_manifest
 from scrim.storage.folders import RunFolder
-from scrim.training.controls import Controls, listening
-from scrim.training.volunteer import quits, wait_for_a_manifest
 from scrim.usercode.data import use_copies
 from scrim.viewer.live.learner import SeatedLearner
 from scrim.viewer.live.lineup import Lineup

@@ -19,10 +19,10 @@ from scrim.league.opponent_cache import OpponentCache
 from scrim.league.ratings import load_standings
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import resolve_player
+from scrim.runs.dry_run import dry_run, needs_dry_run
+from scrim.runs.request import Request
 from scrim.storage.folders import RunFolder
 from scrim.storage.pool import Pool
-from scrim.training.dry_run import dry_run, needs_dry_run
-from scrim.training.request import Request
 from scrim.usercode.finder import current_code
 from scrim.usercode.imports import is_reference, require_not_installed
 from scrim.viewer.live.inspector import PolicyInspector

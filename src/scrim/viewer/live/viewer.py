@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
+from scrim.callbacks.controls import Controls, listening
 from scrim.games.registry import open_game
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
-from scrim.training.controls import Controls, listening
 from scrim.viewer.live.episode_match import EpisodeMatch
 from scrim.viewer.live.episodes import EpisodeSampler
 from scrim.viewer.live.lineup import Lineup

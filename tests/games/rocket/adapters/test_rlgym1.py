@@ -11,7 +11,7 @@ from scrim.games.rocket.adapters.states1 import COUNTS, to_rlgym1
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import attitude
 from scrim.metrics import MetricsAccumulator
-from scrim.training.request import Request
+from scrim.runs.request import Request
 from scrim.usercode.imports import load
 from tests.games.rocket.adapters.test_rlgym2 import game_of, rewards_of
 

@@ -1,0 +1,1 @@
+"""All that watches or steers the training loop."""

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import pytest
+
+from scrim.callbacks import bottleneck
+from scrim.callbacks.bottleneck import diagnose
+from scrim.workers.sizing import Sizes
+from tests.running import train
+
+WAITING = {"seconds/waiting": 8, "seconds/learning": 2, "worker_seconds/physics_and_opponents": 20}
+
+
+@pytest.mark.parametrize(
+    ("seconds", "light", "cause", "setting"),
+    [
+        ({}, False, "physics", "workers.count"),
+        ({"seconds/learning": 50}, False, "learning", "ppo.epochs"),
+        ({"seconds/saving": 50}, False, "saving", "checkpoints.every_seconds"),
+        ({"worker_seconds/inference": 30}, False, "inference", "workers.inference"),
+        ({"worker_seconds/inference": 30}, True, "inference", "workers.segment_steps"),
+    ],
+)
+def test_the_largest_cost_is_named_with_a_setting(seconds, light, cause, setting):
+    found = diagnose(WAITING | seconds, Sizes(4, 1, 1, 1, light), cuda=True, engine="native")
+    assert found.cause == cause
+    assert setting in found.advice
+
+
+def test_a_users_slow_part_is_named_once(run, monkeypatch, capsys):
+    source = "import time\ndef slow(state):\n    time.sleep(0.02)\n    return state.cars.boost\n"
+    Path("mine.py").write_text(source)
+    monkeypatch.setattr(bottleneck, "WINDOW_SECONDS", 0.3)
+    status = train(run, 6, {"game.rewards": {"mine:slow": 1}})
+    assert status["bottleneck"]["cause"] == "your reward mine:slow"
+    assert capsys.readouterr().out.count("Speed is held back by your reward mine:slow.") == 1

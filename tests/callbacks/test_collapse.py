@@ -1,0 +1,62 @@
+"""A run that goes wrong says so."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from scrim import ScrimError, UserError
+from scrim.callbacks.collapse import CollapseCallback
+from scrim.storage.checkpoints import Checkpoints
+from scrim.storage.folders import LearnerFolder, RunFolder
+from tests.running import UPDATE, checkpoints, train
+
+
+@pytest.mark.parametrize("rate", [3e4, 3])
+def test_a_collapse_is_reported_with_the_command_that_goes_back(run, capsys, rate):
+    train(run, 3)
+    assert "collapsed" not in capsys.readouterr().out
+    train(run, 20, {"ppo.actor_lr": rate})
+    said = capsys.readouterr().out
+    assert "seems to have collapsed" in said
+    steps = int(said.split(f"scrim rollback {run} --to ")[1].split()[0])
+    assert 3 * UPDATE <= steps < 10 * UPDATE
+    assert any(path.stem.endswith(f"-{3 * UPDATE}-milestone") for path in checkpoints(run))
+
+
+@pytest.mark.parametrize(("updates", "reported"), [(10, True), (2000, False)])
+def test_only_a_sudden_fall_in_entropy_is_a_collapse(run, updates, reported):
+    game, said = SimpleNamespace(actions=SimpleNamespace(floats=0)), []
+    learner = SimpleNamespace(name="bot", steps=0, game=game, folder=LearnerFolder(run))
+    learner.checkpoints = Checkpoints(run)
+    trainer = SimpleNamespace(learners={"bot": learner}, steps=0)
+    (callback := CollapseCallback(RunFolder(run), said.append)).on_start(trainer)
+    for entropy in [4.0] * 20 + np.geomspace(4, 0.01, updates).tolist():
+        trainer.steps = learner.steps = learner.steps + 1
+        callback.on_update(trainer, learner, {"entropy": entropy, "kl": 0.1, "skipped_batches": 0})
+    assert [line.endswith("--to 21") for line in said] == [True] * reported
+
+
+def test_an_outlying_reward_is_named(run, capsys):
+    Path("mine.py").write_text(
+        "class Spike:\n    calls = 0\n    def __call__(self, state):\n"
+        "        self.calls += 1\n        return state.touched + 1e9 * (self.calls == 12)"
+    )
+    train(run, 3, {"game.rewards.mine:Spike": 1})
+    assert capsys.readouterr().out.count("the reward mine:Spike reached 1e+09") == 1
+
+
+def test_a_reward_that_cannot_be_learned_from_stops_the_run_by_name(run):
+    with pytest.raises(UserError, match=r"game\.rewards\.goal: a weight of 1e\+39"):
+        train(run, 1, {"game.rewards.goal": 1e39})
+    assert not run.exists()
+    Path("mine.py").write_text("def huge(state): return state.touched + 1e30")
+    with pytest.raises(UserError, match="mine:huge overflowed"), np.errstate(over="ignore"):
+        train(run, 1, {"game.rewards.mine:huge": 1e12})
+
+
+def test_a_run_that_learns_nothing_stops(run):
+    Path("mine.py").write_text("def huge(state): return state.touched + 1e30 * state.attack")
+    with pytest.raises(ScrimError, match="largest reward, mine:huge"), np.errstate(all="ignore"):
+        train(run, 20, {"game.rewards.mine:huge": 1, "ppo.scale_rewards": False})
