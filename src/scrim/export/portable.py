@@ -8,7 +8,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import shorten
 
@@ -113,7 +113,8 @@ def _metadata(policy: Policy) -> str:
         "layout": model_spec.observation_space.model_dump(mode="json", exclude={"mirror"}),
         "actions": model_spec.actions.model_dump(mode="json"),
     }
-    return json.dumps(policy.bundle().metadata | spaces | {"format": FORMATS["export"]})
+    metadata = replace(policy, critic=None).bundle().metadata
+    return json.dumps(metadata | spaces | {"format": FORMATS["export"]})
 
 
 def _gap(network: Portable, run: Run, observations: Array) -> float:

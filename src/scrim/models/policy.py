@@ -13,6 +13,7 @@ from scrim.errors import UserError
 from scrim.games.registry import GameSettings, open_game
 from scrim.games.spaces import named
 from scrim.models.actor_critic import Actor, ModelSpec
+from scrim.models.critic import SavedCritic
 from scrim.models.saved_settings import saved_settings
 from scrim.models.settings import PolicySettings
 from scrim.models.weights import load_weights, require_same_shapes, weights_of
@@ -29,6 +30,13 @@ class Policy:
     actor: Actor
     steps: int
     code: Snapshot = field(default_factory=current_code)  # the user's modules that it runs
+    critic: SavedCritic | None = None
+
+    @property
+    def critics_game(self) -> GameSettings:
+        """`game`, with what only the critic sees."""
+        extras = list(self.critic.extras) if self.critic else []
+        return self.game.model_copy(update={"critic_extras": extras}) if extras else self.game
 
     def probabilities(self, observations: Any) -> Floats:
         """The probability of each action, for one observation or any batch of them.
@@ -70,16 +78,19 @@ class Policy:
 
     def bundle(self) -> Bundle:
         """The content of a policy file. A checkpoint holds the same and more."""
+        game = self.critics_game
         metadata = {
-            "game": self.game.portable().model_dump(mode="json"),
+            "game": game.portable().model_dump(mode="json"),
             "policy": self.settings.model_dump(mode="json"),
             "steps": self.steps,
         }
-        references = [*self.game.code, *self.settings.code]
+        references = [*game.code, *self.settings.code]
         metadata = renamed(metadata, {reference: unpinned(reference) for reference in references})
         if self.code.sources:
             metadata["code"] = self.code.hashes
-        return Bundle(metadata, prefixed("actor", weights_of(self.actor)))
+        critic = self.critic.bundle() if self.critic else Bundle({}, {})
+        actor = prefixed("actor", weights_of(self.actor))
+        return Bundle(metadata | critic.metadata, actor | critic.arrays)
 
     @classmethod
     def from_bundle(
@@ -94,7 +105,8 @@ class Policy:
                 actor = Actor(model_spec)
             require_same_shapes(actor, weights)
             load_weights(actor if settings.code else actor.to_empty(device="cpu"), weights)
-            return cls(game, settings, actor, int(bundle.metadata["steps"]), code)
+            critic = SavedCritic.in_bundle(bundle, code)
+            return cls(game, settings, actor, int(bundle.metadata["steps"]), code, critic)
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{path} holds a policy that this Scrim cannot build. A newer Scrim may have "

@@ -44,7 +44,7 @@ class LoadedPlayer:
     def content(self) -> tuple[Bundle | None, str]:
         """What a pool stores of it, and the kind of that file."""
         if self.policy:
-            return self.policy.bundle(), "policy"
+            return replace(self.policy, critic=None).bundle(), "policy"
         return None if self.own else Bundle({"bot": self.bot}, dict(self.weights)), "bot"
 
     def in_built_in_game(self) -> "LoadedPlayer":
