@@ -133,8 +133,14 @@ class Part:
                 self.instance.reset(*arguments)
 
     def __call__(self, *arguments: object) -> Any:
-        with running(self._label, self.own):
+        if self.own or _READINGS.get() is not None:
+            with running(self._label, self.own):
+                return self._call(*arguments)
+        try:  # timing a built-in part would cost as much as running it on a small batch
             return self._call(*arguments)
+        except Exception:
+            with user_code_errors(f"The {self._label}"):  # its options are the user's
+                raise
 
     def checked(self, result: Any, source: Array, *shapes: tuple[int, ...]) -> Array:
         """`result` as numbers of one of these shapes, finite if their `source` is."""

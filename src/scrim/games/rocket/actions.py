@@ -3,7 +3,7 @@ handbrake."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -44,8 +44,13 @@ class Controller:
         cars = state.cars
         on_its_back = (cars.up[..., 2] < 0.7) & (cars.position[..., 2] < 100)  # a jump rights it
         can_jump = (cars.on_ground + cars.is_jumping > 0) | cars.has_flip | on_its_back
-        useless = np.stack([~can_jump, cars.boost <= 0, cars.on_ground > 0], axis=-1)
-        allowed = useless.astype(np.float32) @ self.presses.astype(np.float32) == 0
+        cases = ~can_jump, cars.boost <= 0, cars.on_ground > 0
+        return self._masks.take(np.ravel_multi_index(cases, (2, 2, 2)), axis=0)
+
+    @cached_property
+    def _masks(self) -> Flags:
+        """(8, logits): for each case of which kinds of press are useless."""
+        allowed = ~(np.array(list(product((False, True), repeat=3))) @ np.asarray(self.presses))
         return np.asarray(allowed | ~allowed.any(axis=-1, keepdims=True))
 
 

@@ -14,6 +14,7 @@ NO_TOUCH_TICKS = 60 * TICKS_PER_SECOND
 FORFEIT_LEAD = 3
 FORFEIT_SECONDS_PER_GOAL = 10  # for each car a side
 BALL_DOWN_Z = 110
+SIDEWAYS = np.array([0, 1, 3, 4])  # in a state: x and y of the ball's position and velocity
 
 
 def run_clock(state: State, ticks: int) -> tuple[Flags, Flags]:
@@ -22,10 +23,12 @@ def run_clock(state: State, ticks: int) -> tuple[Flags, Flags]:
     Gives the games that have been won, and those that have just gone to overtime.
     """
     ball, in_overtime = state.ball, state.overtime > 0
-    moving = ball.position[:, :2].any(axis=1) | ball.velocity[:, :2].any(axis=1)
+    moving = state.data.T[SIDEWAYS].any(axis=0)
     # In whole ticks, so that rounding cannot add up.
     left = np.rint(state.seconds_left * TICKS_PER_SECOND) - ticks * moving
     state.seconds_left = np.maximum(left, 0) / TICKS_PER_SECOND
+    if left.min() > 0 and not np.count_nonzero(in_overtime):  # as in nearly every step
+        return in_overtime, in_overtime
     state.overtime += ticks * (moving & in_overtime)
     # A bounce is over in a tick, so look back along the ball's path as well as at it.
     height = ball.position[:, 2] - np.maximum(ball.velocity[:, 2], 0) * ticks / TICKS_PER_SECOND

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from scrim.arrays import Flags
+from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.state import State
 from scrim.settings import Number, Settings, Words
 from scrim.usercode.parts import part_name
@@ -48,7 +49,12 @@ class Stopwatch:
 
     def run(self, ticks: int, touched: Flags) -> None:
         self.played += ticks
-        self.untouched = np.where(touched, 0, self.untouched + ticks)
+        self.untouched += ticks
+        self.untouched[touched] = 0
+
+    def out_of_time(self, limits: Endings) -> Flags:
+        untouched = self.untouched / TICKS_PER_SECOND >= (limits.no_touch_seconds or np.inf)
+        return untouched | (self.played / TICKS_PER_SECOND >= (limits.time_limit_seconds or np.inf))
 
     def reset(self, which: Flags) -> None:
         self.played[which] = self.untouched[which] = 0

@@ -24,6 +24,7 @@ from scrim.games.rocket.view import View
 from scrim.usercode.parts import Part
 
 POINT_TICKS = 40 * TICKS_PER_SECOND
+SCORERS = np.array([1, -1], np.float32)  # a state's `goal` for blue, and for orange
 
 
 class RocketMatches(View, ABC):
@@ -98,7 +99,7 @@ class RocketMatches(View, ABC):
         self._engine.step(self._playing, ticks, self._delays)
         np.copyto(self._goal, state.goal, where=state.goal != 0)
         state.goal = 0
-        np.maximum(self._delays - ticks, 0, out=self._delays)
+        self._delays -= np.minimum(self._delays, ticks)
         self._ticks += ticks
         self._clock += ticks
         state.tick += ticks
@@ -125,14 +126,16 @@ class RocketMatches(View, ABC):
     def check_done(self) -> Dones:
         state = self.state.since(self._previous)
         broken = ~np.isfinite(state.data).all(axis=1)
-        if broken.any():  # whoever reads the state before the reset must not meet a NaN
+        if np.count_nonzero(broken):  # whoever reads the state before the reset must not meet a NaN
             state.data[broken] = self._previous.data[broken]
             state.data[broken] = np.nan_to_num(state.data[broken], posinf=0, neginf=0)
-        state.goal = np.where(broken, 0, self._goal)
-        self._goal[:] = 0
-        state.score += state.goal[:, None] == [1, -1]
+            self._goal[broken] = 0
+        state.goal = self._goal
+        if np.count_nonzero(self._goal):
+            state.score += state.goal[:, None] == SCORERS
+            self._goal[:] = 0
         ticks, self._ticks = self._ticks, 0
-        self._watch.run(ticks, np.asarray(state.touched.any(axis=1)))
+        self._watch.run(ticks, np.asfortranarray(state.touched).any(axis=1))
         for listener in self.listeners:
             listener(state, ticks, self._playing & ~broken)
         dones = self._dones(state, ticks, broken)
@@ -184,22 +187,14 @@ class Episodes(RocketMatches):
 
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         won, _ = run_clock(state, ticks)
-        ended = (state.goal != 0) | (won & self._settings.mid_game) | _any(self._ends, state)
-        limits, watch = self._settings.endings, self._watch
-        cut_off = (
-            (watch.untouched / TICKS_PER_SECOND >= (limits.no_touch_seconds or np.inf))
-            | (watch.played / TICKS_PER_SECOND >= (limits.time_limit_seconds or np.inf))
-            | _any(self._cuts, state)
-        )
-        score = (state.goal[:, None] == [1, -1]).astype(np.int64)  # of this episode alone
-        return Dones(ended & ~broken, cut_off & ~ended & ~broken, broken, score)
-
-
-def _any(endings: dict[str, Part], state: State) -> Flags:
-    flags = np.zeros(len(state), bool)
-    for part in endings.values():
-        flags |= per_car(part, state, per_match_too=True).any(axis=1)
-    return flags
+        ended, cut_off = state.goal != 0, self._watch.out_of_time(self._settings.endings)
+        if self._settings.mid_game:
+            ended |= won
+        for flags, parts in ((ended, self._ends), (cut_off, self._cuts)):
+            for part in parts.values():
+                flags |= per_car(part, state, per_match_too=True).any(axis=1)
+        score = (state.goal[:, None] == SCORERS).astype(np.int64)  # of this episode alone
+        return Dones(ended & ~broken, cut_off & ~(ended | broken), broken, score)
 
 
 class FullGames(RocketMatches):

@@ -29,7 +29,7 @@ def ball_path(ball: Ball, seconds: Floats) -> Floats:
     in_goal = (abs(path[0]) < field.GOAL_HALF_WIDTH) & (path[2] < field.GOAL_HEIGHT)
     rebound = (1 + BOUNCE) * beyond
     np.maximum(beyond[1] - 4 * field.BALL_RADIUS, 0, out=rebound[1], where=in_goal)  # the net
-    return np.ascontiguousarray((path - np.sign(path) * rebound).T)
+    return np.transpose(path - np.sign(path) * rebound)
 
 
 def seconds_to_land(ball: Ball) -> Floats:

@@ -13,7 +13,7 @@ from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.reward_term import RewardTerm
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
-from scrim.games.rocket.stats import EpisodeTally, Statistics, record_pace
+from scrim.games.rocket.stats import EpisodeTally, Statistics, by_seat, record_pace, sums_over
 from scrim.metrics import MetricsAccumulator
 from scrim.settings import value_at
 from scrim.usercode.parts import Part, options_of, weight_of
@@ -25,7 +25,7 @@ class RocketRewardManager:
     ) -> None:
         self._state = state
         self._follower = follower
-        self._previous = state.copy()
+        self._previous = _by_column(state)
         self._statistics: Statistics | None = None
         self._terms: dict[str, RewardTerm] = {}
         self._own_statistics: dict[str, Part] = {}
@@ -53,17 +53,16 @@ class RocketRewardManager:
     ) -> Floats:
         if steps != self._steps:
             self._schedule(steps)
-        state = self._state.since(self._previous)
+        state = _by_column(self._state, self._previous)
         if dones is not None:
             state.over, state.ended = dones.over, dones.terminated
         count = np.count_nonzero(seats)
-        paid = np.empty((len(self._terms), *seats.shape), np.float32)
-        for row, term in enumerate(self._terms.values()):
-            paid[row] = term.pay(state, steps)
-        paid = paid[: len(self._weights)] * self._weights[:, None, None]  # success may be unpaid
+        values = [term.pay(state, steps) for term in self._terms.values()]
+        paid = by_seat(values[: len(self._weights)], seats)  # success may be unpaid
+        paid *= self._weights[:, None, None]
         total, terms = paid.sum(axis=0), dict(zip(self._names, paid, strict=True))
         # Before sharing: a zero-sum reward's mean is zero however good the players are.
-        for name, earned in zip(terms, paid[:, seats].sum(axis=1).tolist(), strict=True):
+        for name, earned in zip(terms, sums_over(seats, paid), strict=True):
             stats.add(f"reward/{name}", earned, count)
         self._guard.check(total, terms, stats)
         success = self._terms.get(self._settings.success)
@@ -73,7 +72,7 @@ class RocketRewardManager:
             self._statistics.record(stats, state, seats, dones)
         for part in self._own_statistics.values():
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
-        self._previous.data[:] = self._state.data
+        self._previous.data[:] = state.data
         shared: Floats = total @ self._sharing
         for name, correction in self._corrections.items():
             shared += terms[name] @ correction
@@ -117,6 +116,12 @@ class RocketRewardManager:
             for term in self._terms.values()
             if term.shaping.zero_sum is not None
         }
+
+
+def _by_column(state: State, previous: State | None = None) -> State:
+    """A copy whose matches lie side by side in memory. NumPy then runs along them, which is
+    several times as fast as along the three numbers of a vector."""
+    return State(np.array(state.data, order="F"), state.teams, previous)
 
 
 def sharing_matrix(teams: Ints, team_spirit: float, zero_sum: float) -> Floats:

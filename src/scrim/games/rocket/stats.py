@@ -1,8 +1,10 @@
 """Statistics of play, over a learner's own seats."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from scrim.arrays import Flags
+from scrim.arrays import Array, Flags, Floats
 from scrim.games.protocol import Dones
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.shots import shots_and_saves
@@ -13,7 +15,24 @@ from scrim.metrics import MetricsAccumulator
 AERIAL_Z = 175  # a touch of a ball this high cannot be made from the floor
 UU_PER_KMH = 27.78
 CONTROLS = ("throttle", "steer", "pitch", "yaw", "roll", "jump", "boost", "handbrake")
-IN_USE = np.array([0.1] * 5 + [0.5] * 3, np.float32)  # a continuous axis is never quite 0
+CONTROL_METRICS = [f"control/{name}" for name in (*CONTROLS, "reverse")]
+SLIGHT = np.float32(0.1)  # a continuous axis is never quite 0
+IN_USE = np.array([SLIGHT] * 5 + [0.5] * 3, np.float32)[:, None, None]
+
+
+def by_seat(values: Sequence[Array], seats: Flags) -> Floats:
+    """(values, matches, cars), from arrays that broadcast to `seats`. Laid out by column."""
+    table = np.empty((len(values), *seats.T.shape), np.float32).swapaxes(1, 2)
+    for row, per_car in enumerate(values):
+        table[row] = per_car
+    return table
+
+
+def sums_over(seats: Flags, table: Floats) -> list[float]:
+    """Of each row of a table from `by_seat`."""
+    rows = table.swapaxes(1, 2).reshape(len(table), seats.size)
+    sums: list[float] = rows.compress(seats.T.ravel(), axis=1).sum(axis=1).tolist()
+    return sums
 
 
 def record_pace(stats: MetricsAccumulator, state: State, seats: Flags, ticks: int) -> None:
@@ -47,7 +66,7 @@ class EpisodeTally:
         self._steps += 1
         if success is not None:
             self._succeeded |= success > 0
-        if dones is not None and dones.over.any():
+        if dones is not None and np.count_nonzero(dones.over):
             cars = seats & (dones.over & ~dones.broken)[:, None]
             stats.add_spread("game/episode_reward", self._rewards[cars])
             steps = self._steps[cars.any(axis=1)]
@@ -75,8 +94,8 @@ class Statistics:
         self, stats: MetricsAccumulator, state: State, seats: Flags, dones: Dones | None
     ) -> None:
         _per_step(stats, state, seats)
-        shots = np.zeros_like(self._shooting)
-        if (touches := state.touched & seats).any():
+        shots = np.zeros(seats.shape, bool)
+        if np.count_nonzero(touches := state.touched & seats):
             heights = state.ball.position[touches.nonzero()[0], 2]
             aerial = heights[heights >= AERIAL_Z]
             stats.add("game/touch_height", heights.sum(), len(heights))
@@ -85,7 +104,7 @@ class Statistics:
             self._shots += shots & ~self._shooting  # one touch can last into the next step
             self._saves += saves
         self._shooting = shots
-        if dones is not None and dones.over.any():
+        if dones is not None and np.count_nonzero(dones.over):
             self._per_episode(stats, state, seats & dones.over[:, None])
 
     def reset(self, which: Flags) -> None:
@@ -119,10 +138,8 @@ def _per_step(stats: MetricsAccumulator, state: State, seats: Flags) -> None:
         "ball_speed": norm(ball.velocity)[:, None],
         "ball_height": ball.position[:, 2:],
     }
-    count = np.count_nonzero(seats)
-    for name, values in metrics.items():
-        stats.add(f"game/{name}", (values * seats).sum(), count)
-    controls = cars.controls[seats]
-    for name, uses in zip(CONTROLS, np.ones(count) @ (abs(controls) > IN_USE), strict=True):
-        stats.add(f"game/control/{name}", uses, count)
-    stats.add("game/control/reverse", np.count_nonzero(controls[:, 0] < -IN_USE[0]), count)
+    controls = cars.controls.T
+    values = [*metrics.values(), *(abs(controls) > IN_USE).swapaxes(1, 2), controls[0].T < -SLIGHT]
+    names, count = [*metrics, *CONTROL_METRICS], np.count_nonzero(seats)
+    for name, total in zip(names, sums_over(seats, by_seat(values, seats)), strict=True):
+        stats.add(f"game/{name}", total, count)

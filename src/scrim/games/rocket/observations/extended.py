@@ -2,61 +2,76 @@
 
 import numpy as np
 
-from scrim.arrays import Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.observations.extras import (
     LENGTH,
     LOCAL,
+    LONGEST,
     ON_FIELD,
     PAD_KINDS,
     PAD_PLACES,
-    from_the_seat,
     pad_squares,
-    timers,
+)
+from scrim.games.rocket.observations.seats import (
+    IN_CAR_FRAME,
+    IN_TEAM_FRAME,
+    NUMBER,
+    Entry,
+    Seats,
+    length,
 )
 from scrim.games.rocket.prediction import ball_path, seconds_to_land
-from scrim.games.rocket.state import State
-from scrim.games.rocket.vectors import dot, norm
 
 AHEAD = np.array([0.4, 0.9, 1.8], np.float32)  # seconds
-OWN_GOAL = field.ORANGE_GOAL * np.array([1, -1, 1], np.float32)
+OWN_GOAL = (field.ORANGE_GOAL * np.array([1, -1, 1], np.float32))[:, None, None]
 MIRROR_SIGNS = [*LOCAL * 3, *ON_FIELD * 3, 1, *LOCAL * 3, *[1] * 9]
 
 
-def extension(state: State) -> Floats:
-    """(matches, cars, 37)"""
-    return np.concatenate([part(state) for part in (ball_prediction, pads, bearings, timers)], -1)
+def extension(seats: Seats) -> list[Entry]:
+    """37 numbers."""
+    return [*_ball_prediction(seats), *_pads(seats), *_bearings(seats), _timers(seats)]
 
 
-def ball_prediction(state: State) -> Floats:
+def _ball_prediction(seats: Seats) -> list[Entry]:
     """Where the ball will be, from the car's seat and on the field, and the time until it lands."""
-    path, lead = ball_path(state.ball, AHEAD)[:, None], state.cars.boost.shape
-    result = np.empty((*lead, 19), np.float32)
-    result[..., :9] = from_the_seat(state, path).reshape(*lead, 9)
-    result[..., 9:18] = (path * (state.team_frame[:, None] / LENGTH)).reshape(*lead, 9)
-    result[..., 18] = seconds_to_land(state.ball)[:, None] / 2
-    return result
+    ball = seats.state.ball
+    path = ball_path(ball, AHEAD).transpose(1, 2, 0)[:, :, None]  # (times, 3, 1, matches)
+    return [
+        ((path - seats.position).reshape(9, *seats.ball_distance.shape), IN_CAR_FRAME, LENGTH),
+        (path.reshape(9, 1, -1), IN_TEAM_FRAME, LENGTH),
+        (seconds_to_land(ball), NUMBER, 2),
+    ]
 
 
-def pads(state: State) -> Floats:
+def _pads(seats: Seats) -> list[Entry]:
     """The nearest large and small pad from the car's seat."""
-    squares = pad_squares(state)
-    nearest = np.stack([kind[squares[..., kind].argmin(axis=-1)] for kind in PAD_KINDS], axis=-1)
-    return from_the_seat(state, PAD_PLACES[nearest]).reshape(*squares.shape[:2], 6)
+    squares = pad_squares(seats.state)
+    nearest = [kind[squares.take(kind, axis=-1).argmin(axis=-1).T] for kind in PAD_KINDS]
+    return [(PAD_PLACES.T.take(pad, 1) - seats.position, IN_CAR_FRAME, LENGTH) for pad in nearest]
 
 
-def bearings(state: State) -> Floats:
+def _bearings(seats: Seats) -> list[Entry]:
     """The car's own goal from its seat, and its speed. Then the race to the ball: its speed toward
     it, and the distance and that speed for the opponent who is nearest to it."""
-    cars, to_ball = state.cars, state.to_ball
-    result = np.zeros((*cars.boost.shape, 7), np.float32)
-    result[..., :3] = from_the_seat(state, (OWN_GOAL * state.team_frame)[:, None])[:, :, 0] / 2
-    distance = np.maximum(norm(to_ball), 1)
-    closing = dot(to_ball, cars.velocity) / distance / LENGTH
-    result[..., 3], result[..., 4] = norm(cars.velocity) / LENGTH, closing
-    if state.teams[0] != state.teams[-1]:
-        opposed = state.teams[:, None] != state.teams
-        rival = np.where(opposed, distance[:, None], np.inf).argmin(axis=-1)
-        match = np.arange(len(state))[:, None]
-        result[..., 5], result[..., 6] = distance[match, rival] / LENGTH, closing[match, rival]
-    return result
+    closing = np.add.reduce(seats.toward_ball * seats.velocity)
+    race = np.array([np.maximum(seats.ball_distance, 1), closing])
+    blue, count = seats.teams.count(0), len(seats.teams)
+    if blue in (0, count):
+        rivals = np.zeros_like(race)
+    elif count == 2:
+        rivals = race[:, ::-1]
+    else:
+        first = np.array([blue + race[0, blue:].argmin(axis=0), race[0, :blue].argmin(axis=0)])
+        rivals = seats.of_cars(race, first[seats.state.teams])
+    return [
+        (OWN_GOAL * seats.team_frame - seats.position, IN_CAR_FRAME, 2 * LENGTH),
+        (length(seats.velocity), NUMBER, LENGTH),
+        (closing, NUMBER, LENGTH),
+        (rivals, NUMBER, LENGTH),
+    ]
+
+
+def _timers(seats: Seats) -> Entry:
+    cars = seats.cars
+    timers = [cars.jump_time, cars.time_since_jump, cars.flip_time, cars.boost_time, cars.handbrake]
+    return np.minimum([timer.T for timer in timers], LONGEST), NUMBER, 1

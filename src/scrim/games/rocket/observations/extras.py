@@ -16,6 +16,7 @@ LONGEST = 2.0  # seconds; no timer matters past this
 AHEAD = np.array([0.25, 0.5, 1, 2], np.float32)  # seconds
 PAD_KINDS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
 PAD_PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
+_PAD_SQUARES, _PADS_TWICE = (PAD_PLACES**2).sum(axis=1), 2 * PAD_PLACES.T
 # What each number of a vector is multiplied by when left and right change places.
 LOCAL, ON_FIELD = [1, -1, 1], [-1, 1, 1]
 
@@ -86,7 +87,7 @@ def pad_squares(state: State) -> Floats:
     """(matches, cars, pads): the square of each distance, less a constant for each car. A pad that
     is gone counts as further by the distance that a car covers until it is back."""
     position = state.cars.position
-    squares = (PAD_PLACES**2).sum(axis=1) - position.reshape(-1, 3) @ (2 * PAD_PLACES.T)
+    squares = _PAD_SQUARES - position.reshape(-1, 3) @ _PADS_TWICE
     waits = (state.pads[:, None] * LENGTH) ** 2
     return np.asarray(squares.reshape(*position.shape[:2], -1) + waits)
 

@@ -4,7 +4,7 @@ A network that is told where the ball is relative to its own nose need not first
 vectors, which is most of what the early steps on `DefaultObs` are spent on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Literal
 
@@ -15,8 +15,17 @@ from scrim.arrays import Floats, Ints
 from scrim.games.rocket import field
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.observations.extended import MIRROR_SIGNS, extension
-from scrim.games.rocket.state import Cars, State
-from scrim.games.rocket.vectors import norm, unit
+from scrim.games.rocket.observations.seats import (
+    IN_CAR_FRAME,
+    IN_TEAM_FRAME,
+    NUMBER,
+    Entry,
+    Seats,
+    direction,
+    length,
+)
+from scrim.games.rocket.state import TEAM_PADS, Cars, State
+from scrim.games.rocket.vectors import norm
 from scrim.games.spaces import Reflection
 from scrim.settings import Settings, Whole
 
@@ -27,6 +36,9 @@ POSITION_AT = 24
 PADS_AT = 52
 OWN_SIZE = 58
 OTHER_SIZE = 21
+EMPTY_SLOT = np.zeros((OTHER_SIZE, 1, 1), np.float32)
+GOAL = field.ORANGE_GOAL[:, None, None]
+LARGE_PADS = TEAM_PADS[:, field.LARGE_PADS].T  # (6, teams): in the order that each team sees them
 
 
 class RelativeObservation(Settings):
@@ -49,11 +61,7 @@ class RelativeObservation(Settings):
 
     @property
     def size(self) -> int:
-        return self._plain_size + len(MIRROR_SIGNS) * self.extended
-
-    @property
-    def _plain_size(self) -> int:
-        return OWN_SIZE + (2 * self.team_size - 1) * OTHER_SIZE
+        return OWN_SIZE + (2 * self.team_size - 1) * OTHER_SIZE + len(MIRROR_SIGNS) * self.extended
 
     def fits(self, blue: int, orange: int) -> bool:
         return True  # the farthest cars are left out
@@ -71,105 +79,86 @@ class RelativeObservation(Settings):
 
     def build(self, state: State) -> Floats:
         """(matches, cars, size)"""
-        result = np.zeros((len(state), len(state.teams), self.size), np.float32)
-        to_local = np.ascontiguousarray(state.cars.axes.swapaxes(-1, -2))
-        _fill_own_view(result[..., :OWN_SIZE], state, to_local)
-        others = result[..., OWN_SIZE : self._plain_size].reshape(*result.shape[:2], -1, OTHER_SIZE)
-        _fill_others(others, state, to_local, self.team_size)
-        if self.extended:
-            result[..., self._plain_size :] = extension(state)
+        seats = Seats(state)
+        ranks, empty = _slots(seats.teams, self.team_size)
+        entries = [*_own_car(seats), *_other_cars(seats, ranks)]
+        result = seats.observation(entries + extension(seats) if self.extended else entries)
+        for car, slot in empty:
+            result[:, car, OWN_SIZE + slot * OTHER_SIZE :][:, :OTHER_SIZE] = 0
         return result
 
 
-def _fill_own_view(view: Floats, state: State, to_local: Floats) -> None:
-    """A row vector times `to_local`, (matches, cars, 3, 3), is forward, right and up of the car."""
-    cars, position, velocity = (
-        state.cars,
-        state.ball.position[:, None],
-        state.ball.velocity[:, None],
-    )
-    goal, to_ball = field.ORANGE_GOAL * state.team_frame, state.to_ball
-    distance = norm(to_ball)
-    length = np.maximum(distance, 1)[..., None]
-    toward = to_ball / length
-    local = [
-        toward,
-        to_ball / LENGTH,
-        to_ball / np.maximum(length, NEAR) * np.minimum(2 * NEAR / length, 2),
-        (velocity - cars.velocity) / SPEED,
-        cars.velocity / SPEED,
-        cars.spin / field.CAR_MAX_SPIN,
-        unit(goal - cars.position),
-        unit(goal - position),
+def _own_car(seats: Seats) -> list[Entry]:
+    cars, to_ball, toward = seats.cars, seats.to_ball, seats.toward_ball
+    goal, distance = GOAL * seats.team_frame, np.maximum(seats.ball_distance, 1)
+    close_up = to_ball * (np.minimum(2 * NEAR / distance, 2) / np.maximum(distance, NEAR))
+    return [
+        (toward, IN_CAR_FRAME, 1),
+        (to_ball, IN_CAR_FRAME, LENGTH),
+        (close_up, IN_CAR_FRAME, 1),
+        (seats.ball_velocity - seats.velocity, IN_CAR_FRAME, SPEED),
+        (seats.velocity, IN_CAR_FRAME, SPEED),
+        (cars.spin.T, IN_CAR_FRAME, field.CAR_MAX_SPIN),
+        (direction(goal - seats.position), IN_CAR_FRAME, 1),
+        (direction(goal - seats.ball_position), IN_CAR_FRAME, 1),
+        (seats.position, IN_TEAM_FRAME, LENGTH),
+        (cars.forward.T, IN_TEAM_FRAME, 1),
+        (cars.up.T, IN_TEAM_FRAME, 1),
+        (seats.ball_position, IN_TEAM_FRAME, LENGTH),
+        (seats.ball_velocity, IN_TEAM_FRAME, SPEED),
+        (toward, IN_TEAM_FRAME, 1),
+        (seats.ball_distance, NUMBER, LENGTH),
+        (np.tanh(seats.ball_position[2] / 400), NUMBER, 1),
+        (cars.right.T[2], NUMBER, 1),
+        (cars.boost.T, NUMBER, 100),
+        (cars.on_ground.T, NUMBER, 1),
+        (cars.has_flip.T, NUMBER, 1),
+        (cars.holding_jump.T, NUMBER, 1),
+        (cars.is_flipping.T, NUMBER, 1),
+        (cars.handbrake.T, NUMBER, 1),
+        (cars.demolished.T, NUMBER, 1),
+        (seats.state.pads.T[LARGE_PADS.take(seats.state.teams, axis=1)], NUMBER, 10),
     ]
-    on_field = [cars.position / LENGTH, cars.forward, cars.up, position / LENGTH, velocity / SPEED]
-    scalars = [
-        distance / LENGTH,
-        np.tanh(position[..., 2] / 400),
-        cars.right[..., 2],
-        cars.boost / 100,
-        cars.on_ground,
-        cars.has_flip,
-        cars.holding_jump,
-        cars.is_flipping,
-        cars.handbrake,
-        cars.demolished,
-    ]
-    lead, flat = distance.shape, (*distance.shape, -1)
-    view[..., :POSITION_AT] = (_rows(local, lead) @ to_local).reshape(flat)
-    for_team = _rows([*on_field, toward], lead) * state.team_frame[:, None]
-    view[..., POSITION_AT:42] = for_team.reshape(flat)
-    for column, values in enumerate(scalars, 42):
-        view[..., column] = values
-    view[..., PADS_AT:] = state.team_pads[..., field.LARGE_PADS] / 10
 
 
-def _fill_others(slots: Floats, state: State, to_local: Floats, team_size: int) -> None:
-    """Fills (matches, cars, team-mates then opponents, OTHER_SIZE); an empty slot stays zero."""
-    cars, match = state.cars, np.arange(len(state))[:, None, None]
-    for ours, group, first, room in _groups(tuple(state.teams.tolist()), team_size):
-        chosen = group[None]
-        if group.shape[1] > 1:
-            gaps = norm(cars.position[:, group] - cars.position[:, ours, None])
-            chosen = group[np.arange(len(group))[:, None], gaps.argsort(axis=-1)[..., :room]]
-        other = Cars(cars.data[match, chosen])  # (matches, ours, chosen)
-        local = [
-            (other.position - cars.position[:, ours, None]) / LENGTH,
-            (other.velocity - cars.velocity[:, ours, None]) / SPEED,
-            other.forward,
+def _other_cars(seats: Seats, ranks: list[Ints | None]) -> Iterator[Entry]:
+    everyone, teams = seats.cars.data.T, seats.state.teams
+    if len(teams) > 2:
+        # Each car's team-mates by distance, then its opponents by distance, and itself last.
+        gaps = length(seats.position[:, :, None] - seats.position[:, None])
+        groups = (teams[:, None] != teams) + 2 * np.eye(len(teams))
+        order = (gaps + 1e6 * groups[..., None]).argsort(axis=0, kind="stable")
+    for rank in ranks:
+        if rank is None:
+            yield EMPTY_SLOT, NUMBER, 1
+            continue
+        other = Cars(
+            seats.of_cars(everyone, order[rank, np.arange(len(teams))]).T
+            if len(teams) > 2
+            else everyone[:, ::-1].T
+        )
+        position, velocity = other.position.T, other.velocity.T
+        yield from [
+            (position - seats.position, IN_CAR_FRAME, LENGTH),
+            (velocity - seats.velocity, IN_CAR_FRAME, SPEED),
+            (other.forward.T, IN_CAR_FRAME, 1),
+            (position, IN_TEAM_FRAME, LENGTH),
+            (velocity, IN_TEAM_FRAME, SPEED),
+            (seats.ball_position - position, IN_TEAM_FRAME, LENGTH),
+            (other.boost.T, NUMBER, 100),
+            (other.on_ground.T, NUMBER, 1),
+            (~other.demolished.T, NUMBER, 1),
         ]
-        on_field = [
-            other.position / LENGTH,
-            other.velocity / SPEED,
-            (state.ball.position[:, None, None] - other.position) / LENGTH,
-        ]
-        lead, flat = other.boost.shape, (*other.boost.shape, -1)
-        own, frame = slots[:, ours, first : first + lead[-1]], state.team_frame[ours, None, None]
-        own[..., :9] = (_rows(local, lead) @ to_local[:, ours, None]).reshape(flat)
-        own[..., 9:18] = (_rows(on_field, lead) * frame).reshape(flat)
-        own[..., 18], own[..., 19] = other.boost / 100, other.on_ground
-        own[..., 20] = ~other.demolished
 
 
 @cache
-def _groups(teams: tuple[int, ...], team_size: int) -> list[tuple[slice, Ints, int, int]]:
-    """Some cars, the others that each chooses among, the first slot for those, and the room."""
-    blue, count, groups = teams.count(0), len(teams), []
-    # Even teams are alike, and are done at once.
-    for low, high in [(0, count)] if 2 * blue == count else [(0, blue), (blue, count)]:
-        for mates, first, room in ((True, 0, team_size - 1), (False, team_size - 1, team_size)):
-            others = [
-                [car for car in range(count) if car != me and (teams[car] == teams[me]) == mates]
-                for me in range(low, high)
-            ]
-            if room and others and others[0]:
-                groups.append((slice(low, high), np.array(others), first, room))
-    return groups
-
-
-def _rows(vectors: Sequence[Floats], lead: tuple[int, ...]) -> Floats:
-    """(*lead, vectors, 3). For one car, as in a bot, `np.stack` would cost more than the work."""
-    rows = np.empty((*lead, len(vectors), 3), np.float32)
-    for row, vector in enumerate(vectors):
-        rows[..., row, :] = vector
-    return rows
+def _slots(teams: tuple[int, ...], team_size: int) -> tuple[list[Ints | None], list[list[int]]]:
+    """For each slot, team-mates' first: (cars,) where each car's occupant of it comes in that car's
+    order of the others, or None if no car has one. Then the [car, slot] left empty in the rest."""
+    mates = np.array([teams.count(team) - 1 for team in teams])
+    ranks = [np.where(nth < mates, nth, -1) for nth in range(team_size - 1)]
+    ranks += [np.where(mates + nth < len(teams) - 1, mates + nth, -1) for nth in range(team_size)]
+    empty = np.transpose(ranks) < 0
+    unused = empty.all(axis=0)
+    used = [None if gone else rank for gone, rank in zip(unused, ranks, strict=True)]
+    return used, np.argwhere(empty & ~unused).tolist()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scrim.arrays import Floats
 from scrim.games.rocket.field import BALL_MAX_SPEED, CAR_MAX_SPEED, CEILING_Z, ORANGE_GOAL
 from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import dot, norm, unit
@@ -14,12 +15,16 @@ def touch(state: State) -> PerCar:
 
 def touch_strength(state: State) -> PerCar:
     """The change that the car's touch made to the ball's velocity, as a share of top car speed."""
+    if not np.count_nonzero(state.touched):
+        return touch(state)
     change = norm(state.ball.velocity - state.previous.ball.velocity)
     return np.where(state.touched, np.minimum(change / CAR_MAX_SPEED, 1)[:, None], 0)
 
 
 def aerial_touch(state: State, min_height: float = 175) -> PerCar:
     """For a touch from the air, the ball's height as a share of the ceiling's."""
+    if not np.count_nonzero(state.touched):
+        return touch(state)
     height = state.ball.position[:, 2:]
     aerial = state.touched & (state.cars.on_ground == 0) & (height >= min_height)
     return np.where(aerial, height / CEILING_Z, 0)
@@ -27,7 +32,7 @@ def aerial_touch(state: State, min_height: float = 175) -> PerCar:
 
 def speed_toward_ball(state: State) -> PerCar:
     """The car's speed along the line to the ball, as a share of top speed."""
-    return dot(unit(state.to_ball), state.cars.velocity) / CAR_MAX_SPEED
+    return _speed_along(state.to_ball, state.cars.velocity) / CAR_MAX_SPEED
 
 
 def kickoff_speed(state: State) -> PerCar:
@@ -35,7 +40,10 @@ def kickoff_speed(state: State) -> PerCar:
 
     The plain speed adds up to the distance however slowly that is driven. This one pays for haste.
     """
-    speed, waiting = speed_toward_ball(state), ~state.ball.position[:, :2].any(axis=1)
+    waiting = ~state.ball.position[:, :2].any(axis=1)
+    if not np.count_nonzero(waiting):
+        return np.zeros_like(state.cars.boost)
+    speed = speed_toward_ball(state)
     return np.where(waiting[:, None], speed * abs(speed), 0)
 
 
@@ -65,8 +73,9 @@ def alignment(state: State, attack: float = 0.5, defence: float = 0.5) -> PerCar
 
 def ball_toward_goal(state: State) -> PerCar:
     """The ball's speed toward the goal that the car attacks, as a share of its top speed."""
-    toward = unit(ORANGE_GOAL * state.team_frame - state.ball.position[:, None])
-    return dot(toward, state.ball.velocity[:, None]) / BALL_MAX_SPEED
+    ball = state.ball
+    to_goals = np.subtract(ORANGE_GOAL * state.team_frame, ball.position[:, None], order="F")
+    return _speed_along(to_goals, ball.velocity[:, None]) / BALL_MAX_SPEED
 
 
 def ball_closeness(state: State, distance: float = 500) -> PerCar:
@@ -77,3 +86,8 @@ def ball_closeness(state: State, distance: float = 500) -> PerCar:
 def near_ball_at_end(state: State) -> PerCar:
     """On an episode's last step, exp(−distance to the ball / 2300)."""
     return np.where(state.over[:, None], np.exp(-norm(state.to_ball) / CAR_MAX_SPEED), 0)
+
+
+def _speed_along(line: Floats, velocity: Floats) -> Floats:
+    speed: Floats = dot(line, velocity) / np.maximum(norm(line), 1e-6)
+    return speed
