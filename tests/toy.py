@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scrim.algorithms.descent import Descent
 from scrim.algorithms.ppo import PPO
 from scrim.algorithms.settings import PPOSettings
 from scrim.games.protocol import Dones
@@ -112,6 +113,19 @@ def toy_collector(game, ending, actor=None, lineups=None, count=8, length=16, ma
     lineups = lineups or Rota(("bot", "bot"))
     matches = matches or ToyMatches(count, ending)
     return Collector(matches, behaviours, lineups, length, np.random.default_rng(0))
+
+
+def watch_minibatches(monkeypatch):
+    """A list that gets the rows of each gradient step."""
+    seen, minibatches = [], Descent._minibatches
+
+    def watched(*arguments):
+        for rows in minibatches(*arguments):
+            seen.append(rows.tolist())
+            yield rows
+
+    monkeypatch.setattr(Descent, "_minibatches", watched)
+    return seen
 
 
 def mixed_endings(serial, age):

@@ -7,8 +7,7 @@ from pytest import approx
 
 from scrim.algorithms.batch import Batch
 from scrim.algorithms.filtering import advantage_moments, filtered
-from scrim.algorithms.ppo import Gradients
-from tests.toy import Toy, mixed_endings, toy_collector, toy_learner
+from tests.toy import Toy, mixed_endings, toy_collector, toy_learner, watch_minibatches
 
 STEPS = 200
 DEVICE = toy_learner().device
@@ -76,17 +75,11 @@ def test_an_update_takes_the_whole_batchs_gradient_on_average():
     [({}, [16] * 4), ({"gradient_steps": 2}, [16] * 2), ({"reuse": 1}, [16] * 8)],
 )
 def test_there_are_as_many_gradient_steps_and_each_is_smaller(settings, sizes, monkeypatch):
-    learner, seen = toy_learner(keep_share=0.25, batch_steps=64, **settings), []
+    learner = toy_learner(keep_share=0.25, batch_steps=64, **settings)
     learner.update([rare_large_rewards()], 0)
-    gradients = Gradients.__call__
-
-    def watched(self, batch, rows, *rest):
-        seen.append(len(rows))
-        return gradients(self, batch, rows, *rest)
-
-    monkeypatch.setattr(Gradients, "__call__", watched)
+    seen = watch_minibatches(monkeypatch)
     learner.update([rare_large_rewards()], 0)
-    assert seen == sizes
+    assert list(map(len, seen)) == sizes
 
 
 def test_the_share_follows_its_schedule():

@@ -7,20 +7,13 @@ from pytest import approx
 
 from scrim.algorithms.settings import PPOSettings
 from tests.algorithms.test_ppo import some_segment
-from tests.toy import toy_learner
+from tests.toy import toy_learner, watch_minibatches
 
 
 def test_each_gradient_step_draws_a_batch_of_its_own(monkeypatch):
-    learner, drawn = toy_learner(gradient_steps=7, batch_steps=10), []
-    real = type(learner._gradients).__call__
-
-    def noting(self, batch, rows, *rest):
-        drawn.append(frozenset(rows.tolist()))
-        return real(self, batch, rows, *rest)
-
-    monkeypatch.setattr(type(learner._gradients), "__call__", noting)
+    learner, drawn = toy_learner(gradient_steps=7, batch_steps=10), watch_minibatches(monkeypatch)
     learner.update([some_segment()], 0)
-    assert [len(rows) for rows in set(drawn)] == [10] * 7
+    assert [len(rows) for rows in set(map(frozenset, drawn))] == [10] * 7
     with pytest.raises(ValueError, match="gradient_steps"):
         PPOSettings(gradient_steps=7, epochs=2)
 

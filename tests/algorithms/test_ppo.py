@@ -8,12 +8,13 @@ from pytest import approx
 from torch.nn.utils import parameters_to_vector
 
 from scrim.algorithms.batch import decouple, make_batch
-from scrim.algorithms.ppo import Gradients
+from scrim.algorithms.distillation import Distillation
+from scrim.algorithms.ppo import PPO
 from scrim.algorithms.settings import PPOSettings
 from scrim.errors import UserError
 from scrim.models.weights import load_weights, weights_of
 from scrim.storage.bundle import Bundle, prefixed
-from tests.toy import Toy, mixed_endings, toy_collector, toy_learner
+from tests.toy import Toy, mixed_endings, toy_collector, toy_learner, watch_minibatches
 
 CUDA = pytest.mark.cuda
 FOLLOW_THE_CUE = Toy(lambda matches: matches.actions == matches.answered, sight=(0, 0, 0, 1))
@@ -72,7 +73,7 @@ def gradient_with(**settings):
     deviation, mean = torch.std_mean(data.advantages)
     coefficients = torch.tensor([len(data), mean, deviation, 0.2, 0.01, 0, 1], device=device.torch)
     rows = torch.arange(len(data), device=device.torch)
-    found = Gradients(learner.model, device)(data, rows, coefficients, frozen=False)
+    found = learner._descent.gradients(data, rows, coefficients, frozen=False)
     return parameters_to_vector(found).cpu()
 
 
@@ -94,14 +95,7 @@ def test_the_gradient_does_not_depend_on_the_slicing(settings):
 @pytest.fixture
 def batches(monkeypatch):
     """The rows of each gradient step."""
-    seen, gradients = [], Gradients.__call__
-
-    def watched(self, batch, rows, *rest):
-        seen.append(rows.tolist())
-        return gradients(self, batch, rows, *rest)
-
-    monkeypatch.setattr(Gradients, "__call__", watched)
-    return seen
+    return watch_minibatches(monkeypatch)
 
 
 def test_an_epoch_sees_every_step_once(batches):
@@ -199,8 +193,9 @@ def test_in_bf16_the_outputs_are_not_rounded():
 
 
 def test_training_the_critic_alone_does_not_use_up_a_freeze():
-    learner = toy_learner(freeze_policy=1)
-    learner.update([some_segment()], 0, critic_only=True)  # as distilling does
+    student = Distillation.continuing(toy_learner(freeze_policy=1))
+    assert student.update([some_segment()], 0)["critic_update_size"] > 0
+    learner = PPO.continuing(student)
     moved = [learner.update([some_segment()], 0)["actor_update_size"] > 0 for _ in range(2)]
     assert moved == [False, True]
 

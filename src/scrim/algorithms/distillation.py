@@ -9,11 +9,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from scrim.algorithms.algorithm import Algorithm
+from scrim.algorithms.batch import Batch
+from scrim.algorithms.descent import Coefficients, Loss
+from scrim.algorithms.device import Device
 from scrim.algorithms.optimisers import Optimiser
-from scrim.algorithms.ppo import PPO
+from scrim.algorithms.settings import PPOSettings
+from scrim.models.actor_critic import ActorCritic, ModelSpec
 from scrim.models.distributions import teacher_kl
 from scrim.models.weights import trainable
 from scrim.rollouts.segment import Segment
+from scrim.storage.bundle import Bundle
 
 BUFFER_BYTES = 600 << 20
 PASSES = 4  # that each step gets, on average
@@ -21,52 +27,76 @@ LARGEST_BATCH = 2048
 RATE = 6e-3
 CRITIC_SHARE = 0.2  # of the segments; enough to have it ready for PPO
 AVERAGING = 30  # the actor is about the mean of the last thirtieth of the student's steps
-PPO_ONLY = ("policy_loss", "kl", "clip_share", "actor_update_size")  # of steps that are not taken
 
 
-class Distillation:
+def critic_loss(
+    model: ActorCritic, batch: Batch, c: Coefficients, device: Device
+) -> tuple[Tensor, dict[str, Tensor]]:
+    value_loss = (device.run(model.critic, batch.observations)[:, 0] - batch.targets).square()
+    return c.value * value_loss, {"value_loss": value_loss}
+
+
+class Distillation(Algorithm):
     """A student learns at a steady rate, and the actor follows its running mean.
 
     That does what lowering the rate at the end would do, with no need to know when the end is.
     """
 
-    def __init__(self, ppo: PPO, batch_steps: int, seed: Sequence[int]) -> None:
-        self._ppo = ppo
-        ppo.warm_up()
-        self._batch = min(batch_steps, LARGEST_BATCH)
-        self._rng = np.random.default_rng(seed)
-        self._student = copy.deepcopy(ppo.actor)
+    def __init__(
+        self, model_spec: ModelSpec, settings: PPOSettings, steps_per_second: float, seed: int
+    ) -> None:
+        super().__init__(model_spec, settings, steps_per_second, seed)
+        self.warm_up()  # for PPO, whose optimiser has taken none of these steps
+        self._batch = min(settings.batch_at(0), LARGEST_BATCH)
+        self._rng: np.random.Generator | None = None
+        self._student = copy.deepcopy(self.actor)
         self._weights = trainable(self._student)
-        self._optimiser = Optimiser(self._weights, "muon", ppo.device.muon_dtype)
-        self._actions = ppo.actor.model_spec.actions
-        observation_space = ppo.actor.model_spec.observation_space
-        widths, device = (observation_space.size, self._actions.outputs), ppo.device.torch
-        room = max(BUFFER_BYTES // (4 * sum(widths)), self._batch)
-        kind = torch.uint8 if observation_space.pixels else torch.float32
-        self._observations = torch.empty((room, observation_space.size), dtype=kind, device=device)
+        self._optimiser = Optimiser(self._weights, "muon", self.device.muon_dtype)
+        self._actions, space = model_spec.actions, model_spec.observation_space
+        room = max(BUFFER_BYTES // (4 * (space.size + self._actions.outputs)), self._batch)
+        kind, device = torch.uint8 if space.pixels else torch.float32, self.device.torch
+        self._observations = torch.empty((room, space.size), dtype=kind, device=device)
         self._teacher_probs = torch.empty((room, self._actions.outputs), device=device)
-        self._gradients = ppo.device.graphed(self._slice_gradients, ppo.model.fixed_shapes)
-        self._apply = ppo.device.graphed(self._apply_gradients)
+        self._gradients = self.device.graphed(self._slice_gradients, self.model.fixed_shapes)
+        self._apply = self.device.graphed(self._apply_gradients)
         self._stored = 0
         self._batches = 0
 
     def update(self, segments: Sequence[Segment], steps: int) -> dict[str, float]:
-        ppo, started = self._ppo, time.perf_counter()
+        started = time.perf_counter()
+        rng = self._rng = self._rng or np.random.default_rng([self._seed, steps])
         new = sum(map(self._store, segments))
-        ppo.renormalise(segments)
-        if (normaliser := ppo.actor.trunk.normaliser) and self._student.trunk.normaliser:
+        self._renormalise(segments)
+        if (normaliser := self.actor.trunk.normaliser) and self._student.trunk.normaliser:
             self._student.trunk.normaliser.load_state_dict(normaliser.state_dict())
-        losses = [self._step() for _ in range(math.ceil(PASSES * new / self._batch))]
-        metrics = {"seconds/distilling": time.perf_counter() - started}
-        metrics |= {"teacher_kl": float(torch.stack(losses).mean())} if losses else {}
-        some = segments[: math.ceil(CRITIC_SHARE * len(segments))]
-        metrics = ppo.update(some, steps, critic_only=True) | metrics
-        return {name: value for name, value in metrics.items() if name not in PPO_ONLY}
+        losses = [self._step(rng) for _ in range(math.ceil(PASSES * new / self._batch))]
+        metrics = {"teacher_kl": float(torch.stack(losses).mean())} if losses else {}
+        distilled = time.perf_counter()
+
+        fresh = self._valued(segments[: math.ceil(CRITIC_SHARE * len(segments))], steps)
+        batch = self._filtered(fresh, steps)
+        metrics |= self._train(batch, self._plan(len(fresh), len(batch), steps, True), fresh)
+        with torch.no_grad():
+            outputs = self.device.run(self.actor, fresh.observations[: self._batch])
+            _, entropy = self.actor.head.log_prob_and_entropy(outputs, fresh.actions[: self._batch])
+        return metrics | {
+            "entropy": float(entropy.mean()),
+            "seconds/distilling": distilled - started,
+            "seconds/learning": time.perf_counter() - distilled,
+        }
+
+    def restore(self, saved: Bundle) -> None:
+        super().restore(saved)
+        self._student.load_state_dict(self.actor.state_dict())
+        self.warm_up()
+
+    def _loss(self) -> Loss:
+        return critic_loss
 
     def _store(self, segment: Segment) -> int:
         if segment.teacher_probs is None or segment.has_teacher is None:
             return 0
-        device, count = self._ppo.device, len(segment.teacher_probs)
+        device, count = self.device, len(segment.teacher_probs)
         rows = (self._stored + torch.arange(count, device=device.torch)) % len(self._teacher_probs)
         asked = np.flatnonzero(segment.has_teacher)
         self._observations[rows] = device.join([segment.observations[asked]])
@@ -74,9 +104,9 @@ class Distillation:
         self._stored += count
         return count
 
-    def _step(self) -> Tensor:
-        device = self._ppo.device
-        drawn = self._rng.integers(min(self._stored, len(self._teacher_probs)), size=self._batch)
+    def _step(self, rng: np.random.Generator) -> Tensor:
+        device = self.device
+        drawn = rng.integers(min(self._stored, len(self._teacher_probs)), size=self._batch)
 
         def of_slice(rows: Tensor) -> list[Tensor]:
             rows, counted = device.padded(rows)
@@ -87,14 +117,14 @@ class Distillation:
         self._apply(loss)
         self._batches += 1
         with torch.no_grad():
-            averaged = trainable(self._ppo.actor)
+            averaged = trainable(self.actor)
             torch._foreach_lerp_(averaged, self._weights, AVERAGING / (AVERAGING + self._batches))
         return loss
 
     def _slice_gradients(
         self, observations: Tensor, probs: Tensor, counted: Tensor
     ) -> list[Tensor]:
-        outputs = self._ppo.device.run(self._student, observations)
+        outputs = self.device.run(self._student, observations)
         loss = (teacher_kl(self._actions, outputs, probs) * counted).sum() / self._batch
         return [*torch.autograd.grad(loss, self._weights, materialize_grads=True), loss.detach()]
 

@@ -72,6 +72,9 @@ class Optimiser:
             direction = orthogonalised(gradient.lerp(momentum, MOMENTUM), self._dtype)
             weight.addcmul_(direction, rate, value=-ADAM_SIZE * max(weight.shape) ** 0.5)
 
+    def moments(self) -> list[Tensor]:
+        return [value for state in (self._adam | self._muon).values() for value in state.values()]
+
     def arrays(self) -> dict[str, Array]:
         states = self._adam | self._muon
         return {

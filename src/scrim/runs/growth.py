@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scrim.algorithms.ppo import PPO, WARM_UP_STEPS
+from scrim.algorithms.algorithm import Algorithm
+from scrim.algorithms.descent import WARM_UP_STEPS
 from scrim.arrays import Array, Ints
 from scrim.config.schema import LearnerConfig
 from scrim.config.writing import as_value
@@ -38,7 +39,7 @@ def fitted(
     source: Bundle,
     own: LearnerConfig,
     game: Game[Any],
-    ppo: PPO,
+    ppo: Algorithm,
     where: str,
     log: Callable[[str], None],
 ) -> Bundle:
@@ -81,7 +82,7 @@ def fitted(
 
 
 def _critic(
-    source: Bundle, changes: Changes, ppo: PPO, inputs: Ints, log: Callable[[str], None]
+    source: Bundle, changes: Changes, ppo: Algorithm, inputs: Ints, log: Callable[[str], None]
 ) -> tuple[Growth, Ints] | None:
     """With the places of its inputs. None where it starts anew, which leaves the play as it is."""
     saved, space = source.under("critic"), ppo.actor.model_spec.observation_space
@@ -97,7 +98,7 @@ def _critic(
     return None
 
 
-def _network(name: str, growth: Growth, source: Bundle, ppo: PPO) -> dict[str, Array]:
+def _network(name: str, growth: Growth, source: Bundle, ppo: Algorithm) -> dict[str, Array]:
     """Its weights, and its optimiser's moments, which go by a weight's place in the list."""
     arrays, saved = prefixed(name, growth.weights), source.under(name)
     keys = {weight: key for key, weight in getattr(ppo, name).named_parameters()}

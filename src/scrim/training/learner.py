@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from scrim.algorithms import Algorithm
+from scrim.algorithms.algorithm import Algorithm
 from scrim.algorithms.distillation import Distillation
 from scrim.algorithms.ppo import PPO
 from scrim.config.schema import Config
@@ -44,8 +44,7 @@ class Learner:
         self.game = game = open_game(own.game)
         seed = (config.seed + list(config.each_learner()).index(name)) % 2**63
         steps_per_second = game.ticks_per_second / game.tick_skip
-        self.ppo = PPO(ModelSpec.of(own.policy, game), own.ppo, steps_per_second, seed)
-        self._algorithm: Algorithm = self.ppo
+        self.ppo: Algorithm = PPO(ModelSpec.of(own.policy, game), own.ppo, steps_per_second, seed)
 
     def resume(self, saved: Bundle) -> None:
         self.ppo.restore(saved)
@@ -72,9 +71,8 @@ class Learner:
 
     def distil(self, teacher: str) -> None:
         """For this launch, the actor learns from that teacher alone."""
-        seed = [self._config.seed, self.steps]
         self._distilling_from = teacher
-        self._algorithm = Distillation(self.ppo, self._own.ppo.batch_at(0), seed)
+        self.ppo = Distillation.continuing(self.ppo)
 
     def teaching(self) -> Teaching:
         """By the teachers' names in the settings."""
@@ -90,7 +88,7 @@ class Learner:
 
     def update(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
         try:
-            metrics = self._algorithm.update(rollouts.segments, run_steps)
+            metrics = self.ppo.update(rollouts.segments, run_steps)
         except torch.OutOfMemoryError:  # another program may have taken the card's memory
             self.ppo.device.free_memory()
             self.ppo.updates += 1

@@ -1,0 +1,156 @@
+"""Gradient descent on the minibatches of one update.
+
+Nothing here reads a number back from the device, so a GPU never waits for Python.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
+
+from scrim.algorithms.batch import Batch
+from scrim.algorithms.device import Device
+from scrim.algorithms.filtering import advantage_moments
+from scrim.algorithms.optimisers import Optimiser
+from scrim.models.actor_critic import ActorCritic
+
+WARM_UP_STEPS = 100
+
+
+class Coefficients(NamedTuple):
+    """What the slices of a minibatch have in common. As tensors, they can feed a CUDA graph."""
+
+    steps: Tensor
+    advantage_mean: Tensor
+    advantage_deviation: Tensor
+    clip: Tensor
+    entropy: Tensor
+    teacher: Tensor
+    value: Tensor
+
+
+# Gives each step's loss, and its metrics. All are (steps,).
+Loss: TypeAlias = Callable[
+    [ActorCritic, Batch, Coefficients, Device], tuple[Tensor, dict[str, Tensor]]
+]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The gradient steps of one update, with every schedule read."""
+
+    seed: list[int]
+    shuffles: int
+    minibatches: int  # that each shuffle is cut into
+    drawn: int | None  # the rows of each shuffle that are used, if not all are
+    rates: dict[str, float]  # the critic's and, unless it is frozen, the actor's
+    warm_up: int  # gradient steps until the actor's rate is whole
+    coefficients: list[float]  # the last four of `Coefficients`
+    normalise_advantages: bool
+    max_gradient_norm: float
+
+    @property
+    def frozen(self) -> bool:
+        return "actor" not in self.rates
+
+    @property
+    def gradient_steps(self) -> int:
+        return self.shuffles * self.minibatches
+
+    def rates_at(self, step: int) -> list[float]:
+        factors = {"critic": 1.0, "actor": 1 - max(self.warm_up - step, 0) / (WARM_UP_STEPS + 1)}
+        return [rate * factors[name] for name, rate in self.rates.items()]
+
+
+# Gives what a function of some rows gives for these rows, by whatever means.
+Sharing: TypeAlias = Callable[[Callable[[Tensor], list[Tensor]], Tensor], list[Tensor]]
+
+
+class Descent:
+    def __init__(self, model: ActorCritic, loss: Loss, optimiser: str, device: Device) -> None:
+        self.model = model
+        self.loss = loss
+        self.device = device
+        self.optimisers = {
+            name: Optimiser(weights, optimiser, device.muon_dtype)
+            for name, weights in model.trained.items()
+        }
+        self._metric_names: list[str] = []
+        self._of_slice = device.graphed(self._slice_gradients, model.fixed_shapes)
+        self._apply = device.graphed(self._apply_gradients)
+        device.fit_slices_to(model)
+
+    def run(self, batch: Batch, plan: Plan, share: Sharing | None = None) -> dict[str, Tensor]:
+        """Takes a gradient step on each minibatch, and gives the means of their metrics."""
+        fixed, results = self.device.upload(np.array(plan.coefficients)), []
+        for step, rows in enumerate(self._minibatches(len(batch), plan)):
+            deviation, mean = advantage_moments(batch, rows)
+            if not plan.normalise_advantages:
+                deviation, mean = torch.ones_like(deviation), torch.zeros_like(mean)
+            count = mean.new_full((), len(rows))
+            coefficients = torch.stack([count, mean, deviation + 1e-8, *fixed])
+            of_rows = partial(self.gradients, batch, coefficients=coefficients, frozen=plan.frozen)
+            *gradients, metrics = share(of_rows, rows) if share else of_rows(rows)
+            Optimiser.set_gradients(self.model.weights(plan.frozen), gradients)
+            rates = self.device.upload(np.array(plan.rates_at(step)))
+            results += self._apply(rates, metrics, plan.max_gradient_norm)
+        table = torch.stack(results)
+        taken = table[:, -1].sum()
+        names = [*self._metric_names, *(f"{name}_gradient_norm" for name in plan.rates)]
+        means = dict(zip(names, table.sum(dim=0) / taken, strict=False))
+        return means | {"skipped_batches": len(results) - taken}
+
+    def gradients(
+        self, batch: Batch, rows: Tensor, coefficients: Tensor, frozen: bool
+    ) -> list[Tensor]:
+        """What `rows` add to each weight's gradient, and last, to the metrics.
+
+        Each slice adds its sum over the minibatch's count, so the slicing cannot change the result.
+        """
+
+        def of_slice(rows: Tensor) -> list[Tensor]:
+            rows, counted = self.device.padded(rows)
+            return self._of_slice(frozen, coefficients, counted, **batch.take(rows).columns)
+
+        return self.device.summed(of_slice, rows)
+
+    def state(self) -> list[Tensor]:
+        """All that a gradient step reads, but for its batch."""
+        networks = self.model.actor, self.model.critic
+        tensors = [tensor for network in networks for tensor in network.state_dict().values()]
+        return tensors + [moment for own in self.optimisers.values() for moment in own.moments()]
+
+    def _minibatches(self, rows: int, plan: Plan) -> Iterator[Tensor]:
+        rng = np.random.default_rng(plan.seed)
+        for _ in range(plan.shuffles):
+            order = self.device.upload(rng.permutation(rows)[: plan.drawn])
+            yield from order.tensor_split(plan.minibatches)
+
+    def _slice_gradients(
+        self, frozen: bool, coefficients: Tensor, counted: Tensor, **columns: Tensor
+    ) -> list[Tensor]:
+        c = Coefficients(*coefficients)
+        loss, metrics = self.loss(self.model, batch := Batch(**columns), c, self.device)
+        counted = counted if batch.weights is None else counted * batch.weights
+        self._metric_names = list(metrics)
+        shares, weights = counted / c.steps, self.model.weights(frozen)
+        gradients = torch.autograd.grad((loss * shares).sum(), weights, materialize_grads=True)
+        return [*gradients, (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)]
+
+    def _apply_gradients(self, rates: Tensor, metrics: Tensor, longest: float) -> list[Tensor]:
+        """A step for the critic and, if it has a rate, the actor, unless something is not finite.
+
+        Gives the metrics, the gradients' norms and a 1, or zeros for a step that was skipped.
+        """
+        names, limit = ("critic", "actor")[: len(rates)], longest or torch.inf
+        norms = [clip_grad_norm_(self.model.trained[name], limit, foreach=True) for name in names]
+        metrics = torch.cat([metrics, torch.stack(norms)])
+        finite = metrics.isfinite().all()
+        for name, rate in zip(names, rates, strict=True):
+            self.optimisers[name].step(rate, finite)
+        return [torch.cat([metrics, finite[None]]).masked_fill(~finite, 0)]
