@@ -90,8 +90,9 @@ class ObservationSpace(BaseModel, frozen=True):
         parts = [arrays[name] for name in self.shapes]
         flat = [part.reshape(*part.shape[:lead], -1) for part in parts]
         if len(flat) == 1:
-            return flat[0].astype(self.dtype, copy=False)
-        return np.concatenate(flat, axis=-1, dtype=self.dtype, casting="unsafe")
+            return np.ascontiguousarray(flat[0], self.dtype)
+        rows = np.empty((*flat[0].shape[:-1], self.size), self.dtype)  # however parts are laid out
+        return np.concatenate(flat, axis=-1, out=rows, casting="unsafe")
 
     def split(self, vectors: Values) -> dict[str, Values]:
         parts, at = {}, 0

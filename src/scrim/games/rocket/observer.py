@@ -106,7 +106,7 @@ class Observer:
             if (own := _arrays_of(part, state)).keys() != {PLAIN}:
                 raise part.fault("gave several arrays, where one was due")
             arrays[name] = own[PLAIN]
-        return arrays | ({MASK: self._mask(state).astype(np.float32)} if self._mask else {})
+        return arrays | ({MASK: self._mask(state)} if self._mask else {})
 
 
 def _arrays_of(part: Part, state: State) -> dict[str, Array]:

@@ -4,6 +4,8 @@ The ball flies under gravity and drag, hops on the floor, and rebounds once off 
 the rounded corners and the cars are left out.
 """
 
+import math
+
 import numpy as np
 
 from scrim.arrays import Floats
@@ -15,21 +17,25 @@ DRAG = 0.0305  # of its speed, each second
 ROOM = (
     np.array([field.SIDE_WALL_X, field.BACK_WALL_Y, field.CEILING_Z], np.float32)
     - field.BALL_RADIUS
-)
+)[:, None, None]
+NET_DEPTH = 4 * field.BALL_RADIUS
 
 
 def ball_path(ball: Ball, seconds: Floats) -> Floats:
     """(matches, times, 3): the ball's position after each of these (times,) seconds."""
     # The matches go last until the end, as NumPy is slow along a short last axis.
-    position, velocity = ball.position.T.copy(), ball.velocity.T.copy()
-    times = seconds[:, None]
-    path = position[:, None] + velocity[:, None] * (times * (1 - DRAG * times / 2))
+    start = ball.data.T[:6, None].repeat(len(seconds), axis=1)
+    position, velocity = start[:3], start[3:]
+    times = seconds[:, None].repeat(len(ball.data), axis=1)
+    path = position + velocity * (times * (1 - DRAG / 2 * times))
     path[2] = field.BALL_RADIUS + clearance(position[2] - field.BALL_RADIUS, velocity[2], times)
-    beyond = np.maximum(abs(path) - ROOM[:, None, None], 0)
-    in_goal = (abs(path[0]) < field.GOAL_HALF_WIDTH) & (path[2] < field.GOAL_HEIGHT)
+    off_centre = abs(path)
+    beyond = np.maximum(off_centre - ROOM, 0)
+    in_goal = (off_centre[0] < field.GOAL_HALF_WIDTH) & (path[2] < field.GOAL_HEIGHT)
     rebound = (1 + BOUNCE) * beyond
-    np.maximum(beyond[1] - 4 * field.BALL_RADIUS, 0, out=rebound[1], where=in_goal)  # the net
-    return np.transpose(path - np.sign(path) * rebound)
+    np.copyto(rebound[1], np.maximum(beyond[1] - NET_DEPTH, 0), where=in_goal)
+    path -= np.copysign(rebound, path)
+    return np.asarray(path.T)
 
 
 def seconds_to_land(ball: Ball) -> Floats:
@@ -39,7 +45,7 @@ def seconds_to_land(ball: Ball) -> Floats:
 
 
 def _impact_speed(gap: Floats, climb: Floats) -> Floats:
-    return np.asarray(np.sqrt(climb**2 + 2 * field.GRAVITY * np.maximum(gap, 1)))
+    return np.asarray(np.sqrt(climb * climb + 2 * field.GRAVITY * np.maximum(gap, 1)))
 
 
 def clearance(gap: Floats, climb: Floats, seconds: Floats) -> Floats:
@@ -48,9 +54,9 @@ def clearance(gap: Floats, climb: Floats, seconds: Floats) -> Floats:
     impact = _impact_speed(gap, climb)
     first = (climb + impact) / g
     # Hops shorten geometrically, so the time left until the ball rolls tells which hop it is in.
-    hopping = 2 * impact * BOUNCE / (g * (1 - BOUNCE))
-    left = np.minimum(np.maximum(1 - (seconds - first) / hopping, 1e-6), 1)
-    scale = BOUNCE ** np.floor(np.log(left) / np.log(BOUNCE))
+    hopping = impact * (2 * BOUNCE / (g * (1 - BOUNCE)))
+    left = np.maximum(1 - (seconds - first) / hopping, 1e-6)
+    scale = BOUNCE ** np.floor(np.log(left) / math.log(BOUNCE))
     t = (scale - left) * hopping
-    in_hop = (impact * BOUNCE * scale - g * t / 2) * t
-    return np.where(seconds < first, gap + (climb - g * seconds / 2) * seconds, in_hop)
+    in_hop = (impact * BOUNCE * scale - g / 2 * t) * t
+    return np.where(seconds < first, gap + (climb - g / 2 * seconds) * seconds, in_hop)

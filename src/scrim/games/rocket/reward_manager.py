@@ -12,6 +12,7 @@ from scrim.games.rocket.adapters.matches import Follower
 from scrim.games.rocket.parts import make_part, per_car
 from scrim.games.rocket.reward_term import RewardTerm
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.snapshot import StateSnapshot
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stats import EpisodeTally, Statistics, by_seat, record_pace, sums_over
 from scrim.metrics import MetricsAccumulator
@@ -25,7 +26,7 @@ class RocketRewardManager:
     ) -> None:
         self._state = state
         self._follower = follower
-        self._previous = _by_column(state)
+        self._previous = StateSnapshot(state)
         self._statistics: Statistics | None = None
         self._terms: dict[str, RewardTerm] = {}
         self._own_statistics: dict[str, Part] = {}
@@ -53,7 +54,7 @@ class RocketRewardManager:
     ) -> Floats:
         if steps != self._steps:
             self._schedule(steps)
-        state = _by_column(self._state, self._previous)
+        state = StateSnapshot(self._state, self._previous)
         if dones is not None:
             state.over, state.ended = dones.over, dones.terminated
         count = np.count_nonzero(seats)
@@ -69,17 +70,17 @@ class RocketRewardManager:
         self._tally.record(stats, total, success.values if success else None, seats, dones)
         record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
-            self._statistics.record(stats, state, seats, dones)
+            self._statistics.record(stats, state, seats)
         for part in self._own_statistics.values():
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
-        self._previous.data[:] = state.data
+        self._previous = state
         shared: Floats = total @ self._sharing
         for name, correction in self._corrections.items():
             shared += terms[name] @ correction
         return shared
 
     def reset(self, which: Flags) -> None:
-        self._previous.data[which] = self._state.data[which]
+        self._previous.restart(self._state, which)
         self._tally.reset(which)
         if self._statistics:
             self._statistics.reset(which)
@@ -116,12 +117,6 @@ class RocketRewardManager:
             for term in self._terms.values()
             if term.shaping.zero_sum is not None
         }
-
-
-def _by_column(state: State, previous: State | None = None) -> State:
-    """A copy whose matches lie side by side in memory. NumPy then runs along them, which is
-    several times as fast as along the three numbers of a vector."""
-    return State(np.array(state.data, order="F"), state.teams, previous)
 
 
 def sharing_matrix(teams: Ints, team_spirit: float, zero_sum: float) -> Floats:

@@ -23,23 +23,20 @@ def shots_and_saves(state: State) -> tuple[Flags, Flags]:
     shots, saves = np.zeros((2, *state.touched.shape), bool)
     hit = np.flatnonzero(state.touched.any(axis=1))
     if len(hit):
-        both = Ball(np.stack([state.previous.data[hit], state.data[hit]]))
-        before, after = goal_ahead(both)[..., None] * state.attack
+        both = Ball(np.concatenate([state.previous.data[hit, :6], state.data[hit, :6]]))
+        before, after = goal_ahead(both).reshape(2, -1, 1) * state.attack
         shots[hit], saves[hit] = after > 0, (before < 0) & (after >= 0)
     return shots & state.touched, saves & state.touched
 
 
 def goal_ahead(ball: Ball) -> Floats:
     """1 where the path enters the goal at +y, −1 for the one at −y, and 0 for neither."""
-    (x, y, z), (vx, vy, vz) = np.moveaxis(ball.position, -1, 0), np.moveaxis(ball.velocity, -1, 0)
+    x, y, z, vx, vy, vz = np.ascontiguousarray(ball.data.T[:6])
     side = np.sign(vy)
     seconds = np.maximum(field.BACK_WALL_Y - y * side, 0) / np.maximum(abs(vy), 1)
-    inside = (
-        (seconds <= HORIZON_SECONDS)
-        & (abs(x + vx * seconds) < field.GOAL_HALF_WIDTH - field.BALL_RADIUS)
-        & (
-            clearance(z - field.BALL_RADIUS, vz, seconds)
-            < field.GOAL_HEIGHT - 2 * field.BALL_RADIUS
-        )
-    )
-    return np.asarray(side * inside)
+    across = abs(x + vx * seconds) < field.GOAL_HALF_WIDTH - field.BALL_RADIUS
+    inside = across & (seconds <= HORIZON_SECONDS)
+    if np.count_nonzero(inside):
+        gap = clearance(z - field.BALL_RADIUS, vz, seconds)
+        inside &= gap < field.GOAL_HEIGHT - 2 * field.BALL_RADIUS
+    return np.asarray((side * inside).T)

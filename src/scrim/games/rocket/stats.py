@@ -8,6 +8,7 @@ from scrim.arrays import Array, Flags, Floats
 from scrim.games.protocol import Dones
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.shots import shots_and_saves
+from scrim.games.rocket.snapshot import ball_distance, car_speed
 from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import norm
 from scrim.metrics import MetricsAccumulator
@@ -90,9 +91,7 @@ class Statistics:
         self._shots, self._saves = np.zeros((2, len(state), len(state.teams)), np.int64)
         self._shooting = np.zeros_like(self._shots, bool)
 
-    def record(
-        self, stats: MetricsAccumulator, state: State, seats: Flags, dones: Dones | None
-    ) -> None:
+    def record(self, stats: MetricsAccumulator, state: State, seats: Flags) -> None:
         _per_step(stats, state, seats)
         shots = np.zeros(seats.shape, bool)
         if np.count_nonzero(touches := state.touched & seats):
@@ -104,8 +103,8 @@ class Statistics:
             self._shots += shots & ~self._shooting  # one touch can last into the next step
             self._saves += saves
         self._shooting = shots
-        if dones is not None and np.count_nonzero(dones.over):
-            self._per_episode(stats, state, seats & dones.over[:, None])
+        if np.count_nonzero(state.over):
+            self._per_episode(stats, state, seats & state.over[:, None])
 
     def reset(self, which: Flags) -> None:
         self._shots[which] = self._saves[which] = self._shooting[which] = 0
@@ -126,12 +125,11 @@ class Statistics:
 
 def _per_step(stats: MetricsAccumulator, state: State, seats: Flags) -> None:
     cars, ball = state.cars, state.ball
-    to_ball = state.to_ball
     metrics = {
-        "speed": norm(cars.velocity),
+        "speed": car_speed(state),
         "boost": cars.boost,
-        "distance_to_ball": norm(to_ball),
-        "behind_ball_share": to_ball[..., 1] * state.attack > 0,
+        "distance_to_ball": ball_distance(state),
+        "behind_ball_share": state.to_ball[..., 1] * state.attack > 0,
         "on_ground_share": cars.on_ground,
         "touch_rate": state.touched,
         "air_touch_rate": state.touched & (cars.on_ground == 0),

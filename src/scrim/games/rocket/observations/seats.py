@@ -15,6 +15,8 @@ import numpy as np
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.rocket.state import TEAM_FRAMES, Cars, State
 
+MOTION = 35  # the first of a car's numbers, up to its counts of events, are all that is seen
+
 
 class Frame(IntEnum):
     """How an entry is turned."""
@@ -34,7 +36,7 @@ class Seats:
     def __init__(self, state: State) -> None:
         self.state = state
         self.teams: tuple[int, ...] = tuple(state.teams.tolist())
-        self.cars = Cars(np.asfortranarray(state.cars.data))  # each field's `.T` is contiguous
+        self.cars = Cars(np.asfortranarray(state.cars.data[..., :MOTION]))  # `.T` is contiguous
         self.position, self.velocity = self.cars.position.T, self.cars.velocity.T
         ball = state.data[:, :6].T[:, None].repeat(len(self.teams), axis=1)
         self.ball_position, self.ball_velocity = ball[:3], ball[3:]
@@ -58,7 +60,7 @@ class Seats:
             rows[span] = array
         rows[local] = np.einsum("jicm,vjcm->vicm", self.cars.axes.T, rows.take(local, axis=0))
         rows *= factors
-        return np.ascontiguousarray(rows.T)
+        return rows.T
 
 
 def length(vectors: Floats) -> Floats:

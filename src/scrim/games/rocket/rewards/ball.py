@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scrim.arrays import Floats
 from scrim.games.rocket.field import BALL_MAX_SPEED, CAR_MAX_SPEED, CEILING_Z, ORANGE_GOAL
+from scrim.games.rocket.snapshot import ball_distance, once_a_step
 from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import dot, norm, unit
 
@@ -30,9 +30,11 @@ def aerial_touch(state: State, min_height: float = 175) -> PerCar:
     return np.where(aerial, height / CEILING_Z, 0)
 
 
+@once_a_step
 def speed_toward_ball(state: State) -> PerCar:
     """The car's speed along the line to the ball, as a share of top speed."""
-    return _speed_along(state.to_ball, state.cars.velocity) / CAR_MAX_SPEED
+    distance = np.maximum(ball_distance(state), 1e-6)
+    return dot(state.to_ball, state.cars.velocity) / distance / CAR_MAX_SPEED
 
 
 def kickoff_speed(state: State) -> PerCar:
@@ -40,10 +42,7 @@ def kickoff_speed(state: State) -> PerCar:
 
     The plain speed adds up to the distance however slowly that is driven. This one pays for haste.
     """
-    waiting = ~state.ball.position[:, :2].any(axis=1)
-    if not np.count_nonzero(waiting):
-        return np.zeros_like(state.cars.boost)
-    speed = speed_toward_ball(state)
+    speed, waiting = speed_toward_ball(state), ~state.ball.position[:, :2].any(axis=1)
     return np.where(waiting[:, None], speed * abs(speed), 0)
 
 
@@ -75,19 +74,14 @@ def ball_toward_goal(state: State) -> PerCar:
     """The ball's speed toward the goal that the car attacks, as a share of its top speed."""
     ball = state.ball
     to_goals = np.subtract(ORANGE_GOAL * state.team_frame, ball.position[:, None], order="F")
-    return _speed_along(to_goals, ball.velocity[:, None]) / BALL_MAX_SPEED
+    return dot(unit(to_goals), ball.velocity[:, None]) / BALL_MAX_SPEED
 
 
 def ball_closeness(state: State, distance: float = 500) -> PerCar:
     """exp(−distance to the ball / `distance`)."""
-    return np.asarray(np.exp(-norm(state.to_ball) / distance))
+    return np.asarray(np.exp(-ball_distance(state) / distance))
 
 
 def near_ball_at_end(state: State) -> PerCar:
     """On an episode's last step, exp(−distance to the ball / 2300)."""
-    return np.where(state.over[:, None], np.exp(-norm(state.to_ball) / CAR_MAX_SPEED), 0)
-
-
-def _speed_along(line: Floats, velocity: Floats) -> Floats:
-    speed: Floats = dot(line, velocity) / np.maximum(norm(line), 1e-6)
-    return speed
+    return np.where(state.over[:, None], np.exp(-ball_distance(state) / CAR_MAX_SPEED), 0)

@@ -5,6 +5,7 @@ import numpy as np
 from scrim.arrays import Flags
 from scrim.games.rocket.field import CAR_MAX_SPEED, TICKS_PER_SECOND
 from scrim.games.rocket.rewards.ball import speed_toward_ball
+from scrim.games.rocket.snapshot import car_speed
 from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import dot, norm, unit
 
@@ -49,12 +50,12 @@ def jump_at_top_speed(state: State) -> PerCar:
 
 def speed(state: State) -> PerCar:
     """The car's speed, as a share of top speed."""
-    return norm(state.cars.velocity) / CAR_MAX_SPEED
+    return car_speed(state) / CAR_MAX_SPEED
 
 
 def slow(state: State, speed: float = 200) -> PerCar:
     """1 for a step below `speed`."""
-    return (norm(state.cars.velocity) < speed).astype(np.float32)
+    return (car_speed(state) < speed).astype(np.float32)
 
 
 def _landed(state: State) -> Flags:
