@@ -15,8 +15,7 @@ def check(
     seconds: Annotated[float, Option(help="How long to play.")] = 3.0,
 ) -> None:
     """Play for a few seconds, and rank the parts by cost, with their ranges. It writes nothing."""
-    from scrim.config.writing import as_value
-    from scrim.games.registry import equivalent_parts, open_game, part_by_part
+    from scrim.games.registry import open_game, part_by_part
     from scrim.hardware.machine import one_thread
     from scrim.runs.dry_run import dry_run
     from scrim.runs.league_setup import find_newcomers
@@ -35,9 +34,9 @@ def check(
             game = part_by_part(settings.game)
             apart = settings.model_copy(update={"game": game, "learners": {}})
             parts = played if game is settings.game else dry_run(apart, 64, 32, seconds)
-            equivalents, note = equivalent_parts(game), ""
+            note = ""
         except UserError as error:
-            parts, equivalents, note = played, {}, f"Could not compare the parts. {error}"
+            parts, note = played, f"Could not time the parts one by one. {error}"
     tell_code(request.folder, {}, lambda line: print(printable(line)))
     print(printable(open_game(settings.game).describe()))
     print(f"{played.steps:,} steps by an untrained policy. Rewards are before their weights.\n")
@@ -65,10 +64,5 @@ def check(
     print_table(
         [{"in all": k.replace("_", " "), "µs a step": cost(v)} for k, v in stages.items()], 1
     )
-    if equivalents:
-        print("\nIn a short trial, built-in parts gave the same numbers as these of yours:")
-    for label in filter(equivalents.__contains__, (row["part"] for row in rows)):
-        ((key, value),) = equivalents[label].items()
-        print(printable(f"  {label}\n    {key} = {as_value(value)}"))
     if note:
         print(printable(f"\n{note}"))

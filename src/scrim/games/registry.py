@@ -96,15 +96,6 @@ def part_by_part(settings: GameSettings) -> GameSettings:
     return own.model_copy(update={"rewards": entry, "starts": entry})
 
 
-def equivalent_parts(settings: GameSettings) -> dict[str, dict[str, Any]]:
-    """For each of the user's parts whose numbers built-in ones give, the keys that choose those."""
-    if not (isinstance(settings, RocketSettings) and settings.code):
-        return {}
-    from scrim.games.rocket.equivalents import equivalents  # it imports PyTorch
-
-    return equivalents(settings)
-
-
 def settings_in(game: Game[Any], own: GameSettings) -> GameSettings:
     """What a policy that was trained with `own` plays with in this game."""
     return built_in(own) if isinstance(game, RocketLeague) else own

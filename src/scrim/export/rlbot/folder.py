@@ -18,7 +18,7 @@ from scrim.export.onnx import to_onnx
 from scrim.export.rlbot import LEFT_OUT, MODEL, OWN_CODE
 from scrim.export.sources import Sources
 from scrim.games.registry import built_in
-from scrim.games.rocket.adapters.matches import playing_origins
+from scrim.games.rocket.adapters.batch import playing_origins
 from scrim.games.rocket.settings import RocketSettings
 from scrim.models.policy import Policy
 from scrim.storage.files import UNFINISHED, write_failure

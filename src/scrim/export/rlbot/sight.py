@@ -7,7 +7,7 @@ import numpy as np
 from scrim.arrays import Array, Floats
 from scrim.errors import UserError
 from scrim.games.rocket.actions import Controller
-from scrim.games.rocket.adapters.matches import StockMatches
+from scrim.games.rocket.adapters.batch import RLGymBatch
 from scrim.games.rocket.adapters.probing import guessed_actions
 from scrim.games.rocket.field import BACK_WALL_Y, HITBOXES
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
@@ -32,20 +32,20 @@ class _Mode:
         sizes: tuple[int, int],
     ) -> None:
         teams = np.repeat([0, 1], sizes)
-        self.stock = StockMatches(settings, State.blank(1, teams))
+        self.rlgym = RLGymBatch(settings, State.blank(1, teams))
         trial, self._observer = (
-            Observer(settings, controller, follower) for follower in (None, lambda: self.stock)
+            Observer(settings, controller, get_batch) for get_batch in (None, lambda: self.rlgym)
         )
         trial.observation_space = self._observer.observation_space = space
         trial.try_out(teams)
 
     def begin(self, state: State) -> None:
         self._observer.reset(state, ONE)
-        if not self._observer.is_stock:
-            self.stock.begin(state, ONE)
+        if not self._observer.is_rlgym:
+            self.rlgym.begin(state, ONE)
 
     def observe(self, state: State) -> Floats:
-        self.stock.follow(state)
+        self.rlgym.follow(state)
         return self._observer.build(state)
 
 
@@ -92,7 +92,7 @@ class Sight:
         held = self._shown.cars.controls[0]
         actions = guessed_actions(space, lambda: meaning(np.arange(space.outputs)), held)
         actions[self._seat] = action[0]
-        return np.asarray(self._in_use.stock.parse(actions[None], ONE)[0][self._seat])
+        return np.asarray(self._in_use.rlgym.parse(actions[None], ONE)[0][self._seat])
 
     def _nearest_mode(self, real: tuple[int, int], team: int) -> tuple[int, int]:
         def misfit(sizes: tuple[int, int]) -> tuple[bool, int, int]:

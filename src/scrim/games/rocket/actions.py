@@ -11,7 +11,7 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats
 from scrim.errors import UserError
-from scrim.games.rocket.adapters.matches import PlayerSettings, playing_origins
+from scrim.games.rocket.adapters.batch import PlayerSettings, playing_origins
 from scrim.games.rocket.adapters.parsers import Parsing
 from scrim.games.rocket.adapters.probing import parsed_table
 from scrim.games.rocket.state import State

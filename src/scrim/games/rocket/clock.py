@@ -11,6 +11,7 @@ from scrim.games.rocket.state import State
 
 OVERTIME_TICKS = 300 * TICKS_PER_SECOND
 NO_TOUCH_TICKS = 60 * TICKS_PER_SECOND
+FORGOTTEN_TICKS = 120 * TICKS_PER_SECOND  # unasked for this long, a player has left the batch
 FORFEIT_LEAD = 3
 FORFEIT_SECONDS_PER_GOAL = 10  # for each car a side
 BALL_DOWN_Z = 110

@@ -9,16 +9,23 @@ from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Bot, Player, RewardManager
 from scrim.games.rocket.actions import controller_for
-from scrim.games.rocket.adapters.matches import Follower, playing_origins
+from scrim.games.rocket.adapters.batch import GetBatch, playing_origins
 from scrim.games.rocket.adapters.origins import is_rlgym_part
+from scrim.games.rocket.adapters.parts import make_any_part
 from scrim.games.rocket.box_score import RocketBoxScore
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
-from scrim.games.rocket.matches import Episodes, FullGames, Points, RocketMatches
+from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.mirror import mirror_of
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.reward_manager import RocketRewardManager
+from scrim.games.rocket.rlgym_matches import (
+    EpisodesWithRLGym,
+    FullGamesWithRLGym,
+    PointsWithRLGym,
+    rlgym_players,
+)
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.points import point_starts
 from scrim.games.rocket.state import State
@@ -93,30 +100,31 @@ class RocketLeague:
         self._new_observer().try_out(teams_of(mode))
 
     def episodes(self, mode: str, count: int, seed: int, steps: int) -> RocketMatches:
-        return Episodes(self.settings, mode, count, seed, steps)
+        return EpisodesWithRLGym(self.settings, mode, count, seed, steps)
 
     def full_games(self, mode: str, count: int, seed: int) -> RocketMatches:
-        return FullGames(self.settings, mode, count, seed)
+        return FullGamesWithRLGym(self.settings, mode, count, seed)
 
     def point_starts(self, mode: str, name: str, count: int, seed: int) -> Floats:
         return point_starts(name, self.teams(mode), count, np.random.default_rng(seed))
 
     def points(self, mode: str, starts: Floats, seed: int) -> RocketMatches:
-        return Points(self.settings, mode, starts, seed)
+        return PointsWithRLGym(self.settings, mode, starts, seed)
 
     def box_score(self) -> RocketBoxScore:
         return RocketBoxScore()
 
     def observe(self, matches: View, which: Flags | None = None) -> Floats:
-        if self._observer.is_stock:  # the batch keeps its memory, match by match
-            make = partial(self._new_observer, matches.stock.follower(self.settings))
+        if self._observer.is_rlgym:  # the batch keeps its memory, match by match
+            make = partial(self._new_observer, rlgym_players(matches).batch_of(self.settings))
             seen = matches.observe(self._sight, make, which)
         elif self._observer.remembers:
             seen = matches.recall(self._sight, self._new_observer, which, self.tick_skip)
         else:
             seen = matches.observe(self._sight, self._new_observer, which)
             if which is None and self.settings.critic_extras:  # a past self sees all the rest
-                matches.offer(self._actors_sight, np.delete(seen, self._critics_part, axis=-1))
+                actors_part = np.delete(seen, self._critics_part, axis=-1)
+                matches.cache_observation(self._actors_sight, actors_part)
         return seen.reshape(-1, seen.shape[-1])
 
     def places_of(self, before: RocketSettings) -> Ints:
@@ -135,7 +143,7 @@ class RocketLeague:
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
         if self.controller.parses:
-            matches.stock.choose(self.settings, seats, actions)
+            rlgym_players(matches).choose(self.settings, seats, actions)
         else:
             matches.control(seats, self.controller.controls(actions), self.action_delay)
 
@@ -143,9 +151,8 @@ class RocketLeague:
         return self.controller.meanings(actions)
 
     def reward_manager(self, matches: RocketMatches) -> RewardManager:
-        return RocketRewardManager(
-            self.settings, matches.state, matches.stock.follower(self.settings)
-        )
+        make_part = partial(make_any_part, rlgym_players(matches).batch_of(self.settings))
+        return RocketRewardManager(self.settings, matches.state, make_part)
 
     def bots(self) -> Mapping[str, Bot[RocketMatches]]:
         from scrim.games.rocket.bots import BOTS  # it imports PyTorch
@@ -157,7 +164,7 @@ class RocketLeague:
 
         return OwnBot(reference)
 
-    def _new_observer(self, follower: Follower | None = None) -> Observer:
-        observer = Observer(self.settings, self.controller, follower)
+    def _new_observer(self, get_batch: GetBatch | None = None) -> Observer:
+        observer = Observer(self.settings, self.controller, get_batch)
         observer.observation_space = self.observation_space
         return observer

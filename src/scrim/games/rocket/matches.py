@@ -7,7 +7,6 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
-from scrim.games.rocket.adapters.stock import Stock
 from scrim.games.rocket.clock import abandoned, run_clock
 from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
@@ -35,7 +34,7 @@ class RocketMatches(View, ABC):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         self.count = count
         self.teams = teams_of(mode)
-        super().__init__(state := State.blank(count, self.teams), Stock(settings, state))
+        super().__init__(State.blank(count, self.teams))
         # Each hears, in check_done and before any new kickoff: the state with its `previous` and
         # its `goal`, the ticks between the two, and which matches were playing.
         self.listeners: list[Callable[[State, int, Flags], None]] = []
@@ -76,16 +75,15 @@ class RocketMatches(View, ABC):
         """
         key = period, (self._clock - ticks) % period
         if key not in self._earlier:
-            self._earlier[key] = View(self.state.copy(), self.stock, self)
+            self._earlier[key] = View(self.state.copy(), self)
         return self._earlier[key]
 
     def step(self, ticks: int) -> None:
         while ticks:
-            stops = self._advance_memories() + self.stock.advance(self._chosen, self.control)
+            stops = self._advance_memories()
             self.state.cars.controls = self._chosen
             stops += [(place - self._clock) % period or period for period, place in self._earlier]
             self._advance(part := min([ticks, *stops]))
-            self.stock.age(part)
             ticks -= part
             for (period, place), view in self._earlier.items():
                 if self._clock % period == place:
@@ -112,7 +110,6 @@ class RocketMatches(View, ABC):
         self._engine.load(which)
         self._chosen[which] = self.state.cars.controls[which]
         self._previous.data[which] = self.state.data[which]
-        self.stock.begin(which, episodes=isinstance(self, Episodes))
         self.changed(which)
         for view in self._earlier.values():
             view.state.data[which] = self.state.data[which]
@@ -152,9 +149,7 @@ class RocketMatches(View, ABC):
 class Episodes(RocketMatches):
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int, steps: int):
         super().__init__(settings, mode, count, seed)
-        self._start_sampler = StartSampler(
-            settings.starts, self.teams, self._rng, settings.mid_game, self.stock
-        )
+        self._start_sampler = self._new_start_sampler(self._rng)
         self._ends: dict[str, Part] = {}
         self._cuts: dict[str, Part] = {}
         self.reset(self._playing, steps)
@@ -172,8 +167,14 @@ class Episodes(RocketMatches):
             )
         )
 
+    def _new_start_sampler(self, rng: np.random.Generator) -> StartSampler:
+        return StartSampler(self._settings.starts, self.teams, rng, self._settings.mid_game)
+
+    def _new_ending(self, kind: str, name: str) -> Part:
+        return make_part(kind, name, ENDINGS, {})
+
     def _ending(self, kind: str, name: str) -> Part:
-        part = make_part(kind, name, ENDINGS, {}, self.stock.follower(self._settings))
+        part = self._new_ending(kind, name)
         part.reset(self.state.read_only(), np.ones(self.count, bool))
         return part
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.rocket.actions import Controller
-from scrim.games.rocket.adapters.matches import Follower, playing_origins
-from scrim.games.rocket.adapters.parts import StockObservation
+from scrim.games.rocket.adapters.batch import GetBatch, playing_origins
+from scrim.games.rocket.adapters.parts import BuilderObservation
 from scrim.games.rocket.observations import OwnObservation
 from scrim.games.rocket.observations.extras import EXTRAS
 from scrim.games.rocket.observations.gigalearn import gigalearn_mask
@@ -26,9 +26,9 @@ class Observer:
     """One that holds an instance of the user's class serves a single batch."""
 
     def __init__(
-        self, settings: RocketSettings, controller: Controller, follower: Follower | None = None
+        self, settings: RocketSettings, controller: Controller, get_batch: GetBatch | None = None
     ) -> None:
-        """`follower` is for an RLGym builder that shares a batch with other RLGym parts."""
+        """`get_batch` is for an RLGym builder that shares a batch with other RLGym parts."""
         mask = gigalearn_mask if settings.action_masks == "gigalearn" else controller.mask
         self._mask = mask if settings.action_masks else None
         self._extras = {
@@ -40,16 +40,16 @@ class Observer:
             for name in names
         }
         own = self._chosen = settings.observation
-        self.is_stock = playing_origins(settings)[0] is not None
-        if self.is_stock:
-            stock = {"settings": settings, "follower": follower}
-            self._part = Part("observation", own.name, StockObservation, stock)
+        self.is_rlgym = playing_origins(settings)[0] is not None
+        if self.is_rlgym:
+            options = {"settings": settings, "get_batch": get_batch}
+            self._part = Part("observation", own.name, BuilderObservation, options)
         elif isinstance(own, OwnObservation):
             self._part = make_part("observation", own.name, {}, own.model_extra or {})
         else:
             self._part = Part("observation", own.name, own.build, {})
         for extra in self._extras.values():
-            if self.is_stock and extra.remembers:  # the two would keep different clocks
+            if self.is_rlgym and extra.remembers:  # the two would keep different clocks
                 raise extra.fault("has a memory, so it cannot be added to an RLGym observation")
         parts = [self._part, *self._extras.values()]
         self.remembers = [part.name for part in parts if part.remembers]

@@ -1,28 +1,20 @@
-"""Makes a batch's parts, whether they are built in, the user's own, or stock RLGym."""
+"""Makes a batch's parts, whether they are built in or the user's own."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from scrim.arrays import Array
-from scrim.games.rocket.adapters.matches import Follower
-from scrim.games.rocket.adapters.origins import origin_of
-from scrim.games.rocket.adapters.parts import StockPart
 from scrim.games.rocket.state import State
 from scrim.usercode.parts import Part, find
 
+PartMaker: TypeAlias = Callable[[str, str, Mapping[str, Any], Mapping[str, Any]], Part]
+
 
 def make_part(
-    kind: str,
-    name: str,
-    built_in: Mapping[str, Any],
-    options: Mapping[str, Any],
-    follower: Follower | None = None,
+    kind: str, name: str, built_in: Mapping[str, Any], options: Mapping[str, Any]
 ) -> Part:
-    """A reward, a statistic or an ending of RLGym's needs the `follower` of its batch."""
-    if follower and (origin := origin_of(kind, name, options)):
-        return Part(kind, name, StockPart, {"origin": origin, "follower": follower})
     return Part(kind, name, find(name, built_in), options)
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
 from scrim.games.reward_guard import RewardGuard, largest_weight, require_usable_weights
-from scrim.games.rocket.adapters.matches import Follower
-from scrim.games.rocket.parts import make_part, per_car
+from scrim.games.rocket.parts import PartMaker, make_part, per_car
 from scrim.games.rocket.reward_term import RewardTerm
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.snapshot import StateSnapshot
@@ -22,10 +21,10 @@ from scrim.usercode.parts import Part, options_of, weight_of
 
 class RocketRewardManager:
     def __init__(
-        self, settings: RocketSettings, state: State, follower: Follower | None = None
+        self, settings: RocketSettings, state: State, make_part: PartMaker = make_part
     ) -> None:
         self._state = state
-        self._follower = follower
+        self._make_part = make_part
         self._previous = StateSnapshot(state)
         self._statistics: Statistics | None = None
         self._terms: dict[str, RewardTerm] = {}
@@ -93,14 +92,14 @@ class RocketRewardManager:
     def _term(self, name: str, options: dict[str, Any]) -> RewardTerm:
         if name in self._terms and self._terms[name].options == options:
             return self._terms[name]
-        term = RewardTerm(name, options, self._state, self._follower)
+        term = RewardTerm(name, options, self._state, self._make_part)
         term.reset(self._state.read_only(), np.ones(len(self._state), bool))
         return term
 
     def _statistic(self, name: str) -> Part:
         if name in self._own_statistics:
             return self._own_statistics[name]
-        part = make_part("statistic", name, {}, {}, self._follower)
+        part = self._make_part("statistic", name, {}, {})
         part.reset(self._state.read_only(), np.ones(len(self._state), bool))
         return part
 

@@ -8,8 +8,7 @@ from pydantic import ValidationError, field_validator
 
 from scrim.arrays import Flags
 from scrim.errors import UserError
-from scrim.games.rocket.adapters.matches import Follower
-from scrim.games.rocket.parts import make_part, per_car
+from scrim.games.rocket.parts import PartMaker, per_car
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.state import PerCar, State
 from scrim.settings import Schedule, Settings, Share, levels, value_at
@@ -32,7 +31,7 @@ class Shaping(Settings):
 
 class RewardTerm:
     def __init__(
-        self, name: str, options: dict[str, Any], state: State, follower: Follower | None
+        self, name: str, options: dict[str, Any], state: State, make_part: PartMaker
     ) -> None:
         self.options = options
         keys = Shaping.model_fields.keys() & options.keys()
@@ -40,7 +39,7 @@ class RewardTerm:
             keys -= inspect.signature(found).parameters.keys()  # a part's own option stays its own
         self.shaping = _checked(name, {key: options[key] for key in keys})
         own = {key: value for key, value in options.items() if key not in keys}
-        self.part = make_part("reward", name, TERMS, own, follower)
+        self.part = make_part("reward", name, TERMS, own)
         self.values: PerCar = np.zeros_like(state.cars.boost)  # the part's, at the last step
         self._fresh = np.ones(len(state), bool)
 

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from scrim.games.rocket.actions import OTHERS, TABLES
-from scrim.games.rocket.adapters.matches import playing_origins
+from scrim.games.rocket.adapters.batch import playing_origins
 from scrim.games.rocket.endings import Endings
 from scrim.games.rocket.field import REAL_DELAY
 from scrim.games.rocket.modes import team_sizes

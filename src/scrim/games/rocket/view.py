@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from scrim.arrays import Flags, Floats
-from scrim.games.rocket.adapters.stock import FORGOTTEN_TICKS, Stock
+from scrim.games.rocket.clock import FORGOTTEN_TICKS
 from scrim.games.rocket.memory import Memory
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.state import State
@@ -14,11 +14,10 @@ from scrim.games.rocket.state import State
 class View:
     """A state, and the observations that are made of it."""
 
-    def __init__(self, state: State, stock: Stock, live: "View | None" = None) -> None:
+    def __init__(self, state: State, live: "View | None" = None) -> None:
         """A view of an earlier state borrows the memories of the `live` one."""
         self.state = state
-        self.stock = stock
-        self._live = live or self
+        self.live = live or self
         self._clock = 0  # ticks in all
         self._observers: dict[str, Observer] = {}
         self._observed: dict[str, Floats] = {}
@@ -34,7 +33,7 @@ class View:
             self._observed[key] = self._observers[key].build(self.state)
         return self._observed[key]
 
-    def offer(self, key: str, seen: Floats) -> None:
+    def cache_observation(self, key: str, seen: Floats) -> None:
         """Saves whoever sees this way from building it, until the state changes."""
         self._observed[key] = seen
 
@@ -42,7 +41,7 @@ class View:
         self, key: str, make: Callable[[], Observer], which: Flags | None, tick_skip: int
     ) -> Floats:
         """The same for an observation with a memory."""
-        live = self._live
+        live = self.live
         if key not in live._memories:
             live._memories[key] = Memory(make, tick_skip, live.state)
         memory = live._memories[key]

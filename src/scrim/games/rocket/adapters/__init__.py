@@ -1,1 +1,1 @@
-"""Stock RLGym parts inside the batched game."""
+"""RLGym's parts in the batched game."""

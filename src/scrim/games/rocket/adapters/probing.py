@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from scrim.arrays import Array, Floats
-from scrim.games.rocket.adapters.matches import PlayerSettings, StockMatches
+from scrim.games.rocket.adapters.batch import PlayerSettings, RLGymBatch
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.state import State
 from scrim.games.spaces import ActionSpace
@@ -17,7 +17,7 @@ def parsed_table(settings: PlayerSettings, actions: Array) -> Floats:
     state.cars.position[..., 0] = 300 * np.arange(len(state.teams))
     state.cars.position[..., 1] = -3000 * state.attack
     state.cars.boost, state.cars.hitbox = 50, 0
-    matches, every, rows = StockMatches(settings, state), np.ones(1, bool), []
+    matches, every, rows = RLGymBatch(settings, state), np.ones(1, bool), []
     for action in actions:
         matches.begin(state, every)
         for _ in range(2):  # a parser may hold the first back

@@ -34,7 +34,7 @@ def aerial_touch(state: State, min_height: float = 175) -> PerCar:
 def speed_toward_ball(state: State) -> PerCar:
     """The car's speed along the line to the ball, as a share of top speed."""
     distance = np.maximum(ball_distance(state), 1e-6)
-    return dot(state.to_ball, state.cars.velocity) / distance / CAR_MAX_SPEED
+    return np.asarray(dot(state.to_ball, state.cars.velocity) / distance / CAR_MAX_SPEED)
 
 
 def kickoff_speed(state: State) -> PerCar:

@@ -8,14 +8,13 @@ import numpy as np
 
 from scrim.arrays import Floats, Ints
 from scrim.games.rocket import field
-from scrim.games.rocket.adapters.matches import StockMatch
+from scrim.games.rocket.adapters.batch import RLGymMatch
 from scrim.games.rocket.adapters.origins import origin_of
-from scrim.games.rocket.adapters.stock import Stock
 from scrim.games.rocket.parts import make_part
 from scrim.games.rocket.scoreboard import mid_game
 from scrim.games.rocket.starts import STARTS
 from scrim.games.rocket.starts.files import FileStart, is_file
-from scrim.games.rocket.starts.stock import StockStart
+from scrim.games.rocket.starts.mutators import RLGymStart
 from scrim.games.rocket.state import State
 from scrim.settings import value_at
 from scrim.usercode.parts import Part, Weighted, options_of, weight_of
@@ -32,9 +31,9 @@ class StartSampler:
         teams: Ints,
         rng: np.random.Generator,
         in_mid_game: bool = False,
-        stock: Stock | None = None,
+        before_start: Callable[[int | None], RLGymMatch] = lambda match: RLGymMatch(),
     ) -> None:
-        self._before_start = stock.before_start if stock else lambda match: StockMatch()
+        self._before_start = before_start
         self._teams = teams
         self._rng = rng
         self._in_mid_game = in_mid_game
@@ -60,7 +59,7 @@ class StartSampler:
 
     def _new_deck(self, name: str, options: dict[str, Any]) -> Deck:
         if not is_file(name) and (origin := origin_of("start", name, options)):
-            part = Part("start", name, StockStart(origin, self._before_start), {})
+            part = Part("start", name, RLGymStart(origin, self._before_start), {})
             self._block(part, 1, None)
             return lambda match: self._block(part, 1, match)[0]
         part = (

@@ -9,36 +9,35 @@ from typing import TypeAlias
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.rocket.adapters.matches import (
-    Follower,
+from scrim.games.rocket.adapters.batch import (
+    GetBatch,
     PlayerSettings,
-    StockMatch,
-    StockMatches,
+    RLGymBatch,
+    RLGymMatch,
     playing_origins,
 )
 from scrim.games.rocket.adapters.probing import guessed_actions, parsed_table
+from scrim.games.rocket.clock import FORGOTTEN_TICKS
 from scrim.games.rocket.state import State
 
 Control: TypeAlias = Callable[[Ints, Floats, int], None]  # flat seats, controls, and their delay
-
-FORGOTTEN_TICKS = 120 * 120  # unasked for this long, a player has left the batch
 
 
 @dataclass
 class _Player:
     settings: PlayerSettings
-    matches: StockMatches
+    batch: RLGymBatch
     idle: int = 0  # ticks
     chosen: dict[int, Array] = field(default_factory=dict)  # actions to parse, by flat seat
     planned: dict[int, dict[int, Floats]] = field(default_factory=dict)  # by flat seat, and tick
 
     @cached_property
     def table(self) -> Floats:
-        assert self.matches.parsing
-        return parsed_table(self.settings, np.arange(self.matches.parsing.space.outputs))
+        assert self.batch.parsing
+        return parsed_table(self.settings, np.arange(self.batch.parsing.space.outputs))
 
 
-class Stock:
+class RLGymPlayers:
     """Players with the same parts and clock share their copies, and each match's `shared_info`.
 
     Starts and endings belong to the settings that the batch was made with.
@@ -50,25 +49,25 @@ class Stock:
         self._keys: dict[int, tuple[PlayerSettings, str]] = {}  # the settings keep their id taken
         self._begun = False
 
-    def follower(self, settings: PlayerSettings) -> Follower:
+    def batch_of(self, settings: PlayerSettings) -> GetBatch:
         """It costs nothing until it is called."""
-        return lambda: self._player(settings).matches
+        return lambda: self._player(settings).batch
 
-    def before_start(self, match: int | None) -> StockMatch:
+    def before_start(self, match: int | None) -> RLGymMatch:
         """With no match, one that is thrown away."""
         if match is None:
-            return StockMatches(self._settings, self._state.take(np.array([0]))).prepare(0)
-        return self._player(self._settings).matches.prepare(match)
+            return RLGymBatch(self._settings, self._state.take(np.array([0]))).prepare(0)
+        return self._player(self._settings).batch.prepare(match)
 
     def begin(self, which: Flags, episodes: bool) -> None:
         """Once these matches are in their new states."""
         self._begun, width = True, len(self._state.teams)
         if self._players and (home := self._players.get(self._key(self._settings))):
             for match, player in product(np.flatnonzero(which), self._players.values()):
-                if placed := home.matches.matches[match].placed:
-                    player.matches.prepare(match).shared.update(placed)
+                if placed := home.batch.matches[match].placed:
+                    player.batch.prepare(match).shared.update(placed)
         for player in self._players.values():
-            player.matches.begin(self._state, which, episodes)
+            player.batch.begin(self._state, which, episodes)
             for by_seat in (player.chosen, player.planned):
                 for seat in [seat for seat in by_seat if which[seat // width]]:
                     del by_seat[seat]
@@ -77,37 +76,37 @@ class Stock:
         """They are parsed when play goes on, since a parser takes all the cars of a match."""
         self._player(settings).chosen.update(zip(seats.tolist(), np.array(actions), strict=True))
 
-    def advance(self, chosen: Floats, control: Control) -> list[int]:
+    def before_play(self, chosen: Floats, control: Control) -> list[int]:
         """Before play goes on. `chosen` are every car's controls. Gives ticks at which to stop."""
         stops, state = [], self._state
         for player in self._players.values():
-            own = player.matches
-            if own.builder or own.provider or own.parsing:
-                own.follow(state, own.due(state))
-                stops.append(int((own.tick_skip - state.tick % own.tick_skip).min()))
-            if own.parsing:
+            batch = player.batch
+            if batch.builder or batch.provider or batch.parsing:
+                batch.follow(state, batch.due(state))
+                stops.append(int((batch.tick_skip - state.tick % batch.tick_skip).min()))
+            if batch.parsing:
                 self._parse(player, chosen, control)
                 stops += self._carry_out(player, control)
         return stops
 
-    def age(self, ticks: int) -> None:
-        """After play."""
+    def forget_idle(self, ticks: int) -> None:
+        """After `ticks` of play."""
         for key, player in list(self._players.items()):
             player.idle += ticks
             if player.idle > FORGOTTEN_TICKS and key != self._key(self._settings):
                 del self._players[key]
 
     def _parse(self, player: _Player, chosen: Floats, control: Control) -> None:
-        own, state, width = player.matches, self._state, len(self._state.teams)
-        which = state.tick % own.tick_skip == 0
+        batch, state, width = player.batch, self._state, len(self._state.teams)
+        which = state.tick % batch.tick_skip == 0
         which[[seat // width for seat in player.chosen]] = True
         if not which.any():
             return
-        assert own.parsing
-        actions = guessed_actions(own.parsing.space, lambda: player.table, chosen.reshape(-1, 8))
+        assert batch.parsing
+        actions = guessed_actions(batch.parsing.space, lambda: player.table, chosen.reshape(-1, 8))
         for seat, action in player.chosen.items():
             actions[seat] = action
-        plans = own.parse(actions.reshape(len(state), width, *actions.shape[1:]), which)
+        plans = batch.parse(actions.reshape(len(state), width, *actions.shape[1:]), which)
         by_match = dict(zip(np.flatnonzero(which).tolist(), plans, strict=True))
         delay, steady = player.settings.action_delay, {}
         for seat in player.chosen:
@@ -137,9 +136,9 @@ class Stock:
 
     def _player(self, settings: PlayerSettings) -> _Player:
         if (key := self._key(settings)) not in self._players:
-            self._players[key] = _Player(settings, StockMatches(settings, self._state))
+            self._players[key] = _Player(settings, RLGymBatch(settings, self._state))
             if self._begun:
-                self._players[key].matches.begin(self._state, np.ones(len(self._state), bool))
+                self._players[key].batch.begin(self._state, np.ones(len(self._state), bool))
         self._players[key].idle = 0
         return self._players[key]
 

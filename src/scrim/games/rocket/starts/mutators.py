@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scrim.games.rocket.adapters.matches import StockMatch
+from scrim.games.rocket.adapters.batch import RLGymMatch
 from scrim.games.rocket.adapters.origins import Origin
 from scrim.games.rocket.adapters.states import from_rlgym, to_rlgym
 from scrim.games.rocket.adapters.states1 import from_wrapper, library
@@ -16,10 +16,10 @@ from scrim.games.rocket.state import State
 TRIES = 200  # for a mutator that draws the teams' sizes to draw those of the mode
 
 
-class StockStart:
+class RLGymStart:
     """Runs when its match begins, so that what it leaves in `shared_info` is that episode's."""
 
-    def __init__(self, origin: Origin, before_start: Callable[[int | None], StockMatch]) -> None:
+    def __init__(self, origin: Origin, before_start: Callable[[int | None], RLGymMatch]) -> None:
         self._origin, self._before_start = origin, before_start
         self._makes_cars: bool | None = None
 
@@ -37,7 +37,7 @@ class StockStart:
         if not state.cars.position[..., :2].any() and len(state.teams) > 1:
             kickoff(state, rng)  # it only set the ball or the rules
 
-    def _mutated(self, mutator: Any, own: StockMatch, state: State) -> Any:
+    def _mutated(self, mutator: Any, own: RLGymMatch, state: State) -> Any:
         if self._makes_cars is None:
             self._makes_cars = self._brings_its_own_cars(state)
         if not self._makes_cars:

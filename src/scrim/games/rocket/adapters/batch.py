@@ -48,7 +48,7 @@ def playing_origins(settings: PlayerSettings) -> tuple[Origin | None, Origin | N
 
 
 @dataclass
-class StockMatch:
+class RLGymMatch:
     shared: dict[str, Any] = field(default_factory=dict)  # its `shared_info`
     states: dict[int, Any] = field(default_factory=dict)  # the latest, by RLGym's version
     seen: dict[str, Array] | None = None  # the observation of those
@@ -68,7 +68,7 @@ class StockMatch:
         return self._parts[origin]
 
 
-class StockMatches:
+class RLGymBatch:
     """A batch, as the parts of one player's settings follow it on that player's clock."""
 
     def __init__(self, settings: PlayerSettings, state: State) -> None:
@@ -76,12 +76,12 @@ class StockMatches:
         self.builder, parser, self.provider = playing_origins(settings)
         self.parsing = parser and Parsing(parser, settings.tick_skip)
         self.agents = agents_of(state.teams)
-        self.matches = [StockMatch() for _ in range(len(state))]
+        self.matches = [RLGymMatch() for _ in range(len(state))]
         self._state, self._before = state.copy(), state.copy()  # at the last two decisions
         self._counts = np.zeros((len(state), len(state.teams), len(COUNTS)), np.int64)
         self._earlier_goals = np.zeros((len(state), 2), np.int64)
 
-    def prepare(self, match: int) -> StockMatch:
+    def prepare(self, match: int) -> RLGymMatch:
         """Before a start."""
         own = self.matches[match]
         if self.provider and not own.prepared:
@@ -162,7 +162,7 @@ class StockMatches:
                 for (own, parser, theirs), chosen in calls
             ]
 
-    def calls(self, origin: Origin, which: Flags) -> list[tuple[StockMatch, Any, Any]]:
+    def calls(self, origin: Origin, which: Flags) -> list[tuple[RLGymMatch, Any, Any]]:
         """Each of these matches, with its copy of the part and its state in the part's terms."""
         chosen, version = [self.matches[m] for m in np.flatnonzero(which)], origin.version
         lacking = np.flatnonzero(which)[np.array([version not in o.states for o in chosen], bool)]
@@ -209,7 +209,7 @@ class StockMatches:
         return {name: np.array([car[name] for car in cars]) for name in cars[0]}
 
 
-Follower: TypeAlias = Callable[[], StockMatches]
+GetBatch: TypeAlias = Callable[[], RLGymBatch]
 
 
 def _show_the_score(board: Any, state: State, match: int) -> None:
