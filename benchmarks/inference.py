@@ -48,7 +48,7 @@ def fed_by_one_core() -> float:
         worker.collect(request)
         started = time.process_time()
         while (spent := time.process_time() - started) < SECONDS:
-            steps += worker.collect(request).steps
+            steps += worker.collect(request)[0].steps
     learner.kill()
     return steps / spent
 

@@ -62,7 +62,7 @@ def measure(preset: str, states: bool, folder: Path, count: int) -> None:
         config, request = run.config, RolloutRequest(0, weights, run.league.plan())
     sizes = choose_sizes(config, "cpu")
     worker = Worker(WorkerConfig(config, sizes.seats, run.folder.pool, send_states=states), [0])
-    results = [worker.collect(request) for _ in range(10)][2:]
+    results = [worker.collect(request)[0] for _ in range(10)][2:]
     uploads = [pack(distinct(results[n % len(results)], n)) for n in range(count)]
     queue = ExperienceQueue({"bot": config.ppo.iteration_steps}, sizes.result_steps, 1)
     queue.publish(request.weights, 0, request.plan)

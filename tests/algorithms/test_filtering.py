@@ -53,7 +53,7 @@ def test_advantages_of_zero_give_an_even_sample():
 
 def rare_large_rewards():
     game = Toy(lambda matches: matches.actions + 9 * (matches.age[:, None] % 7 == 0))
-    return toy_collector(game, mixed_endings).collect(0)["bot"]
+    return replace(toy_collector(game, mixed_endings).collect(0)["bot"], serial=None)
 
 
 def test_an_update_takes_the_whole_batchs_gradient_on_average():

@@ -31,7 +31,8 @@ def train(learner, game, ending, updates):
 
 
 def some_segment():
-    return toy_collector(FOLLOW_THE_CUE, mixed_endings).collect(0)["bot"]
+    """That none follows."""
+    return replace(toy_collector(FOLLOW_THE_CUE, mixed_endings).collect(0)["bot"], serial=None)
 
 
 def flat(network):
@@ -106,7 +107,7 @@ def test_an_epoch_sees_every_step_once(batches):
 
 
 def test_reuse_trains_on_the_last_few_iterations_too(batches):
-    train(toy_learner(reuse=2), FOLLOW_THE_CUE, mixed_endings, updates=4)
+    train(toy_learner(reuse=2, lookahead=0), FOLLOW_THE_CUE, mixed_endings, updates=4)
     assert list(map(len, batches)) == [256, 512, 768, 768]
 
 
@@ -164,11 +165,11 @@ def test_a_loss_that_is_not_finite_skips_the_update():
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=CUDA)])
 def test_a_restored_learner_makes_the_same_next_update(device):
-    original = toy_learner(normalise=True, batch_steps=64, device=device)
+    original = toy_learner(normalise=True, batch_steps=64, lookahead=0, device=device)
     segment, _ = train(original, FOLLOW_THE_CUE, mixed_endings, updates=3)
     saved = original.bundle()
     saved.arrays |= prefixed("actor", weights_of(original.actor))
-    restored = toy_learner(normalise=True, batch_steps=64)
+    restored = toy_learner(normalise=True, batch_steps=64, lookahead=0)
     restored.restore(Bundle.decode(saved.encode()))
     for learner in (original, restored):
         learner.update([segment], 0)
@@ -284,3 +285,16 @@ def test_new_settings_take_hold_at_the_next_update():
     assert learner.update([segment], 0)["actor_update_size"] > 0
     learner.configure(PPOSettings(actor_lr=0))
     assert learner.update([segment], 0)["actor_update_size"] == 0
+
+
+@pytest.mark.parametrize("optimiser", ["muon", "adam"])
+def test_weight_decay_shrinks_the_hidden_matrices_alone(optimiser):
+    segment, before = some_segment(), weights_of(toy_learner().actor)
+    plain, decayed = (
+        toy_learner(optimiser=optimiser, actor_lr=0.1, weight_decay=decay) for decay in (0, 0.5)
+    )
+    for learner in (plain, decayed):
+        learner.update([segment], 0)
+    for name, weight in weights_of(decayed.actor).items():
+        shrunk = 0.1 * 0.5 * before[name] * (name == "hidden.linears.0.weight")
+        assert weights_of(plain.actor)[name] - weight == approx(shrunk, abs=1e-6)

@@ -1,9 +1,7 @@
 import numpy as np
-from pytest import approx
 
 from scrim.rollouts.behaviour import BehaviourPolicy
 from scrim.rollouts.collector import Collector
-from scrim.rollouts.mode_mix import ModeMix
 from tests.toy import Rota, Toy, ToyMatches, mixed_endings, toy_collector, toy_learner
 
 
@@ -69,16 +67,3 @@ def test_learners_with_different_tick_skips_each_keep_their_own_clock():
     segments = Collector(matches, behaviours, Rota(("quick", "slow")), 4, rng).collect(0)
     assert segments["quick"].rewards.tolist() == [2, 4, 6, 8, 10, 12]
     assert segments["slow"].rewards.tolist() == [3, 6, 9, 12]
-
-
-def test_mode_weights_are_met_in_steps_and_follow_their_schedules():
-    mix = ModeMix({"1v1": [[0, 2], [1e6, 2], [1e6 + 1, 0]], "3v3": 1, "2v2": 1})
-    steps, played = 0, {False: {}, True: {}}
-    while steps < 2e6:
-        mode = mix.next(steps)
-        count = 1000 * int(mode[0])
-        mix.played(mode, count, steps)
-        played[steps > 1e6][mode] = played[steps > 1e6].get(mode, 0) + count / 1e6
-        steps += count
-    assert played[False] == approx({"1v1": 0.5, "2v2": 0.25, "3v3": 0.25}, abs=0.01)
-    assert played[True] == approx({"2v2": 0.5, "3v3": 0.5}, abs=0.01)

@@ -17,7 +17,7 @@ def queue_with(max_lag):
 
 
 def result(version, steps=50):
-    return RolloutResult("1v1", {"bot": SimpleNamespace(version=version, steps=steps)})
+    return [RolloutResult("1v1", {"bot": SimpleNamespace(version=version, steps=steps)})]
 
 
 def fill(queue):

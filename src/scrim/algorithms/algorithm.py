@@ -120,9 +120,13 @@ class Algorithm(ABC):
     def _valued(self, segments: Sequence[Segment], steps: int) -> Batch:
         """The segments' steps, each with its advantage."""
         rewards = self.reward_scale.scaled(segments)
+        return make_batch(
+            segments, rewards, self.critic, self.device, *self._gamma_and_lambda(steps)
+        )
+
+    def _gamma_and_lambda(self, steps: int) -> tuple[float, float]:
         gamma = self.settings.discount(self._steps_per_second, steps)
-        lam = value_at(self.settings.gae_lambda, steps)
-        return make_batch(segments, rewards, self.critic, self.device, gamma, lam)
+        return gamma, value_at(self.settings.gae_lambda, steps)
 
     def _filtered(self, batch: Batch, steps: int) -> Batch:
         rng = np.random.default_rng([self._seed, self.updates, 1])
@@ -146,6 +150,7 @@ class Algorithm(ABC):
             coefficients=[clip, entropy, sum(self.teacher_weights.values()), settings.value_weight],
             normalise_advantages=settings.normalise_advantages,
             max_gradient_norm=settings.max_gradient_norm,
+            weight_decay=settings.weight_decay,
         )
 
     def _train(self, batch: Batch, plan: Plan, fresh: Batch) -> dict[str, float]:

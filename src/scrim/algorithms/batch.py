@@ -1,7 +1,7 @@
 """Experience made ready to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -55,10 +55,9 @@ class Batch:
 
         newest = batches[-1].columns.items()
         joined = cls(**{n: torch.cat([column(b, n, like) for b in batches]) for n, like in newest})
-        weights = joined.teacher_weights
-        return replace(
-            joined, teacher_weights=None if weights is None else weights / weights.mean()
-        )
+        if (weights := joined.teacher_weights) is not None:
+            joined.teacher_weights = weights / weights.mean().clamp(min=1e-9)
+        return joined
 
 
 def make_batch(

@@ -53,6 +53,7 @@ class Plan:
     coefficients: list[float]  # the last four of `Coefficients`
     normalise_advantages: bool
     max_gradient_norm: float
+    weight_decay: float
 
     @property
     def frozen(self) -> bool:
@@ -98,7 +99,7 @@ class Descent:
             *gradients, metrics = share(of_rows, rows) if share else of_rows(rows)
             Optimiser.set_gradients(self.model.weights(plan.frozen), gradients)
             rates = self.device.upload(np.array(plan.rates_at(step)))
-            results += self._apply(rates, metrics, plan.max_gradient_norm)
+            results += self._apply(rates, metrics, plan.max_gradient_norm, plan.weight_decay)
         table = torch.stack(results)
         taken = table[:, -1].sum()
         names = [*self._metric_names, *(f"{name}_gradient_norm" for name in plan.rates)]
@@ -142,7 +143,9 @@ class Descent:
         gradients = torch.autograd.grad((loss * shares).sum(), weights, materialize_grads=True)
         return [*gradients, (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)]
 
-    def _apply_gradients(self, rates: Tensor, metrics: Tensor, longest: float) -> list[Tensor]:
+    def _apply_gradients(
+        self, rates: Tensor, metrics: Tensor, longest: float, decay: float
+    ) -> list[Tensor]:
         """A step for the critic and, if it has a rate, the actor, unless something is not finite.
 
         Gives the metrics, the gradients' norms and a 1, or zeros for a step that was skipped.
@@ -152,5 +155,5 @@ class Descent:
         metrics = torch.cat([metrics, torch.stack(norms)])
         finite = metrics.isfinite().all()
         for name, rate in zip(names, rates, strict=True):
-            self.optimisers[name].step(rate, finite)
+            self.optimisers[name].step(rate, finite, decay)
         return [torch.cat([metrics, finite[None]]).masked_fill(~finite, 0)]

@@ -24,8 +24,8 @@ class Optimiser:
     def __init__(self, weights: Sequence[Tensor], kind: str, dtype: torch.dtype) -> None:
         self._weights = weights
         self._dtype = dtype
-        hidden = weights[:-2] if kind == "muon" else ()
-        self._muon = {w: {"exp_avg": torch.zeros_like(w)} for w in hidden if w.ndim == 2}
+        self._matrices = [weight for weight in weights[:-2] if weight.ndim == 2]
+        self._muon = {w: {"exp_avg": torch.zeros_like(w)} for w in self._matrices if kind == "muon"}
         self._adam = {
             weight: {
                 "step": torch.zeros((), device=weight.device),
@@ -45,8 +45,10 @@ class Optimiser:
         torch._foreach_copy_(_gradients(weights), list(gradients))
 
     @torch.no_grad()
-    def step(self, rate: Tensor, finite: Tensor) -> None:
-        """It changes nothing unless `finite`."""
+    def step(self, rate: Tensor, finite: Tensor, decay: float = 0.0) -> None:
+        """It changes nothing unless `finite`. The hidden matrices `decay` as in AdamW."""
+        if decay and self._matrices:
+            torch._foreach_mul_(self._matrices, 1 - finite * rate * decay)
         weights, states = list(self._adam), self._adam.values()
         adam(
             weights,

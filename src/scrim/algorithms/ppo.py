@@ -13,6 +13,7 @@ from scrim.algorithms.algorithm import Algorithm
 from scrim.algorithms.batch import Batch, decouple
 from scrim.algorithms.descent import Coefficients, Loss
 from scrim.algorithms.device import Device
+from scrim.algorithms.lookahead import Lookahead
 from scrim.algorithms.settings import PPOSettings
 from scrim.models.actor_critic import ActorCritic, ModelSpec
 from scrim.models.distributions import teacher_kl
@@ -53,17 +54,22 @@ class PPO(Algorithm):
     ) -> None:
         super().__init__(model_spec, settings, steps_per_second, seed)
         self._recent: list[Batch] = []  # for `reuse`, the newest last
+        self._lookahead = Lookahead(self.device)
 
     def update(self, segments: Sequence[Segment], steps: int) -> dict[str, float]:
         settings, started = self.settings, time.perf_counter()
         frozen = self.frozen_updates < settings.freeze_policy
 
-        fresh = self._valued(segments, steps)
+        arrived, (gamma, lam) = self._valued(segments, steps), self._gamma_and_lambda(steps)
+        fresh, late, horizon = self._lookahead.ready(
+            arrived, segments, gamma * lam, settings.lookahead
+        )
         reused = self._recent[-settings.reuse :] if settings.reuse else []
-        # After an update of one gradient step, the policy is still well inside the clip.
+        # A few gradient steps leave the policy well inside the clip.
         rows = len(fresh) * (settings.reuse + 1)
         one_step = self._plan(rows, rows, steps, frozen).gradient_steps == 1
         stale = any(self.updates - segment.version > one_step for segment in segments)
+        stale |= late and not one_step
         if stale and settings.reuse:  # any of these steps may be drawn in a later update
             decouple(fresh, self.actor, self.device)
         whole = Batch.join([*reused, fresh])
@@ -73,7 +79,10 @@ class PPO(Algorithm):
         prepared = time.perf_counter()
 
         metrics = self._train(batch, self._plan(len(whole), len(batch), steps, frozen), fresh)
-        if settings.reuse and not metrics["skipped_batches"]:
+        metrics["gae_horizon"] = horizon
+        if metrics["skipped_batches"]:  # what was not finite must not come again
+            self._lookahead.clear()
+        elif settings.reuse:
             self._recent = [*reused, fresh][-settings.reuse :]
         if frozen:
             metrics["actor_update_size"] = 0.0
@@ -81,7 +90,7 @@ class PPO(Algorithm):
         else:
             if settings.teachers:
                 metrics["teacher_weight"] = sum(self.teacher_weights.values())
-            self.taught.update(dict.fromkeys(self.teacher_weights, len(fresh)))
+            self.taught.update(dict.fromkeys(self.teacher_weights, len(arrived)))
             # Last, so that the ratios compared policies that saw the same inputs.
             self._renormalise(segments)
         learned = time.perf_counter()

@@ -80,12 +80,17 @@ class PPOSettings(Settings):
     """The actor's learning rate. May be a schedule."""
     critic_lr: Schedule = 3e-4
     """The critic's learning rate. May be a schedule."""
+    weight_decay: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    """Each gradient step shrinks the hidden layers' matrices by this times the learning rate."""
     gamma: Schedule | None = None
     """The discount per step. Give this or half_life_seconds. May be a schedule."""
     half_life_seconds: Annotated[Number, Field(gt=0, le=86_400)] | None = None
     """The game time after which a reward is worth half. Give this or gamma."""
     gae_lambda: Annotated[Schedule, at_most(1)] = 0.95
     """How far advantages rely on rewards (1) rather than on the critic (0). May be a schedule."""
+    lookahead: Annotated[Whole, Field(le=100)] = 4
+    """The most updates that a step waits for the play that follows its segment, so that its
+    advantage looks as far ahead as gae_lambda says. At 0, a segment's end cuts it short."""
     clip: Schedule = 0.2
     """How far an action's probability ratio may move from 1. May be a schedule."""
     entropy: Schedule = 0.01

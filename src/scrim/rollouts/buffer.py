@@ -1,5 +1,6 @@
 """Plays one learner's seats in a batch of matches, and records what happens."""
 
+import secrets
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,7 @@ from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.protocol import Dones, Matches, StateGame
 from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.behaviour import Behaviour
-from scrim.rollouts.segment import Segment, bootstrap_steps
+from scrim.rollouts.segment import SERIAL_BITS, Segment, bootstrap_steps
 
 
 class RolloutBuffer:
@@ -21,12 +22,16 @@ class RolloutBuffer:
         self._rng = rng
         self._reward_manager = behaviour.game.reward_manager(matches)
         self._width = len(matches.teams)
-        shape = (length, matches.count * self._width)
-        actions = behaviour.game.actions
+        self._running_return = np.zeros(matches.count * self._width, np.float32)
+        self._teachers_due = 1.0
+        self._serial = secrets.randbits(SERIAL_BITS)  # not seeded: no two workers may share one
+        self.resize(length)
+
+    def resize(self, length: int) -> None:
+        """Between two segments: the next has this many decisions."""
+        shape, actions = (length, len(self._running_return)), self._behaviour.game.actions
         self._actions: Array = np.zeros((*shape, *actions.shape), actions.dtype)
         self._log_probs, self._rewards, self._returns = np.zeros((3, *shape), np.float32)
-        self._running_return = np.zeros(shape[1], np.float32)
-        self._teachers_due = 1.0
         self._begin()
 
     def _begin(self) -> None:
@@ -131,6 +136,7 @@ class RolloutBuffer:
             returns=self._returns[valid],
             last_observations=np.concatenate([*last, final[bootstrap[final_row]]]),
             stats=self.stats,
+            serial=self._serial,
         )
         if not (kept := valid[self._decided]).all():
             if self._behaviour.remote:
@@ -148,6 +154,7 @@ class RolloutBuffer:
                 np.stack(self._states),
                 self._last_states(bootstrap),
             )
+        self._serial += valid.shape[1]
         self._begin()
         return segment
 

@@ -1,5 +1,6 @@
 """What passes between a learner and a worker. Only arrays and JSON do."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -12,7 +13,6 @@ from scrim.rollouts.segment import Segment
 from scrim.storage.bundle import Bundle, prefixed
 
 PLAN, RESULTS = TypeAdapter(MatchmakingPlan), TypeAdapter(MatchResults)
-VALID_KEY = "live"  # what `Segment.valid` is called in an upload
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Weights:
 
 @dataclass(eq=False)
 class RolloutRequest:
-    """Asks for one result, played with these weights."""
+    """Asks for some play, with these weights."""
 
     steps: int  # of the run, for schedules
     weights: dict[str, Weights]  # by learner
@@ -54,6 +54,8 @@ class RolloutRequest:
 
 @dataclass
 class RolloutResult:
+    """The play of one mode. A request is answered with one for each."""
+
     mode: str = ""
     segments: dict[str, Segment] = field(default_factory=dict)  # by learner
     results: MatchResults = field(default_factory=MatchResults)
@@ -62,21 +64,31 @@ class RolloutResult:
     def steps(self) -> int:
         return sum(segment.steps for segment in self.segments.values())
 
-    def bundle(self) -> Bundle:
-        segments: dict[str, Any] = {}
-        arrays: dict[str, Array] = {}
-        for name, segment in self.segments.items():
-            segments[name] = {"version": segment.version, "stats": asdict(segment.stats)}
-            own = {VALID_KEY if k == "valid" else k: a for k, a in segment.arrays().items()}
-            arrays |= prefixed(name, own)
-        results = RESULTS.dump_python(self.results)
-        return Bundle({"mode": self.mode, "segments": segments, "news": results}, arrays)
 
-    @classmethod
-    def decode(cls, data: bytes) -> "RolloutResult":
-        bundle, segments = Bundle.decode(data), {}
-        for name, own in bundle.metadata["segments"].items():
-            arrays, stats = bundle.under(name), MetricsAccumulator(**own["stats"])
-            segments[name] = Segment(own["version"], arrays.pop(VALID_KEY), stats=stats, **arrays)
-        results = RESULTS.validate_python(bundle.metadata["news"])
-        return cls(bundle.metadata["mode"], segments, results)
+def bundle_results(results: Sequence[RolloutResult]) -> Bundle:
+    """Its arrays are named MODE/LEARNER/NAME."""
+    metadata: dict[str, Any] = {}
+    arrays: dict[str, Array] = {}
+    for result in results:
+        segments = {}
+        for name, own in result.segments.items():
+            segments[name] = {
+                "version": own.version,
+                "serial": own.serial,
+                "stats": asdict(own.stats),
+            }
+            arrays |= prefixed(f"{result.mode}/{name}", own.arrays())
+        metadata[result.mode] = {"segments": segments, "news": RESULTS.dump_python(result.results)}
+    return Bundle(metadata, arrays)
+
+
+def decode_results(data: bytes) -> list[RolloutResult]:
+    """From a process that is trusted."""
+    bundle, results = Bundle.decode(data), []
+    for mode, metadata in bundle.metadata.items():
+        segments = {}
+        for name, own in metadata["segments"].items():
+            own["stats"] = MetricsAccumulator(**own["stats"])
+            segments[name] = Segment(**own | bundle.under(f"{mode}/{name}"))
+        results.append(RolloutResult(mode, segments, RESULTS.validate_python(metadata["news"])))
+    return results

@@ -1,4 +1,4 @@
-"""A result, made small for the wire.
+"""A worker's results, made small for the wire.
 
 Floats do not compress as they stand. Each is XORed with the one a step before it and split into
 planes of first, second, third and fourth bytes, so that what changes slowly becomes runs of zeros.
@@ -9,7 +9,7 @@ import zstandard
 
 from scrim.arrays import Array
 from scrim.storage.bundle import Bundle, Damaged
-from scrim.workers.messages import RolloutResult
+from scrim.workers.messages import RolloutResult, bundle_results
 
 PLANES = ":planes"
 LEVEL = 1
@@ -19,12 +19,12 @@ class Refused(Exception):
     """An upload that will not be trained on, and why."""
 
 
-def pack(result: RolloutResult) -> bytes:
+def pack(*results: RolloutResult) -> bytes:
     """With states in a segment, its observations stay behind."""
-    bundle, arrays = result.bundle(), {}
+    bundle, arrays = bundle_results(results), {}
     for key, array in bundle.arrays.items():
-        learner, _, name = key.partition("/")
-        if name.endswith("observations") and f"{learner}/states" in bundle.arrays:
+        segment, _, name = key.rpartition("/")
+        if name.endswith("observations") and f"{segment}/states" in bundle.arrays:
             continue
         if array.dtype == np.float32:
             arrays[key + PLANES] = _to_planes(array, over_time=name == "states")

@@ -6,7 +6,7 @@ It asks only for what will be trained on in time, so workers wait instead of pla
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,9 +33,24 @@ class Rollouts:
 
 @dataclass
 class _Waiting:
-    segment: Segment
+    segments: list[
+        Segment
+    ]  # of one request. They stay together, as they hold the modes in their shares
     worker: str
-    last_version: int  # of the learner, that may still train on it
+    max_lag: int
+
+    @property
+    def steps(self) -> int:
+        return sum(segment.steps for segment in self.segments)
+
+    @property
+    def version(self) -> int:
+        return min(segment.version for segment in self.segments)
+
+    @property
+    def last_version(self) -> int:
+        """Of the learner, that may still train on it."""
+        return self.version + self.max_lag
 
 
 @dataclass
@@ -49,7 +64,7 @@ class _Queue:
 
     @property
     def steps(self) -> int:
-        return sum(item.segment.steps for item in self.waiting)
+        return sum(item.steps for item in self.waiting)
 
 
 class ExperienceQueue:
@@ -110,32 +125,31 @@ class ExperienceQueue:
             self._open.add(request := RolloutRequest(**vars(self._current)))
             return request
 
-    def deliver(self, request: RolloutRequest, *results: RolloutResult) -> None:
+    def deliver(self, request: RolloutRequest, results: Sequence[RolloutResult]) -> None:
         """Answers a request; with no results if the worker failed."""
         with self._changed:
             self._open.remove(request)
             for name in {name for result in results for name in result.segments}:
                 queue, steps = self._queues[name], sum(r.segments[name].steps for r in results)
                 queue.expected += (steps - queue.expected) / 4
-            for result in results:
-                self.receive(result, LOCAL, self._max_lag)
-            self._changed.notify_all()
+            self.receive(results, LOCAL, self._max_lag)
 
-    def receive(self, result: RolloutResult, worker: str, max_lag: int) -> None:
+    def receive(self, results: Sequence[RolloutResult], worker: str, max_lag: int) -> None:
         with self._changed:
-            self._results.extend(result.results)
-            for name, segment in result.segments.items():
-                if segment.steps:
-                    item = _Waiting(segment, worker, segment.version + max_lag)
-                    self._queues[name].waiting.append(item)
-                self._drop_stale(name)
+            for result in results:
+                self._results.extend(result.results)
+            for name, queue in self._queues.items():
+                own = (result.segments.get(name) for result in results)
+                if segments := [segment for segment in own if segment and segment.steps]:
+                    queue.waiting.append(_Waiting(segments, worker, max_lag))
+                    self._drop_stale(name)
             self._changed.notify_all()
 
     def remote_backlog(self) -> float:
         """How many iterations of volunteers' steps are waiting, for the learner that has most."""
         with self._changed:
             return max(
-                sum(item.segment.steps for item in queue.waiting if item.worker != LOCAL)
+                sum(item.steps for item in queue.waiting if item.worker != LOCAL)
                 / queue.iteration_steps
                 for queue in self._queues.values()
             )
@@ -158,13 +172,13 @@ class ExperienceQueue:
         queue, version = self._queues[learner], self._version(learner)
         rollouts = Rollouts(learner, [], Counter(), 0.0, queue.dropped)
         # First what no later update could use, and then the oldest.
-        queue.waiting.sort(key=lambda item: (item.last_version > version, item.segment.version))
+        queue.waiting.sort(key=lambda item: (item.last_version > version, item.version))
         while queue.waiting and (
             rollouts.steps < queue.iteration_steps or queue.waiting[0].last_version == version
         ):
             item = queue.waiting.pop(0)
-            steps, lag = item.segment.steps, version - item.segment.version
-            rollouts.segments.append(item.segment)
+            steps, lag = item.steps, version - item.version
+            rollouts.segments += item.segments
             rollouts.credits[item.worker] += steps
             rollouts.lag += (lag - rollouts.lag) * steps / rollouts.steps
             with self.worker_stats.account(item.worker) as account:
@@ -198,7 +212,7 @@ class ExperienceQueue:
         queue, version = self._queues[learner], self._version(learner)
         for item in queue.waiting:
             if item.last_version < version:
-                queue.dropped += item.segment.steps
+                queue.dropped += item.steps
                 with self.worker_stats.account(item.worker) as account:
-                    account.dropped += item.segment.steps
+                    account.dropped += item.steps
         queue.waiting = [item for item in queue.waiting if item.last_version >= version]

@@ -11,6 +11,7 @@ from scrim.errors import UserError
 from scrim.games.protocol import Game
 from scrim.games.registry import open_game
 from scrim.hardware import machine
+from scrim.settings import levels
 
 FEWEST_SEATS = 32  # below this, Python's overhead costs more than the play
 WORKER_BYTES = 1 << 30  # generous: PyTorch takes much of this on Windows
@@ -75,12 +76,22 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None, steps:
         seats = math.ceil(each / math.ceil(each / (batches * games[0].most_seats)))
     step_bytes = sum(map(_step_bytes, games, learners))
     result_steps = batches * seats * settings.segment_steps
-    kept = max(ppo.reuse for ppo in ahead) + settings.max_lag + 2
+    kept = (
+        max(ppo.reuse + _waiting(ppo, settings.segment_steps) for ppo in ahead)
+        + settings.max_lag
+        + 2
+    )
     steps_held = kept * max(iterations) * bool(learning) + 3 * result_steps * max(workers, 1)
     each_bytes = LIGHT_WORKER_BYTES if light else LEAST_WORKER_BYTES
     _require_memory(step_bytes * steps_held, workers, each_bytes)
     result_bytes = step_bytes * (result_steps + 2 * batches * seats)
     return Sizes(workers, seats, result_steps, result_bytes, light)
+
+
+def _waiting(ppo: PPOSettings, segment_steps: int) -> int:
+    """About how many rollout batches wait for the play that follows them."""
+    decisions = 2 / max(1 - max(levels(ppo.gae_lambda)), 1e-6)
+    return min(round(decisions / segment_steps), ppo.lookahead)
 
 
 def _iterations_from(ppo: PPOSettings, steps: int) -> list[int]:

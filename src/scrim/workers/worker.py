@@ -1,6 +1,5 @@
-"""A rollout worker: it answers each request with a segment of play, in whichever process."""
+"""A rollout worker: it answers each request with some play of each mode, in whichever process."""
 
-import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ from scrim.storage.pool import PoolMember, member_file
 from scrim.usercode.data import use_copies
 from scrim.usercode.parts import OWN_SECONDS
 from scrim.workers.following import SettingsFollower
-from scrim.workers.messages import RolloutRequest, RolloutResult
+from scrim.workers.messages import RolloutRequest, RolloutResult, bundle_results
 from scrim.workers.packing import pack
 from scrim.workers.pool import RequestSource, WorkerPool
 from scrim.workers.process import Patience, Signals, WorkerProcess
@@ -89,20 +88,19 @@ class Worker:
         use_copies(worker_config.files)
         self._config = config = worker_config.config
         self._follower = SettingsFollower(config, worker_config.remote)
-        self._seats = worker_config.seats
         self._remote = worker_config.remote
         OWN_SECONDS.clear()  # of whatever this process did before
         self._heartbeat = heartbeat
         self._work = 0.0
         self._rng = rng = np.random.default_rng(seed)
         self._game = open_game(config.game)
-        self._mix = ModeMix(self._game.modes)
+        self._mix = ModeMix(self._game.modes, worker_config.seats, config.workers.segment_steps)
         self._behaviours, self._opponents = self._players(worker_config)
         clock = time.perf_counter if heartbeat else lambda: self._work
         self._evaluation = Evaluation(self._game, self._opponents, clock, rng)
         self._collectors: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
 
-    def collect(self, request: RolloutRequest) -> RolloutResult:
+    def collect(self, request: RolloutRequest) -> list[RolloutResult]:
         if changed := self._follower.news(request):
             self._configure(changed)
         for name, weights in request.weights.items():
@@ -110,24 +108,40 @@ class Worker:
         self._opponents.plan = request.plan
         for name, behaviour in self._behaviours.items():
             behaviour.teachers = self._opponents.teachers(name, behaviour.game)
-        # A segment is of one mode, and the other modes' matches wait. Inference stays one batch.
-        mode = self._mix.next(request.steps)
-        if mode not in self._collectors:
-            self._collectors[mode] = self._set_up(mode, request.steps)
-        collector, lineups = self._collectors[mode]
-        segments = collector.collect(request.steps)
+        results = [self._play(mode, request.steps) for mode in self._due(request.steps)]
         started = self._clock()
         share = value_at(self._config.league.evaluation_share, request.steps)
-        results = MatchResults(lineups.episodes, self._evaluation.play(share, self._beat))
-        lineups.episodes = []
-        for segment in segments.values():
-            self._mix.played(mode, segment.steps, request.steps)
-            segment.stats.count(f"mode_steps/{mode}", segment.steps)
+        results[-1].results.results += self._evaluation.play(share, self._beat)
+        for segment in results[-1].segments.values():
             segment.stats.count("worker_seconds/evaluation", self._clock() - started)
             for label, seconds in () if self._remote else OWN_SECONDS.items():
                 segment.stats.count(f"part_seconds/{label}", seconds)
         OWN_SECONDS.clear()
-        return RolloutResult(mode, segments, results)
+        return results
+
+    def _due(self, steps: int) -> list[str]:
+        """The modes to play now, each with its matches and the length of its segment set."""
+        seats = {}
+        for mode, share in self._mix.shares(steps).items():
+            width = len(self._game.teams(mode))
+            now = self._collectors[mode][0].matches.count if mode in self._collectors else None
+            if (count := self._mix.matches(share, width, now)) != now:
+                self._collectors[mode] = self._set_up(mode, count, steps)
+            seats[mode] = count * width
+        lengths = self._mix.lengths(seats, steps)
+        for mode, length in lengths.items():
+            self._collectors[mode][0].length = length or 1
+        return [mode for mode, length in lengths.items() if length]
+
+    def _play(self, mode: str, steps: int) -> RolloutResult:
+        collector, lineups = self._collectors[mode]
+        segments = collector.collect(steps)
+        for segment in segments.values():
+            # In the slowest learner's decisions, as lengths are.
+            self._mix.played(mode, segment.steps * collector.length / len(segment.valid), steps)
+            segment.stats.count(f"mode_steps/{mode}", segment.steps)
+        episodes, lineups.episodes = lineups.episodes, []
+        return RolloutResult(mode, segments, MatchResults(episodes))
 
     def _configure(self, config: Config) -> None:
         """Episodes go on, under the new settings."""
@@ -161,9 +175,8 @@ class Worker:
         """What the parts of the worker's time are measured by."""
         return time.perf_counter()
 
-    def _set_up(self, mode: str, steps: int) -> tuple[Collector, ModeLineups]:
+    def _set_up(self, mode: str, count: int, steps: int) -> tuple[Collector, ModeLineups]:
         config, teams, rng = self._config, self._game.teams(mode).tolist(), self._rng
-        count = math.ceil(self._seats / len(teams))
         matches = self._game.episodes(mode, count, int(rng.integers(2**63)), steps)
         lineups = ModeLineups(mode, teams, self._league(), config.roles, self._opponents, rng)
         length = config.workers.segment_steps
@@ -173,7 +186,7 @@ class Worker:
             lineups,
             length,
             rng,
-            lambda: self._beat(self._seats),
+            lambda: self._beat(count * len(teams)),
             self._clock,
         )
         return collector, lineups
@@ -206,7 +219,7 @@ def _service(
 
     def answer(request: bytes) -> bytes:
         with one_thread():
-            result = worker.collect(RolloutRequest.decode(request))
-        return pack(result) if worker_config.remote else result.bundle().encode()
+            results = worker.collect(RolloutRequest.decode(request))
+        return pack(*results) if worker_config.remote else bundle_results(results).encode()
 
     return answer

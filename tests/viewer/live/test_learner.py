@@ -34,7 +34,7 @@ def join(run):
             request=request,
             weights_used=SimpleNamespace(set=lambda: None),
             uploader=SimpleNamespace(reserve=lambda timeout: True),
-            send=lambda credit, data: results.append(validator.validate(data)),
+            send=lambda credit, data: results.extend(validator.validate(data)),
         )
         person = RemotePlay(Viewer(print, mode), None, "ann", None, side, mates, opponents)
         live, _ = person.set_up(opened.config, client)
@@ -87,8 +87,8 @@ def test_a_single_match_gets_no_more_room_than_a_workers_result(join):
     result = match.results[0]
     segment = result.segments["bot"]
     for name in ("valid", "terminated", "truncated"):
-        setattr(segment, name, np.tile(getattr(segment, name), (2, 1)))
-    with pytest.raises(Refused, match="live of the wrong shape"):
+        setattr(segment, name, np.tile(getattr(segment, name), (3, 1)))
+    with pytest.raises(Refused, match="valid of the wrong shape"):
         match.validator.validate(pack(result))
     result.segments.clear()
     with pytest.raises(Refused, match="other learners"):

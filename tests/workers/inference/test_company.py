@@ -55,7 +55,7 @@ class Interlude(TrainerCallback):
 
             wait_for(has_the_newest_weights)
             assert client.uploader.reserve(timeout=60)
-            client.send(b"credit 1", pack(Worker(own, [0]).collect(client.request)))
+            client.send(b"credit 1", pack(*Worker(own, [0]).collect(client.request)))
             wait_for(trainer.sampler._queue.remote_backlog, seconds=60)
 
 

@@ -82,9 +82,12 @@ def compare(tmp_path, source, settings, lane_bytes=None):
             for _ in range(4):
                 weights = {name: learner.weights() for name, learner in a.learners.items()}
                 request = RolloutRequest(0, weights, a.league.plan())
-                expected, result = local.collect(request), light.collect(request)
-                for name, segment in result.segments.items():
-                    segment.observations = server.take_observations(0, name, segment.kept)
+                wanted, results = local.collect(request), light.collect(request)
+                server.add_observations(0, results)
+                pairs = zip(wanted, results, strict=True)
+                for expected, name, segment in [
+                    (first, *item) for first, second in pairs for item in second.segments.items()
+                ]:
                     found.append(segment)
                     for key, array in expected.segments[name].arrays().items():
                         ours = torch.as_tensor(getattr(segment, key)).cpu()

@@ -18,6 +18,7 @@ from scrim.league.ratings import Result
 from scrim.runs.request import Request
 from scrim.runs.setup import open_run
 from scrim.storage.bundle import Bundle
+from scrim.workers.messages import bundle_results
 from scrim.workers.packing import pack
 from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.chunks import CHUNK_BYTES, Reassembler, Refused, split
@@ -50,8 +51,13 @@ def open_learner(run):
                 reader.take({b"name": name.encode(), b"chunk": chunk})
             return queue.worker_stats.connected().get(name)
 
-        play = lambda: worker.collect(queue.current)  # noqa: E731
-        return SimpleNamespace(queue=queue, reader=reader, play=play, send=send, run=opened)
+        def play():
+            (result,) = worker.collect(queue.current)
+            return result
+
+        return SimpleNamespace(
+            queue=queue, reader=reader, worker=worker, play=play, send=send, run=opened
+        )
 
     return open_learner
 
@@ -67,13 +73,16 @@ def open_learner(run):
 )
 def test_states_give_the_same_training_data_as_observations(open_learner, options):
     remote = open_learner(states=True, **options)
-    for _ in range(9):
-        result = remote.play()
-        rebuilt = remote.reader.validator.validate(pack(result))
+    answers = [remote.worker.collect(remote.queue.current) for _ in range(6)]
+    validate = remote.reader.validator.validate
+    for result, rebuilt in [
+        pair for own in answers for pair in zip(own, validate(pack(*own)), strict=True)
+    ]:
         assert rebuilt.results.episodes == [
             type(e)(e.mode, list(e.lineup), e.score) for e in result.results.episodes
         ]
         for name, segment in result.segments.items():
+            assert rebuilt.segments[name].serial == segment.serial
             assert (rebuilt.segments[name].teacher_probs is None) == ("ppo.teachers" not in options)
             for key, array in rebuilt.segments[name].arrays().items():
                 np.testing.assert_array_equal(array, getattr(segment, key), strict=True)
@@ -82,7 +91,7 @@ def test_states_give_the_same_training_data_as_observations(open_learner, option
 def test_both_forms_are_compressed_and_states_most(open_learner):
     result = open_learner(states=True).play()
     as_states, result.segments["bot"].states = len(pack(result)), None
-    assert as_states < len(pack(result)) < len(result.bundle().encode())
+    assert as_states < len(pack(result)) < len(bundle_results([result]).encode())
 
 
 def spoil(name, change):

@@ -100,12 +100,10 @@ class LearnerInferenceSampler(ProcessSampler):
         return request
 
     def deliver(self, request: RolloutRequest, answer: bytes | None) -> None:
-        results: dict[int, RolloutResult] = pickle.loads(answer) if answer else {}
-        for lane, result in results.items():
-            for name, segment in result.segments.items():
-                if (seen := self.server.take_observations(lane, name, segment.kept)) is not None:
-                    segment.observations = seen
-        self._queue.deliver(request, *results.values())
+        lanes: dict[int, list[RolloutResult]] = pickle.loads(answer) if answer else {}
+        for lane, results in lanes.items():
+            self.server.add_observations(lane, results)
+        self._queue.deliver(request, [result for own in lanes.values() for result in own])
 
     def _with_few_opponents(self, plan: MatchmakingPlan) -> MatchmakingPlan:
         """Each network costs a forward pass. So all workers meet the same past self for a while."""

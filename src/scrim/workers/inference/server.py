@@ -17,12 +17,12 @@ import torch
 from torch import Tensor
 
 from scrim.algorithms.device import Device
-from scrim.arrays import Flags
 from scrim.errors import ScrimError
 from scrim.hardware.cuda_graphs import Graphed
 from scrim.hardware.dense import BLOCK, RECENT_AMD
 from scrim.models.actor_critic import Actor
 from scrim.workers.inference.lane import Call, Lane
+from scrim.workers.messages import RolloutResult
 
 POLL_SECONDS = 0.1
 CACHED = 24  # networks of players that do not learn
@@ -95,13 +95,20 @@ class InferenceServer:
             if self._stream:
                 torch.cuda.current_stream().synchronize()
 
-    def take_observations(self, lane: int, learner: str, kept: Flags | None) -> Tensor | None:
-        """What a lane has shown a learner's actor since the last call, still on the device."""
-        if not (parts := self._observations.pop((lane, learner), None)):
-            return None
-        with self._on_stream():
-            seen = torch.cat(parts)
-            return seen if kept is None else seen[self._device.upload(kept)]
+    def add_observations(self, lane: int, results: Sequence[RolloutResult]) -> None:
+        """Gives these segments what the lane has shown their actors, still on the device."""
+        for learner in self._actors:
+            if not (parts := self._observations.pop((lane, learner), None)):
+                continue
+            segments = [result.segments[learner] for result in results]
+            shown = [own.steps if own.kept is None else len(own.kept) for own in segments]
+            with self._on_stream():
+                for own, seen in zip(
+                    segments, torch.cat(parts).split_with_sizes(shown), strict=True
+                ):
+                    if own.kept is not None:
+                        seen = seen[self._device.upload(np.flatnonzero(own.kept))]
+                    own.observations = seen
 
     def _serve(self, fail: Callable[[Exception], None]) -> None:
         torch.set_num_threads(1)

@@ -55,21 +55,21 @@ class LaneWorker(Worker):
 def service(
     worker_config: WorkerConfig, seed: Sequence[int], lanes: Sequence[Lane], signals: Signals
 ) -> Callable[[bytes], bytes]:
-    """It answers a request with the result of each lane, by the lane's number."""
+    """It answers a request with the results of each lane, by the lane's number."""
     turn, threads = threading.Lock(), ThreadPoolExecutor(len(lanes))
     workers = [
         LaneWorker(worker_config, [*seed, place], signals.heartbeat, InferenceClient(lane, turn))
         for place, lane in enumerate(lanes)
     ]
 
-    def collect(worker: LaneWorker, request: RolloutRequest) -> RolloutResult:
+    def collect(worker: LaneWorker, request: RolloutRequest) -> list[RolloutResult]:
         with turn:
             return worker.collect(request)
 
     def answer(data: bytes) -> bytes:
         request, started = RolloutRequest.decode(data), time.perf_counter()
         results = list(threads.map(collect, workers, [request] * len(workers)))
-        _count_idle_time(results, time.perf_counter() - started)
+        _count_idle_time([own for lane in results for own in lane], time.perf_counter() - started)
         numbers = (lane.number for lane in lanes)
         return pickle.dumps(dict(zip(numbers, results, strict=True)))  # only ever to the parent
 

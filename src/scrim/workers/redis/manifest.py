@@ -18,7 +18,7 @@ from scrim.usercode.finder import use_code
 from scrim.usercode.imports import fingerprint, look_in
 from scrim.usercode.snapshot import Snapshot
 
-PROTOCOL = 4
+PROTOCOL = 5
 MANIFEST_KEY = "offer"  # never renamed, so that a volunteer of any version finds it and is told
 PLAY = {
     "game": True,

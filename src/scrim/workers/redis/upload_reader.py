@@ -78,7 +78,7 @@ class UploadReader:
         self._credits.answered(credit, backlog := self._queue.remote_backlog())
         if backlog > self._max_lag + 2:  # it could only be dropped
             raise Refused("more than was asked for")
-        result = self.validator.validate(data)
+        results = self.validator.validate(data)
         with self._queue.worker_stats.account(name) as account:
-            account.received(result.steps, len(data))
-        self._queue.receive(result, name, self._max_lag)
+            account.received(sum(result.steps for result in results), len(data))
+        self._queue.receive(results, name, self._max_lag)

@@ -18,10 +18,11 @@ from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.plan import MatchResults
 from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.collector import segment_lengths
-from scrim.rollouts.segment import Segment, bootstrap_steps
+from scrim.rollouts.mode_mix import LEEWAY, LONGEST
+from scrim.rollouts.segment import SERIAL_BITS, Segment, bootstrap_steps
 from scrim.rollouts.states import rebuild_observations
 from scrim.storage.bundle import Bundle
-from scrim.workers.messages import VALID_KEY, RolloutRequest, RolloutResult
+from scrim.workers.messages import RolloutRequest, RolloutResult
 from scrim.workers.packing import unpack
 from scrim.workers.redis.chunks import Refused
 from scrim.workers.worker import behaviour_policies
@@ -30,6 +31,7 @@ LARGEST = 1e6  # of any number in an array; for rewards, times the largest weigh
 SAMPLE = 32  # steps whose log-probabilities are worked out again
 TOLERANCE = 0.02
 REMEMBERED = 20_000  # segments, to tell a duplicate by
+FEWEST_TO_TELL = 8  # steps; a rare mode's few may be the same twice by chance
 METADATA_BYTES = 1 << 20
 METRIC_NAME = re.compile(
     r"broken_matches|(reward|outlier|game|worker_seconds|mode_steps)/[\w.:/ -]{1,80}"
@@ -51,11 +53,11 @@ class _Metrics(_Strict):
 
 class _SegmentMetadata(_Strict):
     version: int
+    serial: Annotated[int, Field(ge=0, lt=2 << SERIAL_BITS)] | None
     stats: _Metrics
 
 
 class _Metadata(_Strict):
-    mode: str
     segments: dict[str, _SegmentMetadata]
     news: MatchResults
 
@@ -107,40 +109,49 @@ class UploadValidator:
             oldest = weights.version - self._max_lag
             self._weights[name] = {v: arrays for v, arrays in known.items() if v >= oldest}
 
-    def validate(self, data: bytes) -> RolloutResult:
+    def validate(self, data: bytes) -> list[RolloutResult]:
         """Raises Refused."""
         bundle = unpack(data, self.most_bytes)
+        _require(bundle.metadata and bundle.metadata.keys() <= self._modes, "an unknown mode")
+        results = [self._result(mode, bundle) for mode in bundle.metadata]
+        rated = sum(len(result.results.results) for result in results)
+        _require(rated <= MOST_RESULTS, "impossible results")
+        return results
+
+    def _result(self, mode: str, bundle: Bundle) -> RolloutResult:
         try:
-            metadata = _Metadata.model_validate(bundle.metadata)
+            metadata = _Metadata.model_validate(bundle.metadata[mode])
         except ValidationError as error:
             raise Refused("malformed metadata") from error
-        _require(metadata.mode in self._modes, "an unknown mode")
         learners = sorted(metadata.segments)
         _require(learners and set(learners) <= self._behaviours.keys(), "other learners")
-        segments = {name: self._segment(name, metadata, bundle) for name in learners}
-        self._check_results(metadata)
+        segments = {
+            name: self._segment(name, mode, metadata.segments[name], bundle.under(f"{mode}/{name}"))
+            for name in learners
+        }
+        self._check_results(mode, metadata)
         # By its content, so that it is known under any name, id or encoding.
-        digest = hashlib.sha256(b"".join(s.log_probs.tobytes() for s in segments.values()))
-        digest.update(
-            b"".join(s.actions.tobytes() + s.rewards.tobytes() for s in segments.values())
-        )
-        _require(digest.digest() not in self._seen, "a duplicate")
-        self._seen[digest.digest()] = None
+        digest = hashlib.sha256()
+        for own in segments.values():
+            digest.update(own.log_probs.tobytes() + own.actions.tobytes() + own.rewards.tobytes())
+        if sum(own.steps for own in segments.values()) >= FEWEST_TO_TELL:
+            _require(digest.digest() not in self._seen, "a duplicate")
+            self._seen[digest.digest()] = None
         if len(self._seen) > REMEMBERED:
             del self._seen[next(iter(self._seen))]
-        return RolloutResult(metadata.mode, segments, metadata.news)
+        return RolloutResult(mode, segments, metadata.news)
 
-    def _segment(self, learner: str, metadata: _Metadata, bundle: Bundle) -> Segment:
-        arrays, own = bundle.under(learner), metadata.segments[learner]
+    def _segment(
+        self, learner: str, mode: str, own: _SegmentMetadata, arrays: dict[str, Array]
+    ) -> Segment:
         game = self._behaviours[learner].game
-        mode = metadata.mode
         width = len(game.teams(mode))
-        grid = (self._lengths[learner], math.ceil(self._seats / width) * width)
-        # One match, with a person.
-        if VALID_KEY in arrays and arrays[VALID_KEY].shape[1:] == (width,):
-            grid = (min(max(len(arrays[VALID_KEY]), 1), grid[0]), width)
+        grid = arrays["valid"].shape if "valid" in arrays else ()
+        most = LONGEST * self._lengths[learner], LEEWAY * math.ceil(self._seats / width) * width
+        fits = len(grid) == 2 and 0 < grid[0] <= most[0] and 0 < grid[1] <= most[1]
+        _require(fits and grid[1] % width == 0, "valid of the wrong shape")
         valid, terminated, truncated = (
-            _array(arrays, key, bool, grid) for key in (VALID_KEY, "terminated", "truncated")
+            _array(arrays, key, bool, grid) for key in ("valid", "terminated", "truncated")
         )
         steps, bootstrap = int(valid.sum()), bootstrap_steps(valid, terminated, truncated)
         if "states" in arrays:
@@ -170,7 +181,9 @@ class UploadValidator:
         _require(len(names) <= MOST_METRICS, "too many statistics")
         _require(all(map(METRIC_NAME.fullmatch, names)), "an unknown statistic")
         stats = MetricsAccumulator(**dict(own.stats))
-        segment = Segment(own.version, valid, terminated, truncated, stats=stats, **values)
+        segment = Segment(
+            own.version, valid, terminated, truncated, stats=stats, serial=own.serial, **values
+        )
         self._check_policy(learner, segment)
         return segment
 
@@ -193,13 +206,12 @@ class UploadValidator:
         in_range = segment.log_probs.min() > lowest and segment.log_probs.max() <= highest
         _require(in_range and (abs(gaps) < TOLERANCE).all(), "not played by this policy")
 
-    def _check_results(self, metadata: _Metadata) -> None:
+    def _check_results(self, mode: str, metadata: _Metadata) -> None:
         episodes, results = metadata.news.episodes, metadata.news.results
-        width = len(self._game.teams(metadata.mode))
+        width = len(self._game.teams(mode))
         sound = (
-            len(episodes) <= self._seats * min(self._lengths.values())
-            and len(results) <= MOST_RESULTS
-            and all((e.mode, len(e.lineup)) == (metadata.mode, width) for e in episodes)
+            len(episodes) <= LONGEST * self._seats * min(self._lengths.values())
+            and all((e.mode, len(e.lineup)) == (mode, width) for e in episodes)
             and all(points in self._scores for result in results for points in result.score)
         )
         _require(sound, "impossible results")
