@@ -72,6 +72,9 @@ class Player(Protocol[M_contra]):
 
     A player with a memory also has `reset(matches, which)`. It is called before the first decision
     in each of its matches, with the (count,) that have just begun.
+
+    One that sometimes acts between its decisions has `steer(matches, seats)`, with its (count,
+    seats). That is called after each decision, and again at every tick while it gives True.
     """
 
     @property
@@ -198,6 +201,41 @@ class PointsGame(Protocol):
         """A match for each start, to the first goal or a time limit. One that is over stays so."""
 
     def box_score(self) -> BoxScore: ...
+
+
+class Copies(Protocol):
+    """Copies of matches. They are observed and controlled as matches are, and stop at a point."""
+
+    count: int
+    lead: Floats  # (count,) 1 once blue has scored, and −1 once orange has
+
+    def load(self, source: Any, matches: Ints) -> None:
+        """Begins one copy for each of these matches, which are in order. It knows only what a
+        player could see, and each seat holds the action that has taken hold there."""
+
+    def step(self, ticks: int) -> None: ...
+
+    def places(self, seats: Ints) -> Floats:
+        """(count, bodies, 3): where one flat seat of each copy is, and then what it plays with."""
+
+
+@runtime_checkable
+class SearchGame(Protocol):
+    """A game that a player can play ahead in."""
+
+    why_not_copies: str | None
+    ticks_per_second: float
+
+    def copies(self, teams: Ints) -> Copies: ...
+
+    def worth_searching(self, matches: Any) -> Flags:
+        """(count, seats)"""
+
+
+@runtime_checkable
+class KickoffGame(Protocol):
+    def with_kickoff(self, player: Player[Any]) -> Player[Any]:
+        """The player, but for a script that opens each kickoff."""
 
 
 def minutes_and_seconds(seconds: int) -> str:

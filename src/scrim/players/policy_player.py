@@ -31,4 +31,7 @@ class PolicyPlayer:
 
     def act(self, matches: Matches, seats: Ints) -> None:
         actions = self.actions.choose(self.outputs(matches, seats), self._temperature, self._rng)
+        self.control(matches, seats, actions)
+
+    def control(self, matches: Matches, seats: Ints, actions: Array) -> None:
         self._game.control(matches, seats, actions)

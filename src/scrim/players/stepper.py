@@ -52,6 +52,7 @@ class Stepper:
         seated = [
             (player, self.seats[name]) for name, player in players.items() if name in self.seats
         ]
+        steering = [(player, seats) for player, seats in seated if hasattr(player, "steer")]
         stride = math.gcd(ticks, *(player.tick_skip for player, _ in seated))
         for _ in range(ticks // stride):
             age = self.matches.age[:, None]
@@ -62,4 +63,11 @@ class Stepper:
             for finish in pending:
                 finish()
             pending = ()
-            self.matches.step(stride)
+            self._step(stride, steering)
+
+    def _step(self, ticks: int, steering: Sequence[tuple[Any, Flags]]) -> None:
+        """Tick by tick for as long as somebody steers."""
+        while ticks:
+            steering = [(own, seats) for own, seats in steering if own.steer(self.matches, seats)]
+            self.matches.step(part := 1 if steering else ticks)
+            ticks -= part

@@ -7,10 +7,10 @@ from rlbot_server import Stadium
 
 from scrim.export.rlbot.bot import Pilot
 from scrim.export.rlbot.driver import Driver
-from scrim.export.rlbot.kickoff import Kickoff
 from scrim.games.registry import open_game
 from scrim.games.rocket.matches import FullGames
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.speed_flip import SpeedFlip
 from scrim.games.rocket.starts.kickoff import PLACES
 from scrim.players.policy_player import PolicyPlayer
 from tests.export.exporting import export, saved_policy
@@ -99,8 +99,10 @@ def test_the_nearest_car_takes_the_kickoff_and_left_goes():
     state = scene("3v2")
     for car, spot in enumerate([0, 1, 4, 4, 2]):
         place(state, car, PLACES[spot, :2] * state.attack[car])
-    assert [car for car in range(5) if Kickoff.taken_by(state, car)] == [1, 4]
-    assert not Kickoff.taken_by(scene(), 0), "play began somewhere else"
+    (script := SpeedFlip(state)).begin(state, ONE)
+    assert np.flatnonzero(script.running).tolist() == [1, 4]
+    script.begin(scene("3v2"), ONE)
+    assert not script.running.any(), "play began somewhere else"
 
 
 def test_a_file_of_the_first_format_still_drives():

@@ -9,9 +9,9 @@ from rlbot.managers import Bot
 
 from scrim.arrays import Floats
 from scrim.export.rlbot.driver import Driver
-from scrim.export.rlbot.kickoff import Kickoff
 from scrim.export.rlbot.tracker import Tracker
 from scrim.games.rocket.field import REAL_DELAY
+from scrim.games.rocket.speed_flip import SpeedFlip
 
 IDLE = np.zeros(8, np.float32)
 
@@ -27,7 +27,7 @@ class Pilot:
         self._tracker = Tracker(field)
         self._starts = 0
         self._due = 0  # the tick of the next decision
-        self._script: Kickoff | None = None
+        self._script: SpeedFlip | None = None
         self._held: Floats = IDLE
         self._planned: dict[int, Floats] = {}  # controls, by the tick from which they are held
 
@@ -46,17 +46,21 @@ class Pilot:
         state = tracker.state(packet)
         state.cars.controls[0, self._me] = self._held  # the packet's are a tick behind
         if started:
-            self._script = Kickoff.taken_by(state, self._me) if self._opens else None
+            self._script = SpeedFlip(state) if self._opens else None
+            if self._script:
+                self._script.begin(state, np.ones(1, bool))
         if tracker.tick >= self._due:  # under a script too, for an observation with a memory
             self._due = (tracker.tick // driver.tick_skip + 1) * driver.tick_skip
             first = min(tracker.tick + driver.action_delay - REAL_DELAY, self._due)
             self._planned.update(enumerate(driver.controls(state, self._me), first))
             self._carry_out(tracker.tick)
         if self._script:
-            if (scripted := self._script.controls(state)) is None:
-                self._script = None
+            self._script.follow(state)
+            if self._script.running[0, self._me]:
+                mine = np.arange(len(state.teams))[None] == self._me
+                self._held, self._planned = self._script.controls(state, mine)[0], {}
             else:
-                self._held, self._planned = scripted, {}
+                self._script = None
         return self._held
 
     def _carry_out(self, now: int) -> None:

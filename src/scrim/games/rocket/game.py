@@ -13,8 +13,10 @@ from scrim.games.rocket.adapters.batch import GetBatch, playing_origins
 from scrim.games.rocket.adapters.origins import is_rlgym_part
 from scrim.games.rocket.adapters.parts import make_any_part
 from scrim.games.rocket.box_score import RocketBoxScore
+from scrim.games.rocket.copies import RocketCopies, worth_searching
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
+from scrim.games.rocket.kickoff_player import KickoffPlayer
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.mirror import mirror_of
 from scrim.games.rocket.modes import teams_of
@@ -67,6 +69,12 @@ class RocketLeague:
             if self._observer.remembers
             else None
         )
+        self.why_not_copies = (
+            "it plays with RLGym's parts, which keep their own state and cannot be copied. Give "
+            "it built-in or batched ones"
+            if self._observer.is_rlgym or self.controller.parses
+            else None
+        )
 
     def describe(self) -> str:
         lines = [f"Rocket League {', '.join(self.modes)} on the {self.engine} engine."]
@@ -113,6 +121,15 @@ class RocketLeague:
 
     def box_score(self) -> RocketBoxScore:
         return RocketBoxScore()
+
+    def copies(self, teams: Ints) -> RocketCopies:
+        return RocketCopies(teams)
+
+    def worth_searching(self, matches: View) -> Flags:
+        return worth_searching(matches.state)
+
+    def with_kickoff(self, player: Player[RocketMatches]) -> Player[RocketMatches]:
+        return KickoffPlayer(player)
 
     def observe(self, matches: View, which: Flags | None = None) -> Floats:
         if self._observer.is_rlgym:  # the batch keeps its memory, match by match

@@ -50,7 +50,7 @@ class RocketMatches(View, ABC):
         self._goal = np.zeros(count, np.float32)  # held back until the next check_done
         self._previous = self.state.copy()  # at the last check_done
         self._ticks = 0  # since then
-        # Chosen controls enter the state only when play goes on, so no player sees another's early.
+        # Chosen controls enter the state only as they take hold, so no player sees another's early.
         self._chosen = np.zeros_like(self.state.cars.controls)
         self._delays = np.zeros((count, len(self.teams)), np.int64)  # ticks until they take hold
         self._earlier: dict[tuple[int, int], View] = {}  # by period, and the clock's place in it
@@ -81,9 +81,10 @@ class RocketMatches(View, ABC):
     def step(self, ticks: int) -> None:
         while ticks:
             stops = self._advance_memories()
-            self.state.cars.controls = self._chosen
             stops += [(place - self._clock) % period or period for period, place in self._earlier]
-            self._advance(part := min([ticks, *stops]))
+            part = min([ticks, *stops])
+            np.copyto(self.state.cars.controls, self._chosen, where=self._delays[..., None] <= part)
+            self._advance(part)
             ticks -= part
             for (period, place), view in self._earlier.items():
                 if self._clock % period == place:

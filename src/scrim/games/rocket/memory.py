@@ -45,6 +45,9 @@ class Memory:
             result[phases == phase] = own[phases == phase]
         return result[which]
 
+    def twin(self, clock: int) -> Observer:
+        return self._observer(clock % self._tick_skip).twin()
+
     def reset(self, which: Flags) -> None:
         self._advanced = None
         for observer in self._observers.values():

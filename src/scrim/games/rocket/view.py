@@ -51,6 +51,10 @@ class View:
             which = np.ones(len(self.state), bool)
         return memory.look(live._clock, self.state, which)
 
+    def twin(self, key: str) -> Observer:
+        """A copy of a memory, which has seen the matches that are now due."""
+        return self._memories[key].twin(self._clock)
+
     def changed(self, restarted: Flags | None = None) -> None:
         """Called when the state has changed, with any matches that began anew."""
         self._observed.clear()

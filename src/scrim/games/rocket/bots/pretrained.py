@@ -47,5 +47,7 @@ class Pretrained(ABC):
         return self._controller.meanings(actions)
 
     def act(self, matches: RocketMatches, seats: Ints) -> None:
-        best = self.actions.highest(self.outputs(matches, seats))
-        matches.control(seats, self._controller.controls(best), self.action_delay)
+        self.control(matches, seats, self.actions.highest(self.outputs(matches, seats)))
+
+    def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
+        matches.control(seats, self._controller.controls(actions), self.action_delay)

@@ -5,11 +5,11 @@ import numpy as np
 from scrim.arrays import Flags, Floats
 from scrim.games.protocol import Dones
 from scrim.games.rocket.clock import NO_TOUCH_TICKS, OVERTIME_TICKS, run_clock
-from scrim.games.rocket.matches import FullGames
+from scrim.games.rocket.rlgym_matches import FullGamesWithRLGym
 from scrim.games.rocket.state import SCOREBOARD, State
 
 
-class LiveGame(FullGames):
+class LiveGame(FullGamesWithRLGym):
     """One game after another, and nobody forfeits.
 
     Each kickoff begins an episode, as in training, so that a goal is rewarded before the cars move.
