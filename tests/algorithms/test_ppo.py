@@ -75,7 +75,7 @@ def gradient_with(**settings):
     coefficients = torch.tensor([len(data), mean, deviation, 0.2, 0.01, 0, 1], device=device.torch)
     rows = torch.arange(len(data), device=device.torch)
     found = learner._descent.gradients(data, rows, coefficients, frozen=False)
-    return parameters_to_vector(found).cpu()
+    return found[0].cpu()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from scrim.algorithms.device import Device
 from scrim.algorithms.gae import Trajectories, advantages
+from scrim.algorithms.gradient_signal import halves
 from scrim.arrays import Floats
 from scrim.models.actor_critic import Actor, Network
 from scrim.rollouts.segment import Segment
@@ -26,6 +27,7 @@ class Batch:
     advantages: Tensor
     targets: Tensor  # for the critic
     importance: Tensor  # of the step in the policy's loss; 1 unless it is stale
+    halves: Tensor | None = None  # which half of a minibatch the step is for, to measure its signal
     weights: Tensor | None = None  # of the step in the whole loss, where steps were filtered
     # With teachers. A step's weight is 0 where they were not asked, and 1 on average.
     teacher_probs: Tensor | None = None
@@ -86,6 +88,7 @@ def make_batch(
         advantages=found,
         targets=found + values[:steps],
         importance=torch.ones_like(found),
+        halves=device.join([halves(segment.valid) for segment in segments]),
     )
     _add_teachers(batch, segments, device)
     return batch

@@ -6,20 +6,22 @@ Nothing here reads a number back from the device, so a GPU never waits for Pytho
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils import clip_grad_norm_
 
 from scrim.algorithms.batch import Batch
 from scrim.algorithms.device import Device
 from scrim.algorithms.filtering import advantage_moments
-from scrim.algorithms.optimisers import Optimiser
+from scrim.algorithms.gradient_signal import GradientSignal
+from scrim.algorithms.optimisers import Optimiser, flat_gradient
 from scrim.models.actor_critic import ActorCritic
 
 WARM_UP_STEPS = 100
+FEWEST_TO_HALVE = 32  # steps
 
 
 class Coefficients(NamedTuple):
@@ -69,7 +71,7 @@ class Plan:
 
 
 # Gives what a function of some rows gives for these rows, by whatever means.
-Sharing: TypeAlias = Callable[[Callable[[Tensor], list[Tensor]], Tensor], list[Tensor]]
+Sharing: TypeAlias = Callable[[Callable[[Tensor], Tensor], Tensor], Tensor]
 
 
 class Descent:
@@ -81,6 +83,7 @@ class Descent:
             name: Optimiser(weights, optimiser, device.muon_dtype)
             for name, weights in model.trained.items()
         }
+        self._signals = {name: GradientSignal() for name in self.optimisers}
         self._metric_names: list[str] = []
         self._of_slice = device.graphed(self._slice_gradients, model.fixed_shapes)
         self._apply = device.graphed(self._apply_gradients)
@@ -95,30 +98,46 @@ class Descent:
                 deviation, mean = torch.ones_like(deviation), torch.zeros_like(mean)
             count = mean.new_full((), len(rows))
             coefficients = torch.stack([count, mean, deviation + 1e-8, *fixed])
-            of_rows = partial(self.gradients, batch, coefficients=coefficients, frozen=plan.frozen)
-            *gradients, metrics = share(of_rows, rows) if share else of_rows(rows)
-            Optimiser.set_gradients(self.model.weights(plan.frozen), gradients)
+            # Only in the first pass: in a later one, the weights have learned the batch's noise.
+            halved = step < plan.minibatches and len(rows) >= FEWEST_TO_HALVE
+            if halved and batch.halves is not None:
+                rows = rows[batch.halves[rows].argsort(stable=True)]
+            of_rows = partial(
+                self.gradients,
+                batch,
+                coefficients=coefficients,
+                frozen=plan.frozen,
+                parts=1 + halved,
+            )
+            found = share(of_rows, rows) if share else of_rows(rows)
+            if halved:
+                for name, halves in self._by_network(found, len(plan.rates))[0].items():
+                    self._signals[name].add(*halves)
             rates = self.device.upload(np.array(plan.rates_at(step)))
-            results += self._apply(rates, metrics, plan.max_gradient_norm, plan.weight_decay)
+            limits = plan.max_gradient_norm, plan.weight_decay
+            results.append(self._apply(rates, found.sum(dim=0), *limits))
         table = torch.stack(results)
         taken = table[:, -1].sum()
         names = [*self._metric_names, *(f"{name}_gradient_norm" for name in plan.rates)]
         means = dict(zip(names, table.sum(dim=0) / taken, strict=False))
+        for name in plan.rates:
+            if (signal := self._signals[name].share()) is not None:
+                means[f"{name}_gradient_signal"] = signal
         return means | {"skipped_batches": len(results) - taken}
 
     def gradients(
-        self, batch: Batch, rows: Tensor, coefficients: Tensor, frozen: bool
-    ) -> list[Tensor]:
-        """What `rows` add to each weight's gradient, and last, to the metrics.
+        self, batch: Batch, rows: Tensor, coefficients: Tensor, frozen: bool, parts: int = 1
+    ) -> Tensor:
+        """(parts, size): what each part of `rows` adds to the gradient, and last, to the metrics.
 
         Each slice adds its sum over the minibatch's count, so the slicing cannot change the result.
         """
 
-        def of_slice(rows: Tensor) -> list[Tensor]:
+        def of_slice(rows: Tensor) -> Tensor:
             rows, counted = self.device.padded(rows)
             return self._of_slice(frozen, coefficients, counted, **batch.take(rows).columns)
 
-        return self.device.summed(of_slice, rows)
+        return self.device.summed(of_slice, rows, parts)
 
     def state(self) -> list[Tensor]:
         """All that a gradient step reads, but for its batch."""
@@ -134,26 +153,34 @@ class Descent:
 
     def _slice_gradients(
         self, frozen: bool, coefficients: Tensor, counted: Tensor, **columns: Tensor
-    ) -> list[Tensor]:
+    ) -> Tensor:
         c = Coefficients(*coefficients)
         loss, metrics = self.loss(self.model, batch := Batch(**columns), c, self.device)
         counted = counted if batch.weights is None else counted * batch.weights
         self._metric_names = list(metrics)
-        shares, weights = counted / c.steps, self.model.weights(frozen)
-        gradients = torch.autograd.grad((loss * shares).sum(), weights, materialize_grads=True)
-        return [*gradients, (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)]
+        shares = counted / c.steps
+        sums = (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)
+        return flat_gradient((loss * shares).sum(), self.model.weights(frozen), sums)
+
+    def _by_network(self, found: Tensor, networks: int) -> tuple[dict[str, Tensor], Tensor]:
+        """The gradients of the critic and perhaps the actor, and the metrics."""
+        sizes = {name: self.optimisers[name].size for name in ("critic", "actor")[:networks]}
+        *gradients, metrics = found.tensor_split(list(accumulate(sizes.values())), dim=-1)
+        return dict(zip(sizes, gradients, strict=True)), metrics
 
     def _apply_gradients(
-        self, rates: Tensor, metrics: Tensor, longest: float, decay: float
-    ) -> list[Tensor]:
+        self, rates: Tensor, found: Tensor, longest: float, decay: float
+    ) -> Tensor:
         """A step for the critic and, if it has a rate, the actor, unless something is not finite.
 
         Gives the metrics, the gradients' norms and a 1, or zeros for a step that was skipped.
         """
-        names, limit = ("critic", "actor")[: len(rates)], longest or torch.inf
-        norms = [clip_grad_norm_(self.model.trained[name], limit, foreach=True) for name in names]
-        metrics = torch.cat([metrics, torch.stack(norms)])
+        gradients, metrics = self._by_network(found, len(rates))
+        norms = torch.stack([gradient.norm() for gradient in gradients.values()])
+        metrics = torch.cat([metrics, norms])
         finite = metrics.isfinite().all()
-        for name, rate in zip(names, rates, strict=True):
+        scales = ((longest or torch.inf) / (norms + 1e-6)).clamp(max=1)
+        for (name, gradient), rate, scale in zip(gradients.items(), rates, scales, strict=True):
+            self.optimisers[name].set_gradient(gradient * scale)
             self.optimisers[name].step(rate, finite, decay)
-        return [torch.cat([metrics, finite[None]]).masked_fill(~finite, 0)]
+        return torch.cat([metrics, finite[None]]).masked_fill(~finite, 0)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
-from typing import Any, TypeVar
+from functools import reduce
+from itertools import groupby, islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,9 +18,6 @@ from scrim.hardware.cuda_graphs import Graphed, bucket
 from scrim.hardware.dense import RECENT_AMD, whole_blocks
 from scrim.hardware.machine import cores
 from scrim.models.actor_critic import ActorCritic
-
-Part = TypeVar("Part")
-Whole = TypeVar("Whole")
 
 CPU_SLICE = 1024  # its activations stay in the cache
 CUDA_SLICE = 65_536
@@ -94,8 +92,8 @@ class Device:
         return (output if len(output) == len(observations) else output[: len(observations)]).float()
 
     def graphed(
-        self, function: Callable[..., list[Tensor]], fixed_shapes: bool = True
-    ) -> Callable[..., list[Tensor]]:
+        self, function: Callable[..., Tensor], fixed_shapes: bool = True
+    ) -> Callable[..., Tensor]:
         """The function as a CUDA graph, where it can be one."""
         if not (self.uses_graphs and fixed_shapes):
             return function
@@ -115,19 +113,16 @@ class Device:
 
     def concatenated(self, work: Callable[..., Tensor], *columns: Tensor) -> Tensor:
         """`work` on each slice of the columns, end to end."""
-        return self._sliced(work, columns, lambda parts: torch.cat(list(parts)))
+        return self._sliced(work, columns, lambda parts, _: torch.cat(list(parts)))
 
-    def summed(self, work: Callable[[Tensor], list[Tensor]], rows: Tensor) -> list[Tensor]:
-        """The sums, tensor by tensor, of `work` on each slice."""
+    def summed(self, work: Callable[[Tensor], Tensor], rows: Tensor, parts: int = 1) -> Tensor:
+        """(parts, size): for each equal part of the rows, the sum of `work` on its slices."""
 
-        def add_up(parts: Iterator[list[Tensor]]) -> list[Tensor]:
-            # Autograd may give one tensor for two weights, or one number spread over a shape.
-            totals = next(parts)
-            for tensors in parts:
-                totals = list(torch._foreach_add(totals, tensors))
-            return totals
+        def add_up(found: Iterator[Tensor], count: int) -> Tensor:
+            each = count // parts
+            return torch.stack([reduce(Tensor.add_, islice(found, each)) for _ in range(parts)])
 
-        return self._sliced(work, [rows], add_up)
+        return self._sliced(work, [rows], add_up, parts)
 
     def free_memory(self) -> None:
         """After the device ran out of it: halves the slice, and lets go of what can be remade."""
@@ -138,10 +133,11 @@ class Device:
 
     def _sliced(
         self,
-        work: Callable[..., Part],
+        work: Callable[..., Tensor],
         columns: Sequence[Tensor],
-        combine: Callable[[Iterator[Part]], Whole],
-    ) -> Whole:
+        combine: Callable[[Iterator[Tensor], int], Tensor],
+        multiple: int = 1,
+    ) -> Tensor:
         """On a CPU each thread takes whole slices. Splitting every product instead would stall all
         threads whenever a worker had the core of one.
         """
@@ -151,8 +147,11 @@ class Device:
         while True:
             to_share = min(self._threads, rows // SMALLEST_SLICE)
             count = max(math.ceil(rows / self.slice_steps), to_share, 1)
+            count += -count % multiple
             try:
-                return combine(each(work, *(column.tensor_split(count) for column in columns)))
+                return combine(
+                    each(work, *(column.tensor_split(count) for column in columns)), count
+                )
             except torch.OutOfMemoryError:
                 if self.slice_steps == 1:
                     raise

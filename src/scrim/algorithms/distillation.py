@@ -13,7 +13,7 @@ from scrim.algorithms.algorithm import Algorithm
 from scrim.algorithms.batch import Batch
 from scrim.algorithms.descent import Coefficients, Loss
 from scrim.algorithms.device import Device
-from scrim.algorithms.optimisers import Optimiser
+from scrim.algorithms.optimisers import Optimiser, flat_gradient
 from scrim.algorithms.settings import PPOSettings
 from scrim.models.actor_critic import ActorCritic, ModelSpec
 from scrim.models.distributions import teacher_kl
@@ -108,26 +108,24 @@ class Distillation(Algorithm):
         device = self.device
         drawn = rng.integers(min(self._stored, len(self._teacher_probs)), size=self._batch)
 
-        def of_slice(rows: Tensor) -> list[Tensor]:
+        def of_slice(rows: Tensor) -> Tensor:
             rows, counted = device.padded(rows)
             return self._gradients(self._observations[rows], self._teacher_probs[rows], counted)
 
-        *gradients, loss = device.summed(of_slice, device.upload(drawn))
-        Optimiser.set_gradients(self._weights, gradients)
-        self._apply(loss)
+        loss = self._apply(device.summed(of_slice, device.upload(drawn))[0])
         self._batches += 1
         with torch.no_grad():
             averaged = trainable(self.actor)
             torch._foreach_lerp_(averaged, self._weights, AVERAGING / (AVERAGING + self._batches))
         return loss
 
-    def _slice_gradients(
-        self, observations: Tensor, probs: Tensor, counted: Tensor
-    ) -> list[Tensor]:
+    def _slice_gradients(self, observations: Tensor, probs: Tensor, counted: Tensor) -> Tensor:
         outputs = self.device.run(self._student, observations)
         loss = (teacher_kl(self._actions, outputs, probs) * counted).sum() / self._batch
-        return [*torch.autograd.grad(loss, self._weights, materialize_grads=True), loss.detach()]
+        return flat_gradient(loss, self._weights, loss[None])
 
-    def _apply_gradients(self, loss: Tensor) -> list[Tensor]:
+    def _apply_gradients(self, found: Tensor) -> Tensor:
+        loss = found[-1].clone()
+        self._optimiser.set_gradient(found[:-1])
         self._optimiser.step(torch.full_like(loss, RATE), loss.isfinite())
-        return []
+        return loss

@@ -78,11 +78,9 @@ class Ranks:
             tensor.copy_(packed)
         return descent.run(batch, plan, self._summed)
 
-    def _summed(self, of_rows: Callable[[Tensor], list[Tensor]], rows: Tensor) -> list[Tensor]:
-        found = of_rows(rows.tensor_split(self.count)[self.rank])
-        dist.all_reduce(flat := torch.cat([tensor.ravel() for tensor in found]))
-        pieces = flat.split_with_sizes([tensor.numel() for tensor in found])
-        return [piece.view_as(tensor) for piece, tensor in zip(pieces, found, strict=True)]
+    def _summed(self, of_rows: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+        dist.all_reduce(found := of_rows(rows[self.rank :: self.count]))
+        return found
 
 
 def _descent(model_spec: dict[str, Any], fixed: dict[str, Any], loss: str) -> Descent:

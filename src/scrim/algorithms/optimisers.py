@@ -23,6 +23,7 @@ class Optimiser:
 
     def __init__(self, weights: Sequence[Tensor], kind: str, dtype: torch.dtype) -> None:
         self._weights = weights
+        self.size = sum(weight.numel() for weight in weights)
         self._dtype = dtype
         self._matrices = [weight for weight in weights[:-2] if weight.ndim == 2]
         self._muon = {w: {"exp_avg": torch.zeros_like(w)} for w in self._matrices if kind == "muon"}
@@ -38,11 +39,12 @@ class Optimiser:
         for weight in weights:
             weight.grad = torch.zeros_like(weight)
 
-    @staticmethod
-    def set_gradients(weights: Sequence[Tensor], gradients: Sequence[Tensor]) -> None:
-        """By copying. Fused Adam pairs numbers by their place in memory, and autograd may lay a
-        gradient out differently from its weight, as it does for convolutions."""
-        torch._foreach_copy_(_gradients(weights), list(gradients))
+    def set_gradient(self, flat: Tensor) -> None:
+        """From its weights' gradients end to end. They are copied, since fused Adam pairs numbers
+        by their place in memory, and a weight may be laid out in another order."""
+        pieces = flat.split_with_sizes([weight.numel() for weight in self._weights])
+        shaped = [piece.view(w.shape) for piece, w in zip(pieces, self._weights, strict=True)]
+        torch._foreach_copy_(_gradients(self._weights), shaped)
 
     @torch.no_grad()
     def step(self, rate: Tensor, finite: Tensor, decay: float = 0.0) -> None:
@@ -92,6 +94,12 @@ class Optimiser:
             if all(f"{index}/{key}" in arrays for key in states[weight]):
                 for key, value in states[weight].items():
                     value.copy_(torch.tensor(arrays[f"{index}/{key}"]))
+
+
+def flat_gradient(loss: Tensor, weights: Sequence[Tensor], metrics: Tensor) -> Tensor:
+    """Each weight's gradient end to end, and then the metrics. One tensor is quick to add up."""
+    gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+    return torch.cat([*(gradient.reshape(-1) for gradient in gradients), metrics.detach()])
 
 
 def _gradients(weights: Iterable[Tensor]) -> list[Tensor]:

@@ -14,7 +14,7 @@ _RECORDING = threading.Lock()  # the learner and inference each have a thread
 class _Graph(NamedTuple):
     graph: torch.cuda.CUDAGraph
     inputs: list[Tensor]
-    outputs: list[Tensor]
+    output: Tensor
 
 
 class Graphed:
@@ -22,7 +22,7 @@ class Graphed:
     arguments' alone. It is run as usual for the first call of a shape, and recorded at the second.
     """
 
-    def __init__(self, function: Callable[..., list[Tensor]]) -> None:
+    def __init__(self, function: Callable[..., Tensor]) -> None:
         self._function = function
         self._stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
         self.clear()
@@ -32,7 +32,7 @@ class Graphed:
         self._graphs: dict[object, _Graph | None] = {}
         self._pool = torch.cuda.graph_pool_handle()  # shared, since one graph runs at a time
 
-    def __call__(self, *args: Any, **kwargs: Tensor) -> list[Tensor]:
+    def __call__(self, *args: Any, **kwargs: Tensor) -> Tensor:
         values = [*args, *kwargs.values()]
         key = (*kwargs, *(v.shape if isinstance(v, Tensor) else v for v in values))
         if key not in self._graphs:
@@ -42,9 +42,9 @@ class Graphed:
         graph = self._graphs[key] = self._graphs[key] or self._record(args, kwargs)
         torch._foreach_copy_(graph.inputs, [v for v in values if isinstance(v, Tensor)])
         graph.graph.replay()
-        return [output.clone() for output in graph.outputs]
+        return graph.output.clone()
 
-    def _warm_up(self, args: tuple[Any, ...], kwargs: dict[str, Tensor]) -> list[Tensor]:
+    def _warm_up(self, args: tuple[Any, ...], kwargs: dict[str, Tensor]) -> Tensor:
         """Libraries set themselves up on a stream's first use, which a graph cannot record."""
         current = torch.cuda.current_stream()
         with _RECORDING, torch.cuda.stream(self._stream):

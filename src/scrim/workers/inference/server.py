@@ -29,7 +29,7 @@ CACHED = 24  # networks of players that do not learn
 FEWEST_GRAPH_ROWS = 512  # a GPU takes no longer over these than over one
 MEMORY_TRIES = 50
 
-Forward: TypeAlias = Callable[..., list[Tensor]]  # inputs and any noise, to a (rows, answer) tensor
+Forward: TypeAlias = Callable[..., Tensor]  # inputs and any noise, to a (rows, answer) tensor
 Group: TypeAlias = list[tuple[int, Call]]  # for one network, each with its lane
 
 
@@ -176,11 +176,11 @@ class InferenceServer:
         if first.noise:
             noise = [call.noise_in(self._memory) for _, call in group]
             noise.append(np.zeros((len(padding), first.noise), np.float32))
-            (answer,) = self._learners[player](inputs, device.join(noise))
+            answer = self._learners[player](inputs, device.join(noise))
             for (lane, _), part in zip(group, parts, strict=True):
                 self._observations[lane, player].append(part)
         else:
-            (answer,) = self._other(player)(inputs)
+            answer = self._other(player)(inputs)
         return answer[:rows].to("cpu", non_blocking=True)
 
     def _padded(self, rows: int) -> int:
@@ -192,16 +192,16 @@ class InferenceServer:
         # On a GPU in the learner's own precision, so that the two agree on the probabilities.
         run = self._device.run if self._device.cuda else Actor.__call__
 
-        def forward(observations: Tensor, noise: Tensor) -> list[Tensor]:
+        def forward(observations: Tensor, noise: Tensor) -> Tensor:
             actions, log_probs = actor.head.sample(run(actor, observations), noise)
-            return [torch.cat([actions.reshape(len(noise), -1).float(), log_probs[:, None]], dim=1)]
+            return torch.cat([actions.reshape(len(noise), -1).float(), log_probs[:, None]], dim=1)
 
         return self._graphed(forward, actor.fixed_shapes)
 
     def _other(self, player: str) -> Forward:
         if player not in self._others:
             network, fixed_shapes = self._load(player)
-            self._others[player] = self._graphed(lambda inputs: [network(inputs)], fixed_shapes)
+            self._others[player] = self._graphed(network, fixed_shapes)
             if len(self._others) > CACHED:
                 self._others.popitem(last=False)
         self._others.move_to_end(player)

@@ -1,7 +1,7 @@
 // Where each metric goes, by its name alone. A game's own metrics need no entry here.
 
 const SECTIONS = [
-  ["Overview", /^(share\/|rating\/|elo\/|versus\/|steps_per_second$|game\/(episode_reward|success_rate)$|stage$|entropy$|(policy|value)_loss$|kl$)/],
+  ["Overview", /^(share\/|rating\/|elo\/|versus\/|steps_per_second$|game\/(episode_reward|success_rate)$|stage$|entropy$|actor_gradient_signal$|(policy|value)_loss$|kl$)/],
   ["Reward terms", /^reward\//],
   ["Statistics", /^game\//],
   ["Learning", /^(?!lag$|dropped_steps$|broken_matches$|pool_size$)[^/]*$/],
@@ -19,6 +19,7 @@ const TITLES = [
   [/^mode_steps\//, "steps of "],
   [/^elo\//, "Elo "],
   [/^kl$/, "KL"],
+  [/^gae_/, "GAE "],
   [/_lr$/, " learning rate"],
   [/[_/]/g, " "],
 ];
