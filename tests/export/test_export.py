@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 import zipfile
 from pathlib import Path
@@ -180,3 +181,16 @@ def test_a_missing_extra_gets_its_install_line(cli, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "onnxruntime", None)
         assert '".[onnx]"' in export(cli, "rlbot", "a", code=2).err
+
+
+@pytest.mark.parametrize(("to", "file"), [("onnx", "starter.onnx"), ("torchscript", "starter.pt")])
+def test_the_manuals_example_runs_and_an_input_of_another_size_is_refused(cli, to, file):
+    saved_policy({"observation": {"mirror": True, "extended": True}, "action_masks": True})
+    export(cli, to, file)
+    page = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
+    (example,) = [code for code in re.findall(r"```python\n(.*?)```", page, re.S) if file in code]
+    exec(example, names := {})
+    assert names["logits"].shape == (1, 90) and names["logits"].min() > -100
+    for shape in [(1, 116), (1, 207), (2, 103)]:
+        with pytest.raises(Exception, match="206"):
+            run_file(to, file, np.ones(shape, np.float32))

@@ -9,9 +9,10 @@ import pytest
 
 import scrim
 from scrim import UserError
-from scrim.games.registry import open_game
+from scrim.games.registry import game_settings, open_game
 from scrim.storage.bundle import Bundle
-from scrim.usercode import finder, imports
+from scrim.storage.folders import RunFolder
+from scrim.usercode import copies, finder, imports
 from scrim.usercode.snapshot import Snapshot
 from tests.running import UPDATE, checkpoints, flags, metrics, wait_for, wait_for_updates
 
@@ -273,3 +274,37 @@ def test_a_population_keeps_its_code_too(cli, new_process):
     assert seen_by("herd") == [1] * 3
     said = cli(*arguments, *small)
     assert "Changed kit/sizes.py" in said.out + said.err
+
+
+def stored_and_loaded(reference):
+    """As a policy's code is, in a process that has not seen it: from the run's copy, pinned."""
+    path, run = list(sys.path), RunFolder(Path("run"))
+    imports.load(reference)
+    copies.save_copy(code := Snapshot.capture([reference], [Path.cwd()]), run)
+    sys.path[:] = path
+    return imports.pinned(reference, copies.load_copy(run, code.hashes))
+
+
+def test_a_module_that_the_code_puts_on_the_path_finds_its_data():
+    Path("lib").mkdir()
+    Path("lib/scale.txt").write_text("2300")
+    Path("lib/scaling.py").write_text("SCALE = open(__file__[:-10] + 'scale.txt').read()")
+    Path("my_obs.py").write_text(
+        "import pathlib, sys\n"
+        "sys.path.insert(0, str(pathlib.Path(__file__).parent / 'lib'))\n"
+        "from scaling import SCALE"
+    )
+    assert imports.load(stored_and_loaded("my_obs:SCALE")) == "2300"
+
+
+def test_the_parts_of_a_projects_own_copy_of_rlgym_2_stay_so():
+    Path("vendored/rlgym").mkdir(parents=True)
+    Path("vendored/rlgym/api.py").write_text("class ObsBuilder: pass\nclass RewardFunction: pass")
+    Path("my_obs.py").write_text(
+        "from vendored.rlgym.api import *\n"
+        "class Obs(ObsBuilder):\n"
+        "    def reset(self, *args): pass\n"
+        "    def build_obs(self, *args): return {agent: [len(args)] for agent in args[0]}\n"
+    )
+    game = open_game(game_settings({"observation": stored_and_loaded("my_obs:Obs")}))
+    assert game.observe(game.full_games("1v1", 1, 0)).tolist() == [[3], [3]]

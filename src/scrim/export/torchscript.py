@@ -24,15 +24,20 @@ class _Methods(nn.Module):
     def __init__(self, network: Portable) -> None:
         super().__init__()
         self.network = network
+        self._size = network.actor.model_spec.observation_space.size
+
+    def _outputs(self, observation: Tensor) -> Any:
+        # A trace keeps no `if`. It keeps this view, which fails for rows of another length.
+        return self.network(observation.reshape(observation.shape[0], self._size))
 
     def forward(self, observation: Tensor) -> Any:
-        return self.network(observation)[0]
+        return self._outputs(observation)[0]
 
     def action(self, observation: Tensor) -> Any:
-        return self.network(observation)[1]
+        return self._outputs(observation)[1]
 
     def probabilities(self, observation: Tensor) -> Any:
-        return self.network(observation)[2]
+        return self._outputs(observation)[2]
 
     deviation = probabilities
 

@@ -9,12 +9,13 @@ import contextlib
 import hashlib
 import importlib.util
 import sys
+from dataclasses import replace
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from scrim.usercode.snapshot import Snapshot, Source
+from scrim.usercode.snapshot import Snapshot, Source, is_library_file, source_hash
 
 PINNED = "_scrim_pinned_"
 
@@ -54,11 +55,29 @@ def pin(snapshot: Snapshot) -> str:
     return tag
 
 
+def code_of(tag: str) -> Snapshot:
+    """The snapshot that was pinned with this tag, or with none the launch's."""
+    return _pinned.get(PINNED + tag, _current)
+
+
 def _is_stale(module: ModuleType, source: Source) -> bool:
     with contextlib.suppress(OSError, TypeError):
         texts = {source.text, source.file.read_bytes(), _launched.get(source.file, source.text)}
         return len(texts) > 1 or not source.file.samefile(vars(module).get("__file__", ""))
     return True
+
+
+def _at_its_original(place: str, source: Source) -> Source:
+    """A module looks for its data beside its original. That may be in a folder which comes on
+    Python's path only now, because the module that imports it has just put it there."""
+    if source.copy is None:
+        return source
+    folders = [folder for folder in sys.path if not is_library_file(folder)]
+    files = [source.file] * (source.file != source.copy)
+    files += filter(Path.is_file, (Path(folder, place).resolve() for folder in folders))
+    with contextlib.suppress(OSError):  # an unrelated module may have the same name
+        files.sort(key=lambda file: source_hash(file.read_bytes()) != source.sha256)
+    return replace(source, file=next(iter(files), source.file))
 
 
 def _install() -> None:
@@ -74,8 +93,9 @@ class _Finder:
             package, module = "", name
         snapshot = _pinned.get(package, _current)
         if found := snapshot.find(module):
-            loader = _Loader(name, found[1], package)
-            return importlib.util.spec_from_file_location(name, found[1].file, loader=loader)
+            source = _at_its_original(*found)
+            loader = _Loader(name, source, package)
+            return importlib.util.spec_from_file_location(name, source.file, loader=loader)
         if (folder := snapshot.folder_of(module)) or not module:  # a package with no __init__.py
             spec = ModuleSpec(name, None, is_package=True)
             spec.submodule_search_locations = [str(folder)] if folder else []

@@ -15,11 +15,12 @@ from typing import Any
 
 from scrim.errors import ScrimError, UserError, suggestion
 from scrim.extras import missing
-from scrim.usercode.finder import PINNED, current_code, pin
-from scrim.usercode.rlgym1 import supply_rlgym1
+from scrim.usercode.finder import PINNED, code_of, current_code, pin
+from scrim.usercode.rlgym1 import fault_in_release, supply_rlgym1
 from scrim.usercode.snapshot import (
     Snapshot,
     digest,
+    imports_in,
     is_library,
     is_library_file,
     module_of,
@@ -170,6 +171,14 @@ def _distrust(reference: str, package: str) -> None:
     )
 
 
+def packages_imported_by(reference: str) -> set[str]:
+    """Its own, and those that its module imports, directly or through the user's other modules."""
+    code = code_of(reference.partition(":")[0].partition("@")[2]).needed_by([reference])
+    sources = code.sources or Snapshot.capture([reference], []).sources
+    modules = [name for at, source in sources.items() for name, _ in imports_in(at, source.text)]
+    return {module.partition(".")[0] for module in (module_of(reference), *modules)}
+
+
 def fingerprint(reference: str) -> str:
     """A hash of the module's source and of the user's modules that it imports."""
     load(reference)
@@ -191,4 +200,5 @@ def user_code_errors(reference: str) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if not is_library_file(frame.filename)]
         where = "".join(f"\n  {at.filename}, line {at.lineno}: {at.line}" for at in theirs[-1:])
-        raise UserError(f"{reference} failed: {type(error).__name__}: {error}{where}") from error
+        problem = fault_in_release(error) or f"{type(error).__name__}: {error}"
+        raise UserError(f"{reference} failed: {problem}{where}") from error

@@ -12,12 +12,13 @@ import zipimport
 from collections.abc import Sequence
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from scrim.errors import ScrimError, UserError
 from scrim.extras import require
-from scrim.usercode.rlgym1_archive import ARCHIVE, PACKAGES
+from scrim.usercode.rlgym1_archive import ARCHIVE, PACKAGES, SOURCES
 
 ROOTS = ("rlgym", "rlgym_tools", "rlgym_sim")
 SIMULATOR = "git+https://github.com/AechPro/rocket-league-gym-sim"
@@ -35,6 +36,19 @@ def supply_rlgym1(hide_simulator: bool = False) -> None:
 def is_supplied(module: str) -> bool:
     """Whether Scrim has this module where no library is installed."""
     return bool(re.match(rf"({PACKAGES}|rlgym\.gym|rlgym_sim|gym)(\.|$)", module))
+
+
+def fault_in_release(error: BaseException) -> str | None:
+    """What to say of a file in the archive that is not valid Python."""
+    if not (isinstance(error, SyntaxError) and Path(error.filename or "").is_relative_to(ARCHIVE)):
+        return None
+    file = Path(str(error.filename)).relative_to(ARCHIVE)
+    releases = dict(name.replace("-", "_").split("==") for name in SOURCES)
+    return (
+        f"{file.as_posix()} is broken in {file.parts[0]} {releases[file.parts[0]]} itself, so "
+        f"nothing can import it ({type(error).__name__} on line {error.lineno}). Copy the class "
+        "into a file of your own, correct that line, and name your copy."
+    )
 
 
 class Gym:

@@ -114,3 +114,18 @@ def test_only_an_image_stays_bytes():
     assert read_observation(board, spaces.MultiBinary(12))["observation"].dtype == np.float32
     both = read_observation({"view": image, "turn": 1}, space)
     assert (both["view"].max(), both["turn"].tolist()) == (1, [0, 1])
+
+
+@pytest.mark.parametrize(
+    "bounds", [(2, np.inf), (-np.inf, np.inf), (-np.inf, 0), (0, np.finfo(np.float32).max)]
+)
+def test_an_action_space_without_bounds_is_refused(bounds):
+    box = spaces.Box(*bounds, (2,))
+    for space in (box, spaces.Dict(aim=box, fire=spaces.Discrete(2))):
+        with pytest.raises(ValueError, match="finite low and high"):
+            read_actions(space)
+
+
+def test_every_whole_number_of_a_box_can_be_chosen():
+    _, convert = read_actions(spaces.Box(-2, 2, (3,), np.int64))
+    assert convert(np.array([-0.9, 0.3, 0.9])).tolist() == [-2, 1, 2]

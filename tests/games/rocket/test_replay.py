@@ -1,5 +1,8 @@
 """`scrim states`, on real replays."""
 
+import errno
+import gc
+import io
 import shutil
 import sys
 import zipfile
@@ -9,7 +12,7 @@ import numpy as np
 import pytest
 import subtr_actor
 
-from scrim.errors import UserError
+from scrim.errors import ScrimError, UserError
 from scrim.games.rocket import field
 from scrim.games.rocket.matches import Points
 from scrim.games.rocket.modes import teams_of
@@ -146,3 +149,16 @@ def test_one_file_holds_several_modes(file):
         FileStart(str(file), teams_of("3v3"))
     with pytest.raises(UserError, match="one State for each mode"):
         save_states("twice.npz", duel, duel)
+
+
+def test_a_full_disk_gives_one_error(monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "open", lambda *_, **__: Full())
+    monkeypatch.setattr(sys, "unraisablehook", (at_exit := []).append)
+    with pytest.raises(ScrimError, match="No space left"):
+        save_states("full.npz", State.blank(2, teams_of("1v1")))
+    gc.collect()
+    assert not at_exit

@@ -12,13 +12,17 @@ from scrim.games.spaces import MASK, PLAIN, ActionSpace, named
 Convert: TypeAlias = Callable[[Array], Any]
 
 LEVELS = 11
+UNBOUNDED = 1e9  # a Box may give its type's largest number in place of infinity
 HINT = "Say what it takes with game.actions: 90, [3, 3, 2] or { floats = 8 }."
 
 
-def read_actions(space: Any, levels: bool = False) -> tuple[ActionSpace, Convert]:
+def read_actions(
+    space: Any, levels: bool = False, limit: float | None = None
+) -> tuple[ActionSpace, Convert]:
     """The actions of a Gymnasium or RLGym space, and how to hand one to the environment.
 
     With `levels`, each float becomes a choice. A policy has choices or floats, and never both.
+    `limit` stands in for a bound that a Box lacks, where nothing larger could matter.
     """
     kind = type(space).__name__
     if kind in ("Tuple", "Dict"):
@@ -32,12 +36,13 @@ def read_actions(space: Any, levels: bool = False) -> tuple[ActionSpace, Convert
             action.reshape(space.shape) + start, space.dtype
         )
     if kind == "Box":
-        bounded = np.isfinite(space.low) & np.isfinite(space.high)
-        low, high = np.where(bounded, space.low, -1), np.where(bounded, space.high, 1)
+        low, high = _bounds(space, limit)
+        whole = np.issubdtype(space.dtype, np.integer)
 
         def scaled(action: Array) -> Array:
             share = action / (LEVELS - 1) if levels else (action + 1) / 2
             values = low + np.reshape(share, low.shape) * (high - low)
+            values = np.rint(values) if whole else values
             return np.asarray(np.clip(values, space.low, space.high), space.dtype)
 
         return ActionSpace.of([LEVELS] * low.size if levels else {"floats": low.size}), scaled
@@ -50,6 +55,19 @@ def read_actions(space: Any, levels: bool = False) -> tuple[ActionSpace, Convert
     if several or ("multi" not in word and np.issubdtype(type(size), np.integer)):
         return ActionSpace.of(size), as_array
     raise ValueError(f"its action space is {space!r:.80}. {HINT}")
+
+
+def _bounds(box: Any, limit: float | None) -> tuple[Array, Array]:
+    low, high = box.low.astype(float), box.high.astype(float)
+    if limit is not None:
+        low, high = np.where(low < -UNBOUNDED, -limit, low), np.where(high > UNBOUNDED, limit, high)
+    if np.maximum(abs(low), abs(high)).max() > UNBOUNDED or (low > high).any():
+        raise ValueError(
+            f"its action space, {box!r:.80}, has no bounds, and a policy needs to know the range "
+            "in which to act. Give the Box a finite low and high that cover the useful actions. "
+            f"For actions from -1 to 1, you can set game.actions = {{ floats = {low.size} }}"
+        )
+    return low, high
 
 
 def _read_several(spaces: Any, levels: bool) -> tuple[ActionSpace, Convert]:

@@ -53,6 +53,9 @@ class RocketCopies(View):
         where = np.divmod(seats, len(self.teams))
         self.state.cars.controls[where], self._delays[where] = controls, delay
 
+    def use_hitbox(self, seats: Ints, name: str) -> None:
+        """Each car keeps the one that it has in the source."""
+
     def step(self, ticks: int) -> None:
         state = self.state
         self._engine.step(self._playing, ticks, self._delays)

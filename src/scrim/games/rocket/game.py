@@ -129,7 +129,7 @@ class RocketLeague:
         return worth_searching(matches.state)
 
     def with_kickoff(self, player: Player[RocketMatches]) -> Player[RocketMatches]:
-        return KickoffPlayer(player)
+        return KickoffPlayer(player, getattr(player, "hitbox", None) or self.settings.hitbox)
 
     def observe(self, matches: View, which: Flags | None = None) -> Floats:
         if self._observer.is_rlgym:  # the batch keeps its memory, match by match
@@ -159,6 +159,7 @@ class RocketLeague:
         return seen.reshape(-1, self.observation_space.size)
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
+        matches.use_hitbox(seats, self.settings.hitbox)
         if self.controller.parses:
             rlgym_players(matches).choose(self.settings, seats, actions)
         else:

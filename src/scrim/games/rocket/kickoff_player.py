@@ -9,7 +9,8 @@ from scrim.games.rocket.speed_flip import SpeedFlip
 
 
 class KickoffPlayer:
-    def __init__(self, player: Player[RocketMatches]) -> None:
+    def __init__(self, player: Player[RocketMatches], hitbox: str) -> None:
+        self._hitbox = hitbox
         self.player = player
         self.tick_skip = player.tick_skip
         self._matches: RocketMatches | None = None
@@ -20,6 +21,7 @@ class KickoffPlayer:
             reset(matches, which)
 
     def act(self, matches: RocketMatches, seats: Ints) -> None:
+        matches.use_hitbox(seats, self._hitbox)
         (script := self._script_of(matches)).follow(matches.state)
         if len(free := seats[~script.running.ravel()[seats]]):
             self.player.act(matches, free)

@@ -50,6 +50,8 @@ class RocketMatches(View, ABC):
         self._goal = np.zeros(count, np.float32)  # held back until the next check_done
         self._previous = self.state.copy()  # at the last check_done
         self._ticks = 0  # since then
+        # Seats whose hitbox neither their start nor their driver has chosen yet.
+        self._any_hitbox = np.zeros((count, len(self.teams)), bool)
         # Chosen controls enter the state only as they take hold, so no player sees another's early.
         self._chosen = np.zeros_like(self.state.cars.controls)
         self._delays = np.zeros((count, len(self.teams)), np.int64)  # ticks until they take hold
@@ -63,6 +65,18 @@ class RocketMatches(View, ABC):
         """The controls take hold after `delay` ticks, which must pass before the next are given."""
         self._chosen.reshape(-1, controls.shape[-1])[seats] = controls
         self._delays.reshape(-1)[seats] = delay
+
+    def use_hitbox(self, seats: Ints, name: str) -> None:
+        """Gives these seats their driver's own hitbox, once after each start that sets none."""
+        if not np.count_nonzero(undecided := self._any_hitbox.reshape(-1)[seats]):
+            return
+        seated = np.divmod(seats[undecided], len(self.teams))
+        self._any_hitbox[seated] = False
+        hitboxes, changed = self.state.cars.hitbox, np.zeros(self.count, bool)
+        changed[seated[0][hitboxes[seated] != HITBOXES.index(name)]] = True
+        if changed.any():
+            hitboxes[seated] = HITBOXES.index(name)
+            self._engine.load(changed)
 
     def mark_learners(self, seats: Flags) -> None:
         for state in (self.state, self._previous, *(v.state for v in self._earlier.values())):
@@ -107,6 +121,7 @@ class RocketMatches(View, ABC):
         """Puts the chosen matches in new states."""
         self.state.data[which] = rows
         hitbox = self.state.cars.hitbox
+        self._any_hitbox[which] = hitbox[which] == USUAL_HITBOX
         hitbox[hitbox == USUAL_HITBOX] = HITBOXES.index(self._settings.hitbox)
         self._engine.load(which)
         self._chosen[which] = self.state.cars.controls[which]

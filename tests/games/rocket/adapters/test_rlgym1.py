@@ -52,6 +52,38 @@ class Counting(ObsBuilder):
     def pre_step(self, state): looks.append(1)
     def build_obs(self, player, state, previous_action): return [len(looks)]
 """
+SPIES = """
+import gym.spaces
+import numpy as np
+from rlgym_sim.utils import ObsBuilder, RewardFunction, StateSetter
+from rlgym_sim.utils.action_parsers import ActionParser
+
+class Keeper(ObsBuilder):
+    def reset(self, state): self.kept = {}
+    def build_obs(self, player, state, previous_action):
+        player.previous_action = previous_action
+        kept = self.kept.setdefault(player.car_id, previous_action)
+        return [kept[0], kept[5], player.car_data.pitch(), player.inverted_car_data.pitch(),
+                state.last_touch]
+
+class Same(RewardFunction):
+    def reset(self, state): pass
+    def get_reward(self, player, state, previous_action):
+        return player.previous_action is previous_action
+
+class Unclipped(ActionParser):
+    def get_action_space(self): return gym.spaces.Box(-np.inf, np.inf, (8,))
+    def parse_actions(self, actions, state): return 3 * actions
+
+class NoseUp(StateSetter):
+    def build_wrapper(self, max_team_size, spawn_opponents):
+        self.pitch = 0.4
+        return super().build_wrapper(max_team_size, spawn_opponents)
+    def reset(self, wrapper):
+        wrapper.ball.set_pos(0, 0, 800)
+        for car, y in zip(wrapper.cars, (-3000, -170)):
+            car.set_pos(0, y, 800), car.set_rot(self.pitch, np.pi / 2), car.set_lin_vel(y=900)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -149,3 +181,43 @@ def test_each_match_has_its_own_globals():
     game.observe(matches)
     matches.step(16)
     assert game.observe(matches).ravel().tolist() == [3] * 6
+
+
+def test_previous_action_is_one_array_that_holds_what_the_parser_last_gave():
+    Path("spies.py").write_text(SPIES)
+    game = game_of(observation="spies:Keeper", actions="spies:Unclipped", rewards={"spies:Same": 1})
+    matches = game.episodes("1v1", 1, 0, 0)
+    manager = game.reward_manager(matches)
+    assert not game.observe(matches)[:, :2].any()
+    for stick in (0.5, -0.25):
+        game.control(matches, np.arange(2), np.full((2, 8), stick, np.float32))
+        matches.step(3)  # between two decisions, a copy of the builder is asked
+        assert (game.observe(matches)[:, :2] == 3 * stick).all()
+        matches.step(5)
+        assert (game.observe(matches)[:, :2] == 3 * stick).all()
+    assert rewards_of(game, matches, manager).tolist() == [[1, 1]]
+    matches.reset(np.ones(1, bool), 0)
+    assert not game.observe(matches)[:, :2].any()
+
+
+@pytest.mark.parametrize(
+    ("library", "pitch", "touches"), [("rlgym_sim", -0.4, [0, 5, 5]), ("rlgym", 0.4, [-1, 5, -1])]
+)
+def test_the_state_is_as_the_parts_own_library_gives_it(library, pitch, touches):
+    """The figures for rlgym_sim are those that it gave beside Scrim, from the same start."""
+    Path("spies.py").write_text(SPIES.replace("rlgym_sim", library))
+    game = game_of(observation="spies:Keeper", starts={"spies:NoseUp": 1})
+    matches = game.episodes("1v1", 1, 0, 0)
+    first = game.observe(matches)[0]
+    matches.step(16)
+    touched = game.observe(matches)[0]
+    matches.reset(np.ones(1, bool), 0)
+    assert first[2:4] == pytest.approx([pitch, pitch])
+    assert [first[4], touched[4], game.observe(matches)[0, 4]] == touches
+
+
+def test_a_file_that_is_broken_in_its_release_is_named():
+    Path("stacked.py").write_text("from rlgym_tools.extra_obs.advanced_stacker import *")
+    for name in ("rlgym_tools.extra_obs.advanced_stacker", "stacked"):
+        with pytest.raises(UserError, match=r"stacker.py is broken in rlgym_tools 1\.8\.3 itself"):
+            load(f"{name}:AdvancedStacker")

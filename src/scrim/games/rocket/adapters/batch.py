@@ -9,9 +9,9 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.games.rocket.adapters.origins import Origin, arity, copied, each, origin_of
-from scrim.games.rocket.adapters.parsers import Parsing
+from scrim.games.rocket.adapters.parsers import Parsing, as_controls
 from scrim.games.rocket.adapters.states import agents_of, to_rlgym
-from scrim.games.rocket.adapters.states1 import COUNTS, events, to_rlgym1
+from scrim.games.rocket.adapters.states1 import COUNTS, as_in_rlgym_sim, events, to_rlgym1
 from scrim.games.rocket.state import State
 from scrim.games.spaces import named
 from scrim.usercode.parts import name_and_options, running
@@ -54,13 +54,28 @@ class RLGymMatch:
     seen: dict[str, Array] | None = None  # the observation of those
     answers: dict[int, Any] = field(default_factory=dict)  # of other parts to them, by id
     actions: Array | None = None  # that the parser was last given
+    parsed: Floats | None = None  # (cars, 8) that it then gave, before any clipping
+    previous_actions: list[Floats] = field(default_factory=list)  # RLGym 1's, a row for each car
+    last_touch: int = 0  # the id of a car, in any episode
     prepared: bool = False  # for an episode that has not begun
     placed: dict[str, Any] | None = None  # what a mutator then added to `shared`
     _parts: dict[Origin, Any] = field(default_factory=dict)
     _copies: dict[int, Any] = field(default_factory=dict)
 
-    def moved_on(self) -> None:
+    def moved_on(self, held: Floats) -> None:
+        """`held` are the (cars, 8) controls that led to the new state."""
         self.states, self.seen, self.answers = {}, None, {}
+        self.write_previous_actions(held)
+
+    def write_previous_actions(self, held: Floats) -> None:
+        """In place, as RLGym 1 does. A part that keeps the array sees the newest action in it, and
+        a bot that was trained so depends on that."""
+        if self.parsed is not None:  # but another player may drive some of the cars
+            ours = (as_controls(self.parsed, 1) == held).all(axis=1, keepdims=True)
+            held = np.where(ours, self.parsed, held)
+        self.previous_actions = self.previous_actions or list(np.zeros(held.shape))
+        for row, controls in zip(self.previous_actions, held, strict=True):
+            row[:] = controls
 
     def part(self, origin: Origin) -> Any:
         if origin not in self._parts:
@@ -80,6 +95,7 @@ class RLGymBatch:
         self._state, self._before = state.copy(), state.copy()  # at the last two decisions
         self._counts = np.zeros((len(state), len(state.teams), len(COUNTS)), np.int64)
         self._earlier_goals = np.zeros((len(state), 2), np.int64)
+        self._for_simulator = False  # whether RLGym 1's states are to be as rlgym_sim has them
 
     def prepare(self, match: int) -> RLGymMatch:
         """Before a start."""
@@ -99,8 +115,8 @@ class RLGymBatch:
             own = self.prepare(match)
             if own.placed is None or getattr(own.shared.get("scoreboard"), "is_over", False):
                 _show_the_score(own.shared.get("scoreboard"), state, match)
-            own.prepared, own.placed = False, None
-            own.moved_on()
+            own.prepared, own.placed, own.parsed = False, None, None
+            own.moved_on(state.cars.controls[match] * (state.tick[match] > 0))
         self._provide("set_state", which)
         if self.builder:
             self.reset(self.builder, which)
@@ -130,7 +146,7 @@ class RLGymBatch:
             self._before.data[which] = self._state.data[which]
             self._state.data[which] = np.nan_to_num(state.data[which], posinf=0, neginf=0)
             for match in np.flatnonzero(which).tolist():
-                self.matches[match].moved_on()
+                self.matches[match].moved_on(self._state.cars.controls[match])
             self._provide("step", which)
             self._build(which)
 
@@ -145,8 +161,14 @@ class RLGymBatch:
             states = self._converted(shown, others, self.builder.version, self._counts[others])
             with running(self.builder.label):
                 for match, theirs, held in zip(others, states, shown.cars.controls, strict=True):
-                    builder = copied((own := self.matches[match]).part(self.builder))
-                    rows[match] = self._seen(builder, theirs, dict(own.shared), held)
+                    own = self.matches[match]
+                    builder = copied(own.part(self.builder), but=own.previous_actions)
+                    before = np.array(own.previous_actions)
+                    own.write_previous_actions(held)
+                    rows[match] = self._seen(
+                        builder, theirs, dict(own.shared), own.previous_actions
+                    )
+                    own.write_previous_actions(before)
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
     def parse(self, actions: Array, which: Flags) -> list[Floats]:
@@ -155,16 +177,21 @@ class RLGymBatch:
         self._build(which)
         for match in np.flatnonzero(which):
             self.matches[match].actions = actions[match]
-        with running(self.parsing.origin.label):
-            calls = zip(self.calls(self.parsing.origin, which), actions[which], strict=True)
-            return [
-                self.parsing.controls(parser, chosen, self.agents, theirs, own.shared)
-                for (own, parser, theirs), chosen in calls
-            ]
+        origin, plans = self.parsing.origin, []
+        with running(origin.label):
+            for own, parser, theirs in self.calls(origin, which):
+                assert own.actions is not None
+                plan = self.parsing.parse(parser, own.actions, self.agents, theirs, own.shared)
+                own.parsed = plan[:, -1] if origin.version == 1 else None
+                plans.append(as_controls(plan, origin.version))
+        return plans
 
     def calls(self, origin: Origin, which: Flags) -> list[tuple[RLGymMatch, Any, Any]]:
         """Each of these matches, with its copy of the part and its state in the part's terms."""
         chosen, version = [self.matches[m] for m in np.flatnonzero(which)], origin.version
+        if version == 1:  # parts share their state, and a policy depends on its builder's
+            deciding = self.builder if self.builder and self.builder.version == 1 else origin
+            self._for_simulator |= deciding.is_for_simulator
         lacking = np.flatnonzero(which)[np.array([version not in o.states for o in chosen], bool)]
         if len(lacking):
             state = self._state.take(lacking).since(self._before.take(lacking))
@@ -186,17 +213,22 @@ class RLGymBatch:
             if version == 2:
                 return to_rlgym(state)
             scores = self._earlier_goals[matches] + state.score.astype(np.int64)
-            return to_rlgym1(state, counts, scores)
+            states = to_rlgym1(state, counts, scores)
+            if self._for_simulator:
+                for match, theirs in zip(matches, states, strict=True):
+                    own = self.matches[match]
+                    as_in_rlgym_sim(theirs, own.last_touch)
+                    own.last_touch = theirs.last_touch
+            return states
 
     def _build(self, which: Flags) -> None:
         if self.builder and (which := which & [own.seen is None for own in self.matches]).any():
             with running(self.builder.label):
-                calls, controls = self.calls(self.builder, which), self._state.cars.controls[which]
-                for (own, builder, theirs), held in zip(calls, controls, strict=True):
-                    own.seen = self._seen(builder, theirs, own.shared, held)
+                for own, builder, theirs in self.calls(self.builder, which):
+                    own.seen = self._seen(builder, theirs, own.shared, own.previous_actions)
 
     def _seen(
-        self, builder: Any, theirs: Any, shared: dict[str, Any], held: Floats
+        self, builder: Any, theirs: Any, shared: dict[str, Any], previous_actions: list[Floats]
     ) -> dict[str, Array]:
         if self.builder and self.builder.version == 2:
             by_agent = builder.build_obs(self.agents, theirs, shared)
@@ -204,7 +236,7 @@ class RLGymBatch:
         else:
             if hasattr(builder, "pre_step"):
                 builder.pre_step(theirs)
-            pairs = zip(theirs.players, held.astype(float), strict=True)
+            pairs = zip(theirs.players, previous_actions, strict=True)
             cars = [named(builder.build_obs(player, theirs, last)) for player, last in pairs]
         return {name: np.array([car[name] for car in cars]) for name in cars[0]}
 

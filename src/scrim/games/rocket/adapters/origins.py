@@ -7,11 +7,12 @@ import dis
 import inspect
 import json
 import random
+import re
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -20,12 +21,22 @@ import numpy as np
 from scrim.errors import UserError
 from scrim.games.adapters.environments import core_of, load_module, making_a_copy
 from scrim.games.adapters.isolation import FreshImports
-from scrim.usercode.imports import TRUSTED, is_reference, load, unpinned, user_code_errors
+from scrim.usercode.imports import (
+    TRUSTED,
+    is_reference,
+    load,
+    packages_imported_by,
+    unpinned,
+    user_code_errors,
+)
 from scrim.usercode.rlgym1 import ROOTS
 from scrim.usercode.snapshot import is_library_file
 
 LARGE = 10_000  # items; more than that is data, such as replays, and not a part's memory
 SHARED = (ModuleType, random.Random, np.random.Generator, np.random.RandomState)
+# A project may have its own copy of RLGym inside a package, and a policy's modules are in another.
+ANY_RLGYM = re.compile(rf"^({'|'.join(ROOTS)})\b|\.(rlgym\.api|rlgym(_sim)?\.utils)\b")
+RLGYM_2 = re.compile(r"\brlgym\.api\b")
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,11 @@ class Origin:
         self._has_globals = any(
             map(_keeps_globals, {type(item) for item in _members(parts, set())})
         )
+
+    @cached_property
+    def is_for_simulator(self) -> bool:
+        """Whether it was written for rlgym_sim, and not for RLGym 1 in the real game."""
+        return "rlgym_sim" in packages_imported_by(self._name)
 
     def make(self, copies: dict[int, Any]) -> Any:
         """`copies` holds what the match has of its other parts, so that their links are kept."""
@@ -131,8 +147,8 @@ def _required(method: Any) -> int:
     return len(arguments.args) - len(arguments.defaults or ()) - 1
 
 
-def copied(part: Any) -> Any:
-    return copy.deepcopy(part, _not_to_copy(part))
+def copied(part: Any, but: Iterable[Any]) -> Any:
+    return copy.deepcopy(part, _not_to_copy(part) | {id(item): item for item in but})
 
 
 @lru_cache(maxsize=64)
@@ -166,7 +182,7 @@ def is_rlgym_part(found: Any) -> bool:
     if isinstance(found, list | tuple):
         return bool(found) and all(map(is_rlgym_part, found))
     kind = found if isinstance(found, type) else type(found)
-    if any(base.__module__.partition(".")[0] in ROOTS for base in kind.__mro__):
+    if any(ANY_RLGYM.search(base.__module__) for base in kind.__mro__):
         return True
     # An RLBot bot's copy of its builder or parser often has no base class.
     plain = hasattr(kind, "build_obs") or hasattr(kind, "parse_actions")
@@ -174,10 +190,12 @@ def is_rlgym_part(found: Any) -> bool:
 
 
 def _version(part: Any) -> int:
-    if any(base.__module__.startswith("rlgym.api") for base in type(part).__mro__):
+    if any(RLGYM_2.search(base.__module__) for base in type(part).__mro__):
         return 2
-    method = getattr(part, "parse_actions", None) or getattr(part, "reset", None)
-    return 2 if method and "shared_info" in inspect.signature(method).parameters else 1
+    methods = filter(
+        None, (getattr(part, n, None) for n in ("parse_actions", "build_obs", "reset"))
+    )
+    return 2 if any("shared_info" in inspect.signature(m).parameters for m in methods) else 1
 
 
 def _environment(whole: Any) -> tuple[Any, int] | None:

@@ -21,14 +21,14 @@ class Parsing:
         with user_code_errors(f"The {origin.label}"):
             declared = origin.model.get_action_space(*["blue-0"] * (origin.version == 2))
         try:
-            self.space, self._as_theirs = read_actions(declared)
+            self.space, self._as_theirs = read_actions(declared, limit=1)
         except (TypeError, ValueError) as error:
             raise UserError(
                 f"The {origin.label} has the action space {declared!r:.80}. Make get_action_space "
                 'return ("discrete", 90), ("continuous", 8), or a space of Gymnasium\'s.'
             ) from error
 
-    def controls(
+    def parse(
         self, parser: Any, actions: Array, agents: list[str], theirs: Any, shared: dict[str, Any]
     ) -> Floats:
         """(cars, ticks, 8) from each car's action. A single tick's controls are held throughout."""
@@ -50,9 +50,14 @@ class Parsing:
         controls = np.array(parsed, np.float32).reshape(len(agents), -1, 8)
         if not np.isfinite(controls).all():
             raise self._fault("gave NaN or infinity")
-        buttons = controls[..., 5:]
-        buttons[:] = buttons > 0 if self.origin.version == 1 else buttons != 0
-        return controls.clip(-1, 1)
+        return controls
 
     def _fault(self, problem: str) -> UserError:
         return UserError(f"The {self.origin.label} {problem}.")
+
+
+def as_controls(parsed: Floats, version: int) -> Floats:
+    """What the physics makes of a parser's numbers, in this version of RLGym."""
+    controls, buttons = parsed.clip(-1, 1), parsed[..., 5:]
+    controls[..., 5:] = buttons > 0 if version == 1 else buttons != 0
+    return controls

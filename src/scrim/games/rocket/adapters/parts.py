@@ -62,7 +62,7 @@ class RLGymPart:
             return [rewards[agent] for agent in agents]
         part.pre_step(theirs)
         pay = getattr(part, method := "get_final_reward" if over else "get_reward")
-        columns = [theirs.players, state.cars.controls[match].astype(float)]
+        columns = [theirs.players, own.previous_actions]
         if arity(part, method) == 4:  # forks add the policy's own action
             if own.actions is None:
                 raise TypeError("it takes the policy's action, so game.actions must be a parser")

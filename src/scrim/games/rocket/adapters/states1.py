@@ -15,6 +15,7 @@ from scrim.games.rocket.vectors import attitude
 COUNTS = ("match_goals", "match_shots", "match_saves", "match_demolishes", "boost_pickups")
 FIRST_IDS = (1, 5)  # of each team's cars
 NOBODY = -1
+HALF_TURN_SIGNS = np.array([1.0, 1, -1, -1])
 
 
 def library(package: str) -> Any:
@@ -60,6 +61,20 @@ def to_rlgym1(state: State, counts: Ints, scores: Ints) -> list[Any]:
             car.is_demoed, car.on_ground, car.ball_touched, car.has_jump, car.has_flip = flagged
             vars(car).update(zip(COUNTS, tallies[seat], strict=True))
     return results
+
+
+def as_in_rlgym_sim(theirs: Any, earlier_touch: int) -> None:
+    """Changes a `GameState` where the simulator's differs from that of RLGym 1 in the real game.
+
+    Its pitch is positive with the nose down, and its last touch outlasts an episode. Before any
+    touch that is 0. An inverted quaternion is the plain one times a half turn, whatever its sign.
+    """
+    if theirs.last_touch == NOBODY:
+        theirs.last_touch = earlier_touch
+    cars = [(player.car_data, player.inverted_car_data) for player in theirs.players]
+    for body, inverted in [(theirs.ball, theirs.inverted_ball), *cars]:
+        body._euler_angles[0] = inverted._euler_angles[0] = -body._euler_angles[0]
+        inverted.quaternion = body.quaternion[::-1] * HALF_TURN_SIGNS
 
 
 def from_wrapper(wrapper: Any, state: State) -> None:

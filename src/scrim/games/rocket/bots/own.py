@@ -5,9 +5,10 @@ import numpy as np
 from scrim.arrays import Flags, Floats
 from scrim.errors import UserError
 from scrim.games.rocket.bots.scripted import TICK_SKIP, Scripted
-from scrim.games.rocket.field import REAL_DELAY
+from scrim.games.rocket.field import HITBOXES, REAL_DELAY
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
+from scrim.settings import chosen
 from scrim.usercode.imports import user_code_errors
 from scrim.usercode.script import Script
 
@@ -26,7 +27,9 @@ class OwnBot(Scripted):
                 f"{reference}: action_delay must be from 0 to its tick_skip, {tick_skip}, "
                 f"not {delay!r}."
             )
-        super().__init__(self._checked, tick_skip, delay)
+        hitbox = getattr(self._script.instance, "hitbox", None)
+        hitbox = None if hitbox is None else chosen(f"{reference}: hitbox", str(hitbox), HITBOXES)
+        super().__init__(self._checked, tick_skip, delay, hitbox)
 
     def reset(self, matches: RocketMatches, which: Flags) -> None:
         if self._script.remembers:

@@ -17,6 +17,7 @@ class Pretrained(ABC):
 
     tick_skip = 8
     action_delay = 7
+    hitbox = "octane"
 
     def __init__(self, arrays: Mapping[str, Array], controller: Controller) -> None:
         self._arrays = arrays
@@ -50,4 +51,5 @@ class Pretrained(ABC):
         self.control(matches, seats, self.actions.highest(self.outputs(matches, seats)))
 
     def control(self, matches: RocketMatches, seats: Ints, actions: Array) -> None:
+        matches.use_hitbox(seats, self.hitbox)
         matches.control(seats, self._controller.controls(actions), self.action_delay)

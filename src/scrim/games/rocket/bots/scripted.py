@@ -20,12 +20,17 @@ class Scripted:
         drive: Callable[[State], Floats],
         tick_skip: int = TICK_SKIP,
         action_delay: int = REAL_DELAY,
+        hitbox: str | None = "octane",
     ) -> None:
+        """With no `hitbox`, it drives that of the match's settings."""
+        self.hitbox = hitbox
         self.tick_skip = tick_skip
         self.action_delay = action_delay
         self._drive = drive
 
     def act(self, matches: RocketMatches, seats: Ints) -> None:
+        if self.hitbox:
+            matches.use_hitbox(seats, self.hitbox)
         matches.control(seats, self._drive(matches.state).reshape(-1, 8)[seats], self.action_delay)
 
 

@@ -1,5 +1,6 @@
 """Starts from a file: Scrim's own states, or the frames that `rlgym-tools` makes from replays."""
 
+import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.starts import replays
 from scrim.games.rocket.starts.mapped import mapped
 from scrim.games.rocket.state import Ball, Cars, State
-from scrim.storage.files import replacing
+from scrim.storage.files import write_atomically
 from scrim.storage.formats import FORMATS, require_known_format
 from scrim.usercode.data import find_file
 
@@ -41,8 +42,9 @@ def save_states(path: str | Path, state: State, *others: State) -> None:
     if len(modes) <= len(others):
         raise UserError("save_states takes one State for each mode, and two have the same teams.")
     arrays = {f"{m}/{name}": a for m, own in modes.items() for name, a in _stored(own).items()}
-    with replacing(Path(path)) as file:
-        np.savez_compressed(file, format=FORMATS["states"], **arrays)
+    # Packed first: where the disk is full, NumPy leaves its archive open, to fail again at exit.
+    np.savez_compressed(packed := io.BytesIO(), format=FORMATS["states"], **arrays)
+    write_atomically(Path(path), packed.getvalue())
 
 
 def _stored(state: State) -> dict[str, Any]:

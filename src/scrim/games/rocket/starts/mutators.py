@@ -28,8 +28,7 @@ class RLGymStart:
         own = self._before_start(match)
         part, before = own.part(self._origin), dict(own.shared)
         if self._origin.version == 1:
-            sizes = np.bincount(state.teams, minlength=2).tolist()
-            part.reset(wrapper := library("state_setters").StateWrapper(*sizes))
+            part.reset(wrapper := _wrapper_for(part, state.teams.tolist()))
             from_wrapper(wrapper, state)
         else:
             from_rlgym(self._mutated(part, own, state), state, 0)
@@ -63,6 +62,17 @@ class RLGymStart:
         except Exception:  # it needs cars, or has a fault that it will show again
             return bool(theirs.cars)
         return bool(theirs.cars)
+
+
+def _wrapper_for(setter: Any, teams: list[int]) -> Any:
+    """The setter's own, since it may choose its start there. `game.modes` decides the teams."""
+    api, blue, orange = library("state_setters"), teams.count(0), teams.count(1)
+    if type(setter).build_wrapper is not api.StateSetter.build_wrapper:
+        for _ in range(TRIES):
+            wrapper = setter.build_wrapper(max(blue, orange), orange > 0)
+            if sorted(car.team_num for car in wrapper.cars) == teams:
+                return wrapper
+    return api.StateWrapper(blue, orange)
 
 
 def _without_cars(state: State) -> Any:
