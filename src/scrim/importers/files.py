@@ -2,9 +2,10 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import torch
@@ -27,20 +28,32 @@ class Archive(dict[str, Any]):
 
 def read_saved(path: Path) -> Any:
     """What `torch.save` was given, or an `Archive`."""
+    with reading(path):
+        if _is_torchscript(path):
+            return Archive(read_attributes(path.read_bytes()))
+        with path.open("rb") as file:
+            return read_tensors(file)
+
+
+def read_tensors(file: BinaryIO) -> Any:
+    # A step count is often a NumPy number.
+    scalar = np.int64(0).__reduce__()[0]
+    numbers: list[Any] = [np.dtype, *(type(np.dtype(k)) for k in (np.int64, np.int32, float))]
+    numbers += [(scalar, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")]
+    with torch.serialization.safe_globals(numbers):
+        return torch.load(file, map_location="cpu", weights_only=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns whatever is wrong with a file into one message."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"it is over the limit of {MAX_BYTES >> 30} GB")
         with path.open("rb") as file:
             if file.read(len(GIT_LFS)) == GIT_LFS:
                 raise UserError("it is only Git LFS's pointer to the file. Run `git lfs pull`")
-        if _is_torchscript(path):
-            return Archive(read_attributes(path.read_bytes()))
-        # A step count is often a NumPy number.
-        scalar = np.int64(0).__reduce__()[0]
-        numbers: list[Any] = [np.dtype, *(type(np.dtype(k)) for k in (np.int64, np.int32, float))]
-        numbers += [(scalar, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")]
-        with torch.serialization.safe_globals(numbers), path.open("rb") as file:
-            return torch.load(file, map_location="cpu", weights_only=True)
+        yield
     except (UserError, PermissionError) as error:
         raise UserError(f"{path} cannot be read: {error}.") from error
     except Exception as error:  # of many kinds, for a damaged file

@@ -9,7 +9,8 @@ from scrim.errors import UserError
 from scrim.importers.trainers import POLICY_FILES, read_checkpoint
 
 MAX_DEPTH = 4  # of folders between the one named and a checkpoint's
-SUFFIXES = (".pt", ".pth", ".lt", ".jit", ".ckpt")
+SUFFIXES = (".pt", ".pth", ".lt", ".jit", ".ckpt", ".zip")
+SB3_CHECKPOINT = re.compile(r"(.+)_(\d+)_steps\.zip")
 OLD_VERSIONS = "policy_versions"  # GigaLearn's pool, which has no critics
 MOST_LISTED = 12
 
@@ -45,6 +46,9 @@ def _usual_files(folder: Path, depth: int) -> Iterator[Path]:
 def _only_policy(folder: Path) -> Path:
     """Among files of any name."""
     files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in SUFFIXES]
+    numbered = [name for file in files if (name := SB3_CHECKPOINT.fullmatch(file.name))]
+    if len({name[1] for name in numbered}) == 1 and len(numbered) == len(files):
+        return folder / max(numbered, key=lambda name: int(name[2]))[0]
     policies = []
     for file in files:
         with contextlib.suppress(UserError):

@@ -11,6 +11,7 @@ import numpy as np
 from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.importers.files import Archive, read_json, read_saved
+from scrim.importers.sb3 import is_sb3, read_sb3
 from scrim.importers.stacks import Stack
 
 
@@ -29,6 +30,7 @@ RLGYM_LEARN = Trainer("rlgym-learn", "rlgym-learn", "relu", PYTHON)
 ROCKET_LEARN = Trainer("rocket-learn", "rocket-learn", None, ("default", *RLGYM_1))
 GIGALEARN = Trainer("GigaLearn", "gigalearn", None, CPP)
 RLGYM_PPO_CPP = Trainer("RLGymPPO_CPP", "rlgym-ppo", "relu", CPP)
+SB3 = Trainer("Stable-Baselines3", "rlgym-ppo", "tanh", RLGYM_1)
 EITHER = RLGYM_PPO._replace(name="rlgym-ppo or rlgym-learn")  # their policies are alike
 UNKNOWN = Trainer("PyTorch", "rlgym-learn", None, (*PYTHON, *CPP))
 
@@ -86,11 +88,21 @@ class Foreign:
 def read_checkpoint(file: Path) -> Foreign:
     """Other files count only if their names say that they belong with this one."""
     try:
-        return _read(file)
+        return _read_zip(file) if is_sb3(file) else _read(file)
     except (LookupError, AttributeError, TypeError, ValueError, RecursionError) as error:
         raise UserError(
             f"{file} or a file beside it is not laid out as its trainer does it: {error!r:.200}."
         ) from error
+
+
+def _read_zip(file: Path) -> Foreign:
+    model = read_sb3(file)
+    found = Foreign(
+        SB3._replace(activation=model.activation), model.actor, model.critic, model.trunk
+    )
+    found.remarks += model.remarks
+    _add_notes(found, {STEPS[0]: model.steps})
+    return found
 
 
 def _read(file: Path) -> Foreign:
