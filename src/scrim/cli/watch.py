@@ -1,5 +1,6 @@
 """`scrim watch`"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -8,11 +9,17 @@ from scrim.cli.common import Assignments, Engine, Mode, Seed, changes_from, warn
 from scrim.cli.pages import Browser, Host, Port, RLViser, Shown, ShownTemperature
 from scrim.errors import UserError
 
+REPLAY = ".replay"
+
 
 def watch(
     a: Shown,
     b: Annotated[
-        str | None, Argument(help="Orange, against A. After settings, it drives every car.")
+        str | None,
+        Argument(
+            help="Orange, against A. After settings, it drives every car. After a .replay, "
+            "the page shows what it would do."
+        ),
     ] = None,
     drive: Annotated[
         bool, Option("--drive", help="Drive the first car of a run's or settings' episodes.")
@@ -27,11 +34,22 @@ def watch(
     port: Port = None,
     browser: Browser = True,
 ) -> None:
-    """Watch two players in the browser, or a run as it trains, or the starts of settings."""
+    """Watch two players in the browser, a run as it trains, the starts of settings or a replay."""
     from scrim.viewer.live.lineup import Lineup
     from scrim.viewer.live.scenarios import Subject
     from scrim.viewer.live.viewer import Viewer
 
+    if b and b.strip().lower().endswith(REPLAY):
+        a, b = b, a
+    if a.strip().lower().endswith(REPLAY):
+        if drive or assignments or mode or temperature is not None:
+            raise UserError(
+                "A replay is shown as it was played, so it takes no --drive, --set, --mode "
+                "or --temperature."
+            )
+        viewer = Viewer(warn, None, engine, 0.0, seed, rlviser, host, port, browser)
+        viewer.show_replay(Path(a.strip()).expanduser(), b)
+        return
     subject = Subject(a, b, changes_from(assignments), drive)
     temperature = float(b is None) if temperature is None else temperature
     viewer = Viewer(warn, mode, engine, temperature, seed, rlviser, host, port, browser)

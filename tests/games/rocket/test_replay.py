@@ -16,7 +16,8 @@ from scrim.errors import ScrimError, UserError
 from scrim.games.rocket import field
 from scrim.games.rocket.matches import Points
 from scrim.games.rocket.modes import teams_of
-from scrim.games.rocket.replay import read_replay
+from scrim.games.rocket.replay import open_play, read_replay
+from scrim.games.rocket.replay_file import BUTTONS, Frames
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.files import FileStart, read_states, save_states
 from scrim.games.rocket.state import State
@@ -162,3 +163,58 @@ def test_a_full_disk_gives_one_error(monkeypatch):
         save_states("full.npz", State.blank(2, teams_of("1v1")))
     gc.collect()
     assert not at_exit
+
+
+def old_replay(count=600):
+    """Twenty seconds as the library gives those from before 2020: no pad is ever said to be back,
+    each pickup has the same number, and no demolition is listed. A third player never drives."""
+
+    def body(x, y, z=17.0, speed=0.0):
+        return {
+            "location": {"x": x, "y": y, "z": z},
+            "linear_velocity": {"x": speed, "y": 0, "z": 0},
+            "angular_velocity": None,
+            "rotation": {"x": 0, "y": 0, "z": 0, "w": 1},
+            "sleeping": not speed,
+        }
+
+    def car(blue, *place, **motion):
+        data = dict.fromkeys(BUTTONS, False) | {"input": {}, "boost_amount": 0, "is_team_0": blue}
+        return {"Data": data | {"rigid_body": body(*place, **motion), "player_name": "someone"}}
+
+    def pickup(second, x):
+        event = {"pad_id": "pad", "kind": {"PickedUp": {"sequence": 1}}, "frame": 30 * second}
+        return event | {"time": second, "player_position": {"x": x, "y": -4240, "z": 17}}
+
+    flying, wreck = car(True, 0, 0, 700, speed=900), car(True, 0, 0, 700)
+    blue = [flying] * 60 + [wreck] * 90 + [car(True, 2304, -4608, speed=5)] * (count - 150)
+    waiting = car(False, 0, 4000)
+    orange = [waiting] * 480 + [car(False, 2304, 4608, speed=5)] * (count - 480)
+    frame_data = {
+        "metadata_frames": [{"time": frame / 30} for frame in range(count)],
+        "ball_data": {"frames": [{"Data": {"rigid_body": body(900, 900, 93, 100)}}] * count},
+        "players": [
+            (n, {"frames": own}) for n, own in enumerate((blue, orange, ["Empty"] * count))
+        ],
+    }
+    pickups = [pickup(1, 50), pickup(3, 50), pickup(8, 50), pickup(14, 3000)]  # two are told again
+    lists = {"boost_pad_events": pickups, "demolish_infos": [], "dodge_refreshed_events": []}
+    return Frames({"frame_data": frame_data} | lists)
+
+
+def test_an_old_replay_has_its_pickups_its_demolitions_and_the_teams_that_played():
+    mode, state, seconds = open_play(old_replay())
+
+    def during(*spans):
+        return np.any([(start < seconds) & (seconds < end) for start, end in spans], axis=0)
+
+    clear = abs(seconds - seconds.round()) > 0.1  # of the moments at which something happens
+    assert mode == "1v1"
+    assert ((state.pads[:, 0] > 0) == during((1, 5), (8, 12)))[clear].all()
+    assert not state.pads[:, 1:].any()
+    wrecks = state.cars.demolished[clear].T
+    assert wrecks.tolist() == [during(span)[clear].tolist() for span in ((2, 5), (13, 16))]
+
+
+def test_no_moment_of_a_kickoff_is_kept(short):
+    assert read_replay(short)[1].ball.position[:, :2].any(axis=1).all()

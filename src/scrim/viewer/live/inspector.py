@@ -29,6 +29,13 @@ class Critic:
     game: Game[Any]  # the policy's, with the critic's extras
 
     @classmethod
+    def carried_by(cls, policy: Policy) -> "Critic | None":
+        if not policy.critic or any(map(is_reference, policy.critic.extras)):
+            return None
+        game = open_game(policy.critics_game)
+        return cls(policy.critic.network(policy.settings, game), policy.critic.unit, game)
+
+    @classmethod
     def of(cls, policy: Policy, checkpoint: Bundle, learner: str) -> "Critic":
         learners = Config.model_validate(checkpoint.metadata["config"]).each_learner()
         ppo = learners.get(learner, next(iter(learners.values()))).ppo

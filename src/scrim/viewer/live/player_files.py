@@ -1,5 +1,6 @@
 """Where a player comes from: its file, and the run that holds its critic and its rating."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +53,10 @@ class PlayerFiles:
         return stat.st_mtime_ns, stat.st_ino
 
     def critic(self, policy: Policy) -> Critic | None:
-        """From the checkpoint that was saved with the policy. A policy file holds none."""
+        """The policy's own. An older policy file has none, but the checkpoint beside it has."""
+        with contextlib.suppress(ValueError):
+            if carried := Critic.carried_by(policy):
+                return carried
         file = self.file
         if file and self.learner:
             saved = reversed(Checkpoints(LearnerFolder(file.parent).checkpoints).paths())

@@ -16,6 +16,7 @@ from scrim.hardware.machine import one_thread
 from scrim.viewer.live.episode_match import EpisodeMatch
 from scrim.viewer.live.match import LiveMatch
 from scrim.viewer.live.person import Person
+from scrim.viewer.live.replay_match import ReplayMatch
 from scrim.viewer.renderers.web import Json
 from scrim.viewer.server import Site, files_under, page
 
@@ -41,6 +42,7 @@ class MatchServer:
         description = {
             "id": self._id,
             "episodes": isinstance(live, EpisodeMatch),
+            "replay": isinstance(live, ReplayMatch),
             "person": int(seated.seats[0]) if seated else None,
             "speeds": SPEEDS,
             "setting": live.renderer.setting(live.matches),
@@ -51,7 +53,8 @@ class MatchServer:
             get={"/api/match": lambda _: description, "/api/frame": self._next_frame},
             post={"/api/pace": self._set_pace}
             | ({"/api/controls": self._person.set_controls} if self._person else {})
-            | ({"/api/episode": live.choose} if isinstance(live, EpisodeMatch) else {}),
+            | ({"/api/episode": live.choose} if isinstance(live, EpisodeMatch) else {})
+            | ({"/api/seek": live.seek} if isinstance(live, ReplayMatch) else {}),
         )
 
     def run(self, stop: Callable[[], bool]) -> None:

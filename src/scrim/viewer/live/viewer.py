@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from scrim.callbacks.controls import Controls, listening
-from scrim.games.registry import open_game
+from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
@@ -14,10 +15,12 @@ from scrim.viewer.live.episodes import EpisodeSampler
 from scrim.viewer.live.lineup import Lineup
 from scrim.viewer.live.loader import PlayerLoader
 from scrim.viewer.live.match import LiveMatch
+from scrim.viewer.live.replay_match import ReplayMatch
 from scrim.viewer.live.scenarios import Subject
 from scrim.viewer.live.seated import SeatedPlayer
 from scrim.viewer.live.server import MatchServer
 from scrim.viewer.renderers.registry import web_renderer
+from scrim.viewer.renderers.rocket.replayed_game import ReplayedGame, read_match
 from scrim.viewer.server import LOOPBACK, WebServer
 
 USUAL_PORT = 8640
@@ -46,6 +49,21 @@ class Viewer:
         live = self.set_up_episodes(subject)
         with listening() as controls:
             self.serve(live, nullcontext(), controls)
+
+    def show_replay(self, path: Path, spec: str | None) -> None:
+        live = self.set_up_replay(path, spec)
+        with listening() as controls:
+            self.serve(live, nullcontext(), controls)
+
+    def set_up_replay(self, path: Path, spec: str | None) -> ReplayMatch:
+        """With a player, the page also shows what that one would do."""
+        loaded = {spec: resolve_player(spec).in_built_in_game()} if spec else {}
+        replay, game, bot = read_match(path), open_game(DEFAULT_GAME), None
+        if spec:
+            config, seats = self.match_config(loaded, replay.mode), list(range(len(replay.names)))
+            bot = PlayerLoader(config, loaded, {spec: seats}, self.seed, self.log).players[spec]
+            game, bot.rewards = config.game, None  # a replay does not list every touch
+        return ReplayMatch(game, replay.mode, ReplayedGame(game, replay), replay.names, bot)
 
     def set_up_episodes(self, subject: Subject) -> EpisodeMatch:
         options = self.engine, self.temperature, self.seed, self.log

@@ -6,6 +6,7 @@ import { byId, nextPaint, surface } from "../dom.js";
 import { Input } from "./input.js";
 import { ValueChart, showActions, showRewards } from "./insight.js";
 import { Feed, get } from "./link.js";
+import { Timeline } from "./timeline.js";
 import { Tools, showKeys } from "./tools.js";
 
 const SETTLE_MS = 700; // that a camera goes on moving after the last change
@@ -17,6 +18,7 @@ const pictured = !overlay || asked !== undefined;
 const style = getComputedStyle(document.body);
 const scene = new Scene(match.setting);
 const values = new ValueChart();
+const timeline = new Timeline(match);
 
 // All that a scene is told beside its frame.
 const view = {
@@ -55,8 +57,9 @@ function receive(next) {
   view.seconds = frame.seconds;
   view.names = frame.players.map((player) => player.name);
   if (frame.paused || frame.waiting) showStatus(frame.paused ? "Paused" : "Waiting");
-  else showStatus("Live", "live");
+  else showStatus(match.replay ? "Replay" : "Live", "live");
   tools.show(frame);
+  timeline.show(frame);
   showBoard(frame);
   showPlayers(frame, match, (seat) => feed.follow(seat));
   showActions(frame.insight);
@@ -78,6 +81,7 @@ function draw() {
 
 document.documentElement.classList.toggle("overlay", overlay);
 document.body.classList.toggle("episodes", match.episodes);
+document.body.classList.toggle("replay", match.replay);
 addEventListener("resize", wake);
 feed.follow();
 if (match.person !== null && !overlay) {
