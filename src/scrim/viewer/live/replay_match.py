@@ -26,8 +26,11 @@ class ReplayMatch(LiveMatch):
         self._names, self._bot = names, bot
         self._wanted: int | None = None  # a place that a page has asked for
         super().__init__(game, mode, matches, [bot] if bot else [])
-        if bot:
-            self.notice = f"The panels show what {bot.name} would do in the chosen player's place."
+        self.notice = (
+            f"The panels show what {bot.name} would do in the chosen player's place."
+            if bot
+            else "Name a bot after the file, such as ace, to see what it would do."
+        )
         self._consult_bot()
 
     def seek(self, message: dict[str, Any]) -> None:
