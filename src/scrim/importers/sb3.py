@@ -86,10 +86,9 @@ def _contents(path: Path) -> tuple[Mapping[str, Any], Mapping[str, Any], Mapping
         require_bounded(archive)
         if archive.getinfo(SETTINGS).file_size > 8 * MAX_JSON_BYTES:  # they hold the last batch
             raise UserError(f"its settings are over the limit of {MAX_JSON_BYTES >> 17} MB")
-        weights, optimiser = (
-            read_tensors(io.BytesIO(archive.read(name))) if name in archive.namelist() else {}
-            for name in (WEIGHTS, OPTIMISER)
-        )
+        weights = read_tensors(io.BytesIO(archive.read(WEIGHTS)))
+        has_optimiser = OPTIMISER in archive.namelist()
+        optimiser = read_tensors(io.BytesIO(archive.read(OPTIMISER))) if has_optimiser else {}
         return json.loads(archive.read(SETTINGS)), weights, optimiser
 
 
