@@ -48,7 +48,7 @@ def test_the_commands_work_in_order(cli, monkeypatch):
     printed = {}
     for line in re.findall(r"^\$ scrim (.*)", PAGE, re.M):
         command = line.split()[0]
-        limits = LIMITS.get(command, "").format(steps=1024 if "--from" in line else 512)
+        limits = LIMITS.get(command, "").format(steps=512)
         printed[command] = cli(*shlex.split(f"{line} {limits}")).out
 
     assert list(printed) == ["train", "watch", "match", "report", "check", "sweep", "export"]
@@ -57,7 +57,7 @@ def test_the_commands_work_in_order(cli, monkeypatch):
     assert "against chaser" in printed["match"]
     assert "boost_kept" in printed["check"]
     first, changed = metrics(Path("runs/starter"))[-1], metrics(Path("runs/mine"))[-1]
-    assert changed["steps"] > first["steps"]
+    assert changed["steps"] == first["steps"]
     assert changed["reward/boost_kept"] > 2 * first["reward/boost_kept"]
     assert "boost_kept=0.05" in printed["sweep"]
     for file in ("report.html", "runs/sweep/sweep.png", "MyBot/policy.onnx"):

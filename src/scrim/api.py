@@ -27,6 +27,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     start_from: str | Path | None = None,
     reset_steps: bool = False,
+    new_preset: bool = False,
     redis: str | None = None,
     callbacks: Iterable[Callback] = (),
 ) -> dict[str, Any]:
@@ -41,7 +42,16 @@ def train(
     if not all(isinstance(callback, Callback) for callback in own):
         raise UserError(f"callbacks takes a list of instances of scrim.Callback, not {own!r:.80}.")
     assignments = list((settings or {}).items())
-    request = Request(config, out, assignments, start_from, reset_steps, server, callbacks=own)
+    request = Request(
+        config,
+        out,
+        assignments,
+        start_from,
+        reset_steps,
+        server,
+        callbacks=own,
+        new_preset=new_preset,
+    )
     steps = None if steps is None else _count("steps", steps)
     minutes = None if minutes is None else _checked("minutes", minutes, number)
     return launch.train(request, Limits(steps, minutes))

@@ -5,6 +5,7 @@ import errno
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 BAD_PATH = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.EINVAL)
 
@@ -49,3 +50,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """Text from a user or a file, with whatever a terminal would obey spelled out."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def quoted(path: Path) -> str:
+    """As it can be typed in any shell."""
+    return f'"{path}"' if " " in str(path) else str(path)

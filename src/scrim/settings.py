@@ -12,6 +12,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from scrim.errors import UserError, suggestion
 
+# In front of a schedule, or as a stage's metric: whose steps it counts.
+AGE, RUN_STEPS = "age", "run_steps"
+
 
 class Settings(BaseModel):
     """A table of settings. The docstring under a field is its description in `scrim init`."""
@@ -100,6 +103,8 @@ def _auto_or_count(value: object) -> object:
 def schedule(value: object) -> object:
     if not isinstance(value, list | tuple):
         return number(value)
+    if value and isinstance(value[0], str) and as_key(value[0]) in (AGE, RUN_STEPS):
+        value = value[1:]
     if not value or any(not isinstance(p, list | tuple) or len(p) != 2 for p in value):
         raise ValueError("a schedule is a list of [step, value], such as [[0, 1.0], [4e6, 0.1]]")
     points = [(whole_number(step), number(level)) for step, level in value]

@@ -103,21 +103,21 @@ def expert():
 
 def test_a_student_with_another_network_learns_from_a_teacher_and_trains_on(cli, run, expert):
     changes = ["--set", "policy.network=attention", "--set", "policy.attention.width=8"]
-    cli("distill", "expert", "--out", run, "--steps", 20_000, *changes)
-    assert metrics(run)[0]["steps"] == 6144 + 512
+    cli("distill", "expert", "--out", run, "--steps", 14_000, *changes)
+    assert newest(run).metadata["inherited_steps"] == 6144
     assert metrics(run)[-1]["teacher_kl"] < metrics(run)[0]["teacher_kl"] / 5
     assert metrics(run)[-1]["critic_update_size"] > 0
     assert accuracy(run) > 0.95
-    cli("train", "--out", run, "--steps", 21_000)
+    cli("train", "--out", run, "--steps", 15_000)
     assert metrics(run)[-1]["teacher_weight"] == approx(0.1, rel=1e-3)
     assert accuracy(run) > 0.95
 
 
 def test_a_student_that_moves_fast_has_not_collapsed(cli, run, expert, monkeypatch):
     monkeypatch.setattr("scrim.callbacks.collapse.LARGEST_KL", 0)
-    said = cli("distill", "expert", "--out", run, "--steps", 8000)
+    said = cli("distill", "expert", "--out", run, "--steps", 2000)
     assert "collapsed" not in said.out
-    assert "collapsed" in cli("train", "--out", run, "--steps", 9000).out
+    assert "collapsed" in cli("train", "--out", run, "--steps", 3000).out
 
 
 def test_teachers_pull_by_their_weights(run, expert):

@@ -8,21 +8,38 @@ import pytest
 
 from scrim import ScrimError, UserError
 from scrim.callbacks.collapse import CollapseCallback
+from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
-from tests.running import UPDATE, checkpoints, train
+from tests.callbacks.steering import column, steer
+from tests.running import UPDATE, metrics, train
+
+
+def follow_the_advice(cli, said, steps):
+    assert "seems to have collapsed" in said
+    back, on = (line.split()[1:] for line in said.splitlines()[-3:-1])
+    cli(*back)
+    assert "have collapsed" not in cli(*on, "--steps", steps).out
 
 
 @pytest.mark.parametrize("rate", [3e4, 3])
-def test_a_collapse_is_reported_with_the_command_that_goes_back(run, capsys, rate):
+def test_a_collapse_is_reported_with_the_commands_that_go_back(cli, run, capsys, rate):
     train(run, 3)
     assert "collapsed" not in capsys.readouterr().out
-    train(run, 20, {"ppo.actor_lr": rate})
-    said = capsys.readouterr().out
-    assert "seems to have collapsed" in said
-    steps = int(said.split(f"scrim rollback {run} --to ")[1].split()[0])
-    assert 3 * UPDATE <= steps < 10 * UPDATE
-    assert any(path.stem.endswith(f"-{3 * UPDATE}-milestone") for path in checkpoints(run))
+    train(run, 12, {"ppo.actor_lr": rate})
+    follow_the_advice(cli, capsys.readouterr().out, 8 * UPDATE)
+    assert [line["entropy"] > 3 for line in metrics(run)] == [True] * 8
+
+
+def test_a_stage_that_collapsed_the_policy_waits_until_it_is_changed(cli, run, capsys):
+    text = 'league.pool_every = 1\n[stages.wild]\nwhen = "updates > 1"\nppo.actor_lr = {}'.format
+    steer(run, 8, text(3e4))
+    follow_the_advice(cli, capsys.readouterr().out, 3 * UPDATE)
+    copies = [path.stem for path in sorted(run.glob("pool/bot-*"))]
+    assert copies == ["bot-0", "bot-1", "bot-2", "bot-9"]
+    assert column(steer(run, 4, None), "stage") == [0] * 4
+    assert "The stage wild was rolled back" in capsys.readouterr().out
+    assert steer(run, 6, text(1e-4))[-1]["actor_lr"] == 1e-4
 
 
 @pytest.mark.parametrize(("updates", "reported"), [(10, True), (2000, False)])
@@ -31,11 +48,13 @@ def test_only_a_sudden_fall_in_entropy_is_a_collapse(run, updates, reported):
     learner = SimpleNamespace(name="bot", steps=0, game=game, folder=LearnerFolder(run))
     learner.checkpoints = Checkpoints(run)
     trainer = SimpleNamespace(learners={"bot": learner}, steps=0)
-    (callback := CollapseCallback(RunFolder(run), said.append)).on_start(trainer)
+    (callback := CollapseCallback(RunFolder(run), ChangeLog(run / "none"), said.append)).on_start(
+        trainer
+    )
     for entropy in [4.0] * 20 + np.geomspace(4, 0.01, updates).tolist():
         trainer.steps = learner.steps = learner.steps + 1
         callback.on_update(trainer, learner, {"entropy": entropy, "kl": 0.1, "skipped_batches": 0})
-    assert [line.endswith("--to 21") for line in said] == [True] * reported
+    assert ["--to 21\n" in line for line in said] == [True] * reported
 
 
 def test_an_outlying_reward_is_named(run, capsys):

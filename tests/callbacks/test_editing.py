@@ -86,7 +86,7 @@ def test_an_edit_wins_over_the_command_line_and_a_resume_keeps_it(run, capsys):
     given = {"ppo.actor_lr": 0.005}
     steer(run, 2, RATE(0.001), {1: saving(RATE(0.002))}, given)
     steer(run, 3, None, settings=given)
-    assert "ppo.actor_lr stays 0.002, as it was changed during training." in capsys.readouterr().out
+    assert "ppo.actor_lr stays 0.002, from mine.toml." in capsys.readouterr().out
     lines = steer(run, 4, None, settings={"ppo.actor_lr": 0.004})
     assert column(lines, "actor_lr") == [0.005, 0.002, 0.002, 0.004]
     assert causes(run) == [(1, "mine.toml was saved"), (3, "the run was resumed")]
@@ -115,6 +115,36 @@ def test_edits_to_the_runs_own_file_that_wait_for_a_restart_are_not_lost(run):
     assert loading.read(run / "config.toml")["ppo"]["actor_lr"] == 0.002
 
 
+@pytest.mark.parametrize("config", ["mine.toml", None])
+def test_an_edit_to_a_stopped_runs_own_file_is_applied(run, config):
+    given = {"ppo.entropy": 0.03}
+    steer(run, 0, RATE(0.001), settings=given)
+    replacing(run / "config.toml", "actor_lr = 0.001", "actor_lr = 0.002")(None)
+    replacing(run / "config.toml", "entropy = 0.03", "entropy = 0.04")(None)
+    for _ in range(2):
+        steer(run, 0, None, settings=given, config=config)
+        ppo = loading.read(run / "config.toml")["ppo"]
+        assert (ppo["actor_lr"], ppo["entropy"]) == (0.002, 0.04)
+    replacing(run / "config.toml", "actor_lr = 0.002", "actor_lr = = 0.003")(None)
+    with pytest.raises(scrim.UserError, match="not valid TOML"):
+        steer(run, 0, None, config=config)
+
+
+def test_larger_teams_in_the_runs_own_file_never_leave_the_bot_blind(run, capsys):
+    edit = replacing(run / "config.toml", "1v1 = 1.0", "1v1 = 1.0\n2v2 = 9.0")
+    assert column(steer(run, 3, "", {1: edit}), "mode_steps/2v2") == [None] * 3
+    assert "game.modes.2v2. That needs a restart" in capsys.readouterr().out
+    with pytest.raises(scrim.UserError, match="to see larger teams"):
+        scrim.train(out=run, steps=0)
+
+
+def test_what_waited_for_a_restart_takes_effect_at_the_next_one(run):
+    steer(run, 2, "", {1: saving("workers.max_lag = 7")})
+    assert newest(run).metadata["config"]["workers"]["max_lag"] == 1
+    steer(run, 2, None)
+    assert newest(run).metadata["config"]["workers"]["max_lag"] == 7
+
+
 def test_a_file_is_read_only_once_it_has_been_left_alone(monkeypatch):
     monkeypatch.setattr(editing, "SETTLE_SECONDS", 1)
     file, saves = editing.WatchedFile(Path("mine.toml")), []
@@ -122,7 +152,7 @@ def test_a_file_is_read_only_once_it_has_been_left_alone(monkeypatch):
         monkeypatch.setattr(time, "monotonic", lambda now=now: now)
         if text:
             file.path.write_text(text)
-        saves += [(now, file.read())] if file.was_saved() else []
+        saves += [(now, file.read()[0].table)] if file.was_saved() else []
     assert saves == [(2, {"seed": 12})]
 
 

@@ -7,7 +7,7 @@ import scrim
 from scrim.callbacks import editing
 from scrim.config.validation import check
 from scrim.workers.sizing import choose_sizes
-from tests.callbacks.steering import Script, column, saving, steer
+from tests.callbacks.steering import Script, column, replacing, saving, steer
 from tests.running import SMALL, UPDATE, metrics, newest, train
 
 STAGES = """
@@ -41,7 +41,7 @@ def test_stages_begin_in_order_and_survive_every_way_of_resuming(run, capsys, cl
     assert (lines[-1]["actor_lr"], lines[-1]["reward/time"]) == (0.002, 1)
     assert "Changed" not in capsys.readouterr().out
 
-    train("branch", 9, config="mine.toml", start_from=run)
+    train("branch", 1, config="mine.toml", start_from=run)
     train("anew", 1, config="mine.toml", start_from=run, reset_steps=True)
     assert [metrics(run.parent / own)[0]["stage"] for own in ("branch", "anew")] == [2, 0]
     cli("rollback", run)
@@ -58,6 +58,22 @@ def test_the_latest_change_wins_between_a_stage_and_the_file(run, monkeypatch):
     steer(run, 4, text.format("1e-4", "false", "2e-4"), actions)
     lines = steer(run, 5, text.format("5e-4", "true", "4e-4"))
     assert column(lines, "actor_lr") == [1e-4, 2e-4, 3e-4, 4e-4, 5e-4]
+
+
+def test_a_stage_begins_once_though_the_file_is_cut_short(run, monkeypatch, capsys):
+    monkeypatch.setattr(editing, "SETTLE_SECONDS", 0)
+    text = 'ppo.actor_lr = 0.001\n[stages.one]\nwhen = "updates < 2"\nppo.actor_lr = 0.002'
+    undo = replacing(run / "config.toml", "begun = true", "begun = false")
+    lines = steer(run, 6, text, {2: saving(""), 3: saving(text), 5: undo})
+    assert column(lines, "actor_lr") == [0.001] + [0.002] * 5
+    said = capsys.readouterr().out
+    assert said.count("the stage one began") == said.count("no file can undo that") == 1
+
+
+def test_a_stage_counts_the_updates_that_have_its_metric_across_a_resume(run):
+    rare = dict.fromkeys((1, 4, 6), lambda update: update.log("mine/rare", 1))
+    steer(run, 5, '[stages.one]\nwhen = "mine/rare > 0"\nupdates = 3', rare)
+    assert column(steer(run, 7, None, rare), "stage") == [0] * 6 + [1]
 
 
 def test_a_misspelt_metric_is_pointed_out_once(run, capsys):

@@ -8,10 +8,14 @@ import numpy as np
 import pytest
 
 import scrim
+from scrim.config import loading
+from scrim.config.validation import check
 from scrim.games.registry import open_game
 from scrim.games.rocket.modes import teams_of
 from scrim.games.rocket.starts.sampler import StartSampler
 from scrim.rocket import State
+from scrim.runs.stored import stored_layers
+from scrim.storage.bundle import Bundle
 from tests.running import metrics, newest
 
 HERE = Path(__file__).parent
@@ -56,26 +60,80 @@ def test_a_run_resumes_with_nothing_changed_or_lost(cli, old):
     assert scrim.match(f"{old}@bot-0", f"{old}@chaser", games=1)["games"] == 1
 
 
-FORMER = {"policy.actor": [128] * 3, "policy.critic": [128] * 3, "game.observation.mirror": False}
-FORMER["game.observation.extended"] = False
-BRIEF = ["--workers", 0, "--set", "ppo.iteration_steps=64", "--set", "league.evaluation_share=0"]
+@pytest.fixture
+def branch(run):
+    """It began with --from at 256 steps. One stage has begun, and a callback changed ppo.clip."""
+    shutil.copy(HERE / "run-1-branch" / "mine.toml", ".")
+    return shutil.copytree(HERE / "run-1-branch", run)
 
 
-def test_the_command_that_began_a_run_of_an_earlier_starter_resumes_and_branches_it(cli, run):
-    scrim.train("starter", run, steps=0, settings=FORMER)
-    for arguments in (["--out", run], ["--out", "branch", "--from", run / "policy.safetensors"]):
-        said = cli("train", "starter", *arguments, "--steps", 1, *BRIEF).out
-        grown = "policy.actor: [128, 128, 128] -> ["
-        assert (grown if "--from" in arguments else "policy.actor stays [128, 128, 128]") in said
-        assert scrim.load_policy(arguments[1]).actor.trunk.symmetry is None
-    refusal = cli("train", "--out", run, "--set", "game.observation.mirror=true", code=2).err
-    assert "game.observation.mirror is true, but it was trained with false" in refusal
+def settings_of(run):
+    return check(newest(run).metadata["config"], "")
 
 
-def test_and_so_for_a_population(cli, run):
-    begin = ["population", "starter", "--out", run, "--rounds", 0, "--set", "population.size=2"]
-    cli(*begin, *(word for k, v in FORMER.items() for word in ("--set", f"{k}={json.dumps(v)}")))
-    assert "game.observation.mirror stays false" in cli(*begin).out
+@pytest.mark.parametrize("named", [[], ["mine.toml"], ["mine.toml", "--set", "ppo.epochs=2"]])
+def test_a_branch_with_a_stage_resumes_with_its_settings_and_schedules(cli, branch, named):
+    before = settings_of(branch)
+    said = cli("train", *named, "--out", branch, "--steps", 640).out
+    assert "Changed" not in said
+    assert settings_of(branch) == before
+    line = metrics(branch)[-1]
+    assert (line["steps"], line["stage"], line["actor_lr"], line["reward/time"]) == (
+        640,
+        1,
+        0.002,
+        0.5,
+    )
+    assert "the stage second began" in cli("train", *named, "--out", branch, "--steps", 768).out
+
+
+def test_its_file_can_still_change_it_and_a_rollback_undo_its_stage(cli, branch):
+    scrim.train("mine.toml", branch, steps=640)
+    text = Path("mine.toml").read_text().replace("time = [[0, 1], [1024, 0]]", "")
+    Path("mine.toml").write_text(text.replace("actor_lr = 0.002", "actor_lr = 0.003"))
+    scrim.train("mine.toml", branch, steps=0)
+    config = settings_of(branch)
+    assert "time" not in config.game.rewards
+    assert (config.ppo.actor_lr, config.ppo.clip, config.ppo.epochs) == (0.003, 0.1, 2)
+    cli("rollback", branch, "--to", 384)
+    scrim.train(out=branch, steps=0)
+    assert (settings_of(branch).ppo.actor_lr, settings_of(branch).stages_ahead[0]) == (
+        0.001,
+        "first",
+    )
+
+
+@pytest.mark.parametrize("named", ["starter", "mine.toml"])
+def test_a_run_keeps_the_preset_that_it_began_with_until_asked(cli, old, named):
+    before = settings_of(old)
+    Path("mine.toml").write_text('extends = "starter"')
+    assert "Changed" not in cli("train", named, "--out", old, "--steps", 0).out
+    cli("train", named, "--out", old, "--steps", 0, "--new-preset")
+    after, starter = settings_of(old), check(loading.read("starter"), "")
+    assert (after.ppo, after.game.rewards) == (starter.ppo, starter.game.rewards)
+    assert (after.policy, after.game.observation) == (before.policy, before.game.observation)
+
+
+def test_a_run_with_layers_resolves_as_it_did():
+    saved = Bundle.load(HERE / "checkpoint-1-layers.safetensors", "checkpoint").metadata
+    layers = stored_layers(saved, check)
+    assert check(layers.resolve(), "") == check(saved["config"], "")
+    labels = {key: layers.origin(("ppo", key)).label for key in ("actor_lr", "epochs", "clip")}
+    assert list(labels.values()) == ["the stage first", "--set", "the callback C"]
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_a_population_keeps_its_preset_too(cli, run, monkeypatch, stored):
+    begin = ["population", "tanks", "--out", run, "--rounds", 0, "--set", "population.size=2"]
+    cli(*begin)
+    if not stored:  # as an earlier release left it
+        (run / "layers.safetensors").unlink()
+    (later := Path("tanks.toml")).write_text(
+        loading.PRESETS["tanks"].read_text().replace("0.97", "0.9")
+    )
+    monkeypatch.setitem(loading.PRESETS, "tanks", later)
+    assert "Changed" not in cli(*begin).out
+    assert "Changed ppo.gamma: 0.97 -> 0.9" in cli(*begin, "--new-preset").out
 
 
 def test_a_policy_plays_with_its_copy_of_the_users_code(monkeypatch):
@@ -83,32 +141,3 @@ def test_a_policy_plays_with_its_copy_of_the_users_code(monkeypatch):
     monkeypatch.setenv("SCRIM_TRUST", version.name)
     game = open_game(scrim.load_policy(HERE / "code-1").game)
     assert game.observe(game.full_games("1v1", 1, 0)).tolist() == [[7], [7]]
-
-
-@pytest.mark.parametrize(
-    ("preset", "widths", "extras"),
-    [
-        ("starter", [256, 128, 128], []),
-        ("starter", [256, 192, 128], []),
-        ("strong", [512, 512, 256], ["timers"]),
-        ("league", [256, 256, 256], []),
-    ],
-)
-def test_the_command_that_began_a_run_of_a_released_preset_resumes_it(
-    cli, run, preset, widths, extras
-):
-    released = {"game.observation.extended": False, "game.observation_extras": extras}
-    released |= {"policy.actor": widths, "policy.critic": widths, "policy.layer_norm": False}
-    released["game.action_masks"] = False
-    if preset == "league":
-        released |= {"game.observation.mirror": False, "ppo.optimiser": "adam"}
-    scrim.train(preset, run, steps=0, settings=released)
-    said = cli("train", preset, "--out", run, "--steps", 1, *BRIEF).out
-    assert "game.observation.extended stays false" in said
-    assert scrim.load_policy(run).steps > 0
-
-
-def test_a_released_student_keeps_its_smaller_critic(cli, run):
-    scrim.train("student", run, steps=0, settings={"policy.critic": [256, 256]})
-    said = cli("train", "student", "--out", run, "--steps", 1, *BRIEF).out
-    assert "policy.critic stays [256, 256]" in said

@@ -32,7 +32,7 @@ def test_the_file_that_is_named_is_the_one_imported(imported, run, path):
     save("alone/a.pt", outputs=1)
     for name in ("both/best.pt", "both/no suffix", "alone/best.pt"):
         save(name, value=2)
-    assert "no critic" in imported(path).out
+    assert "critic is new" in imported(path).out
     assert (newest(run).arrays["actor/output.weight"] == 2).all()
 
 

@@ -68,9 +68,9 @@ def test_each_format_plays_the_same_and_trains_on(cli, run, checkpoint, expected
     probabilities = scrim.load_policy(run).probabilities(expected["obs"])
     np.testing.assert_allclose(probabilities, expected[source], atol=1e-5, rtol=0)
     before = newest(run)
-    assert before.metadata["steps"] == steps
-    cli("train", "--out", run, "--steps", steps + 1, *QUICK)
-    assert metrics(run)[0]["steps"] == steps + 128
+    assert before.metadata["inherited_steps"] == steps
+    cli("train", "--out", run, "--steps", 1, *QUICK)
+    assert metrics(run)[0]["steps"] == 128
     for name in ("adam/actor/0/step", "adam/critic/1/step"):
         assert newest(run).arrays[name] == before.arrays[name] + 1 > 1
 
@@ -100,7 +100,7 @@ def test_the_folder_above_means_the_newest_and_networks_alone_will_do(cli, run, 
         Path("all", name).mkdir(parents=True)
         shutil.copy(source / "PPO_POLICY.pt", Path("all", name))
     said = cli("import", "all", *REFERENCE, "--out", run).out
-    assert all(words in said for words in ("12000", "no critic", "optimiser starts anew"))
+    assert all(words in said for words in ("12000", "critic is new", "optimiser starts anew"))
     cli("train", "--out", "other", "--steps", 0, "--set", f"league.opponents={{'{run}'=0.5}}")
     assert Path("other/pool/run.safetensors").exists()
 
@@ -133,4 +133,4 @@ def test_a_file_saved_on_a_gpu_opens_without_one(cli, run, checkpoint, monkeypat
     with pytest.raises(RuntimeError, match="CUDA"):
         torch.load(folder / "checkpoint.pt", weights_only=False)
     cli("import", folder, *REFERENCE, "--out", run)
-    assert newest(run).metadata["steps"] == 100_012
+    assert newest(run).metadata["inherited_steps"] == 100_012

@@ -12,7 +12,7 @@ import torch
 
 import scrim
 from scrim.models.weights import load_weights
-from tests.running import metrics, newest
+from tests.running import newest
 
 SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = np.load(SAMPLES / "gigalearn.npz")
@@ -46,8 +46,8 @@ def test_it_computes_what_libtorch_did_and_trains_on(cli, run, folder):
     assert (saved.arrays[f"adam/actor/{index}/exp_avg"] == EXPECTED["moment"]).all()
     assert saved.arrays["returns/variance"] == 9
     small = ["ppo.iteration_steps=128", "workers.segment_steps=8", "league.evaluation_share=0"]
-    cli("train", "--out", run, "--steps", 5001, "--workers", 0, *(f"--set={s}" for s in small))
-    assert metrics(run)[0]["steps"] == 5128
+    cli("train", "--out", run, "--steps", 1, "--workers", 0, *(f"--set={s}" for s in small))
+    assert scrim.load_policy(run).age == 5128
     assert newest(run).arrays["adam/actor/0/step"] == newest(run).arrays["adam/critic/0/step"] == 5
 
 
@@ -57,7 +57,7 @@ def test_a_released_bot_of_any_name_finds_its_trunk_and_keeps_a_new_critic_off_i
     said = cli(
         "import", folder / "best", "--config", "starter", "--out", run, "--points", 0, *LEAKY
     )
-    assert "GigaLearn at 0 steps" in said.out and "no critic" in said.out
+    assert "No count of steps" in said.out and "critic is new" in said.out
     np.testing.assert_allclose(logits(run), EXPECTED["logits"], atol=1e-5)
     assert not scrim.load_policy(run).settings.shared
 

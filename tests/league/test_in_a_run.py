@@ -126,7 +126,7 @@ def test_each_learner_has_its_own_network_settings_metrics_and_checkpoints(run, 
     assert "several learners" in cli("match", run, "idle", code=2).err
     assert "Some are: blue, orange, blue-0" in cli("match", f"{run}@red", "idle", code=2).err
     branch = scrim.train(out="branch", steps=0, start_from=run)
-    assert branch["steps"] == status["steps"]
+    assert branch["age"] == status["steps"]
 
 
 def test_an_exploiter_can_join_a_run(run):
@@ -135,7 +135,7 @@ def test_an_exploiter_can_join_a_run(run):
     steps = {name: own["steps"] for name, own in status["learners"].items()}
     assert steps["blue"] > steps["hunter"] > 0
     with pytest.raises(UserError, match="has the learners blue, hunter, orange"):
-        train(run, 20, config="duel")
+        train(run, 20, {"learners": {"blue": {}, "orange": {}}}, "duel")
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_the_best_policy_keeps_its_score_through_a_resume(run):
     train(run, 2, AT_ONCE)
     assert metrics(run)[1]["measured_steps"] == 2 * UPDATE
     assert scrim.load_policy(f"{run}@best").steps == UPDATE
-    assert train("fork", 0, start_from=f"{run}@best")["steps"] == UPDATE
+    assert train("fork", 0, start_from=f"{run}@best")["age"] == UPDATE
 
 
 def test_beside_workers_another_process_measures_each_learner(run, launch):

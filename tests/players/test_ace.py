@@ -18,7 +18,7 @@ def test_ace_is_an_opponent_and_a_teacher(run):
 
 def test_a_run_starts_from_ace(cli, run):
     ace, small = scrim.load_policy("ace"), flags()[4:]  # with its own networks
-    cli("train", "--from", "ace", "--out", run, "--steps", ace.steps + UPDATE, *small)
+    cli("train", "--from", "ace", "--out", run, "--steps", UPDATE, *small)
     seen = [0.5] * ace.actor.model_spec.observation_space.size
     assert scrim.load_policy(run).probabilities(seen) == pytest.approx(
         ace.probabilities(seen), abs=0.1
@@ -26,9 +26,8 @@ def test_a_run_starts_from_ace(cli, run):
 
 
 def test_a_run_from_ace_has_a_critic_that_predicts_its_games_at_once(cli, run):
-    steps = scrim.load_policy("ace").steps + 60_000
     brief = ["--workers", 0, "--set", "workers.seats=64", "--set", "ppo.iteration_steps=16_384"]
-    assert "anew" not in cli("train", "--from", "ace", "--out", run, "--steps", steps, *brief).out
+    assert "is new" not in cli("train", "--from", "ace", "--out", run, "--steps", 6e4, *brief).out
     assert metrics(run)[-1]["explained_variance"] > 0.7  # a new critic's is about 0
 
 

@@ -68,7 +68,7 @@ def test_both_networks_answer_as_they_did_and_then_every_weight_learns(run, case
     old, new = learner_from(run), learner_from(run, after)
     for mode in ("1v1", "2v2"):
         assert answers(new, mode) == approx(answers(old, mode), abs=1e-5)
-    scrim.train(out="grown", steps=5 * UPDATE, settings=after, start_from=run)
+    scrim.train(out="grown", steps=3 * UPDATE, settings=after, start_from=run)
     trained = newest(run.parent / "grown").arrays
     for name in ("actor", "critic"):
         for key, weight in getattr(new.ppo, name).named_parameters():
@@ -102,7 +102,7 @@ def test_the_optimisers_and_the_normaliser_carry_over(run):
     assert new["adam/actor/0/exp_avg_sq"][:, 79:].min() > 0
     assert new["adam/actor/6/exp_avg"] == approx(old["adam/actor/4/exp_avg"])  # the output layer
     assert (new["adam/actor/0/step"], new["adam/actor/4/step"]) == (old["adam/actor/0/step"], 0)
-    scrim.train(out="grown", steps=3 * UPDATE, settings=MORE, start_from=run)
+    scrim.train(out="grown", steps=UPDATE, settings=MORE, start_from=run)
     saved = newest(run.parent / "grown").arrays
     assert saved["inputs/count"][[0, 79]].tolist() == [3 * UPDATE, UPDATE]
     assert saved["actor/trunk.normaliser.mean"][80] == approx(1, abs=0.01)  # the time left
@@ -150,10 +150,7 @@ def test_a_critic_that_cannot_grow_starts_anew(run):
     said = []
     new = answers(learner_from(run, {"policy.critic": [4]}, said.append), "1v1")
     assert new[:, :-1] == approx(answers(learner_from(run), "1v1")[:, :-1])
-    assert said == [
-        "The critic starts anew, as the saved one cannot grow to fit. A new critic can weaken a "
-        "strong bot, unless ppo.freeze_policy is about 40 and ppo.gae_lambda is 0.95 or more."
-    ]
+    assert said == ["The critic is new, so it trains alone for 40 updates."]
 
 
 @pytest.mark.parametrize(

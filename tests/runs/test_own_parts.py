@@ -185,10 +185,10 @@ def test_vector_arithmetic_takes_any_last_axis():
         )
 
 
-def test_a_bot_sees_its_team_mates_or_the_user_is_told(cli, run):
+def test_a_bot_sees_its_team_mates_or_is_refused(cli, run):
     train(run, 1)
     larger = ("--steps", 0, "--set", "game.modes={2v2=1}")
-    assert "cannot see" not in cli("train", "--from", run, "--out", "branch", *larger).out
-    assert "cannot see" not in cli("distill", run, "--out", "student", *larger).out
-    assert scrim.load_policy("student").game.observation.team_size == 2
-    assert "in 2v2 the bot cannot see its team-mates" in cli("train", "--out", run, *larger).out
+    cli("train", "--from", run, "--out", "branch", *larger)
+    cli("distill", run, "--out", "student", *larger)
+    assert {scrim.load_policy(n).game.observation.team_size for n in ("branch", "student")} == {2}
+    assert "to see larger teams" in cli("train", "--out", run, *larger, code=2).err

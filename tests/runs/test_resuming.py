@@ -122,9 +122,9 @@ def test_from_branches_off_any_checkpoint_and_the_same_command_resumes(run, tmp_
     observation = np.ones(116 + 90)  # with the action mask
     expected = scrim.load_policy(source).probabilities(observation)
     assert scrim.load_policy(branch).probabilities(observation) == approx(expected)
-    for updates in (2, 3):
+    for updates in (1, 2):
         scrim.train(out=branch, steps=updates * UPDATE, start_from=source)
-    assert [line["steps"] for line in metrics(branch)] == [2 * UPDATE, 3 * UPDATE]
+    assert [line["steps"] for line in metrics(branch)] == [UPDATE, 2 * UPDATE]
     with pytest.raises(UserError, match="did not start from"):
         scrim.train(out=run, start_from=source)
 
@@ -142,10 +142,11 @@ def test_a_lock_keeps_a_second_learner_out(run):
         train(run)
 
 
-def test_a_folder_of_someone_elses_files_is_not_overwritten(run):
+@pytest.mark.parametrize("name", ["config.toml", "best.safetensors"])
+def test_a_folder_of_someone_elses_files_is_not_overwritten(run, name):
     run.mkdir()
-    (run / "config.toml").write_text("# mine")
-    with pytest.raises(UserError, match=r"would overwrite config\.toml"):
+    (run / name).write_text("# mine")
+    with pytest.raises(UserError, match=f"would overwrite {name}"):
         train(run)
 
 

@@ -87,7 +87,7 @@ def test_every_run_forks_from_one_checkpoint_and_plays_points(cli, run):
     train(run, 3)
     given = ["--variant", "ppo.actor_lr=0", "--steps", 4 * UPDATE, "--points", 2, "--jobs", 1]
     rows = by_variant(cli("sweep", "--from", run, *given, "--json"))
-    assert [moment["steps"] for moment in rows["base"]["history"]] == [512, 640, 768, 896]
+    assert [moment["steps"] for moment in rows["base"]["history"]] == [128, 256, 384, 512]
     assert list(rows["base"]["shares"]) == ["chaser", "ace", "the others"]
     before, still = newest(run).under("actor"), newest(RUNS / "actor_lr=0-seed0").under("actor")
     assert still["output.weight"] == approx(before["output.weight"])

@@ -16,6 +16,7 @@ from scrim.workers.messages import RolloutRequest
 from scrim.workers.redis.manifest import LocalConfig, RunManifest, this_version
 from tests.running import metrics, train
 
+ROOM = {"game.observation.team_size": 2}
 CHANGE = {
     "game.rewards": {"time": 7},
     "game.modes": {"2v2": 1},
@@ -39,7 +40,7 @@ def assert_followed(run):
 
 
 def test_workers_without_networks_follow_a_change(run):
-    settings = {"workers.count": 1, "workers.inference": "learner"}
+    settings = ROOM | {"workers.count": 1, "workers.inference": "learner"}
     train(run, 500, settings, callbacks=[UntilItShows()])
     assert_followed(run)
 
@@ -47,7 +48,7 @@ def test_workers_without_networks_follow_a_change(run):
 def test_a_volunteer_follows_a_change(run, tmp_path, launch):
     with contextlib.closing(OwnServer(tmp_path)) as server:
         volunteer = launch("worker", server.url, "--name", "ann", "--workers", 1)
-        train(run, 500, callbacks=[UntilItShows()], redis=server.url, minutes=3)
+        train(run, 500, ROOM, callbacks=[UntilItShows()], redis=server.url, minutes=3)
     assert_followed(run)
     assert volunteer.output.count("Playing as ann") == 1
 

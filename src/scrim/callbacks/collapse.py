@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from scrim.callbacks.loggers.jsonl import last_line
-from scrim.errors import ScrimError
+from scrim.errors import ScrimError, quoted
 from scrim.games.reward_guard import OUTLIER
-from scrim.runs.rollback import quoted
+from scrim.storage.changes import ChangeLog
 from scrim.storage.folders import RunFolder
 from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
@@ -27,8 +27,9 @@ class _Point(NamedTuple):
 
 
 class CollapseCallback(TrainerCallback):
-    def __init__(self, folder: RunFolder, log: Callable[[str], None]) -> None:
+    def __init__(self, folder: RunFolder, changes: ChangeLog, log: Callable[[str], None]) -> None:
         self._folder = folder
+        self._changes = changes
         self._log = log
         self._sound = defaultdict[str, deque[_Point]](lambda: deque(maxlen=WINDOW))
         self._skipped = defaultdict[str, int](int)
@@ -52,22 +53,40 @@ class CollapseCallback(TrainerCallback):
         if discrete and highest > LEAST_ENTROPY and entropy < ENTROPY_LEFT * highest:
             last = [point for point in known if point.entropy > highest / 2][-1]
             # An update's entropy is measured as it begins, so the harm may have been its own.
-            last = sound[max(sound.index(last) - 1, 0)]
-            self._report(learner, f"its entropy fell from {highest:.2f} to {entropy:.2f}", last)
+            before = sound[max(sound.index(last) - 1, 0)]
+            sign = f"its entropy fell from {highest:.2f} to {entropy:.2f}"
+            self._report(learner, sign, before, last, metrics)
         elif metrics["kl"] > LARGEST_KL:
-            self._report(learner, f"one update moved it by a KL of {metrics['kl']:.3g}", sound[-1])
+            sign = f"one update moved it by a KL of {metrics['kl']:.3g}"
+            self._report(learner, sign, sound[-1], sound[-1], metrics)
         sound.append(_Point(trainer.steps, learner.steps, entropy))
 
     def on_stop(self, trainer: Trainer) -> None:
         for report in self._reports.values():  # the first may have scrolled away in the night
             self._log(report)
 
-    def _report(self, learner: Learner, sign: str, last: _Point) -> None:
-        learner.checkpoints.keep_for_good(last.steps)
+    def _report(
+        self, learner: Learner, sign: str, sound: _Point, last: _Point, metrics: Mapping[str, float]
+    ) -> None:
+        """It was surely `sound` at the one point, and perhaps still at the `last`."""
+        run, since = quoted(self._folder.path), self._sound[learner.name][0].run_steps
+        recent = [
+            c for c in self._changes.changes if since <= sum(c.steps.values()) <= last.run_steps
+        ]
+        if recent:  # going on from after the change would end the same way
+            steps, cause = (
+                sum(recent[-1].steps.values()),
+                f"That was soon after {recent[-1].cause}.",
+            )
+            lower = ""
+        else:
+            learner.checkpoints.keep_for_good(sound.steps)
+            steps, cause = sound.run_steps, "The usual cause is a learning rate that is too high."
+            lower = f" --set ppo.actor_lr={metrics.get('actor_lr', 0) / 4:.2g}"
         self._reports[learner.name] = (
-            f"Warning: the policy of {learner.name} seems to have collapsed: {sign}. The usual "
-            "cause is a learning rate that is too high. To go back, stop training and run: "
-            f"scrim rollback {quoted(self._folder.path)} --to {last.run_steps}"
+            f"Warning: the policy of {learner.name} seems to have collapsed: {sign}. {cause} To go "
+            f"back, stop training and run:\n  scrim rollback {run} --to {steps}\n"
+            f"  scrim train --out {run}{lower}"
         )
         self._log(self._reports[learner.name])
 

@@ -1,6 +1,7 @@
 """Follows the user's edits to the settings file, and to the run's own `config.toml`."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,12 +9,12 @@ from typing import TypeAlias
 
 from scrim.callbacks.live_settings import LiveSettings, Proposal
 from scrim.config import loading
-from scrim.config.edits import changes, patched, reverted, value_in, with_edit
-from scrim.config.tables import Table, merged
+from scrim.config.layers import edits_between
+from scrim.config.live import needing_a_restart
+from scrim.config.tables import KeyPath, merged, reverted
 from scrim.config.validation import check
 from scrim.config.writing import as_toml
 from scrim.errors import UserError
-from scrim.runs.request import Request
 from scrim.storage.files import Held, patiently, write_atomically
 from scrim.training.trainer import Trainer, TrainerCallback
 
@@ -41,11 +42,11 @@ class WatchedFile:
             self._seen = stamps, time.monotonic()
         return stamps != self._read and time.monotonic() - self._seen[1] >= SETTLE_SECONDS
 
-    def read(self) -> Table:
+    def read(self) -> list[loading.File]:
         files: list[Path] = []
         before = self._stamps()
         try:
-            return loading.read(self.path, files)
+            return loading.read_files(self.path, files)
         finally:
             self._files = files or self._files
             self._read = {file: before.get(file, now) for file, now in self._stamps().items()}
@@ -62,14 +63,19 @@ class WatchedFile:
 
 
 class EditCallback(TrainerCallback):
-    def __init__(self, settings: LiveSettings, request: Request, log: Callable[[str], None]):
+    def __init__(
+        self,
+        settings: LiveSettings,
+        own: Path,  # the run's config.toml
+        source: Path | None,
+        files: list[loading.File],  # of the source, at the launch
+        log: Callable[[str], None],
+    ) -> None:
         self._settings = settings
-        self._request = request
         self._log = log
-        self._source = WatchedFile(request.source_file) if request.source_file else None
-        self._source_table = request.source_table if self._source else {}
-        self._followed: Table = {}  # as much of that as has taken effect, once it is edited
-        self._own = WatchedFile(request.folder.config)
+        self._source = WatchedFile(source) if source else None
+        self._files = files
+        self._own = WatchedFile(own)
         self._own.mark_as_read()
         self._own_table = settings.config.table()  # as much of config.toml as has taken effect
         self._own_has_more = False
@@ -90,35 +96,32 @@ class EditCallback(TrainerCallback):
         self._store()
 
     def _follow_source(self, file: WatchedFile) -> None:
-        settings, request = self._settings, self._request
-        if (table := file.read()) == self._source_table:
+        if (files := file.read()) == self._files:
             return
-        config, name = settings.config.table(), str(file.path)
-        old = self._followed or request.settings_from(self._source_table, name, config).table()
-        new = request.settings_from(table, name, config).table()
-        wanted = with_edit(config, old, new)
-        # An edit is newer than --set, so it wins over that too.
-        with_set = loading.assigned(table, request.assignments)
-        for path, value in changes(self._source_table, table).items():
-            if value is not None and value != value_in(with_set, path):
-                wanted = merged(wanted, patched({}, {path: value}))
-        proposal = settings.propose(wanted, name)
-        self._source_table, self._followed = table, reverted(new, old, proposal.left_out)
-        given = patched(settings.history.given, changes(old, self._followed))
-        self._apply(proposal, file.path, given)
+        if loading.preset_of(files) != loading.preset_of(self._files):
+            raise UserError(f"{file.path}: another preset needs a restart.")
+        layers = self._settings.layers.with_input(loading.without_presets(files), ())
+        proposal = self._settings.propose(layers, str(file.path))
+        self._files = files
+        self._apply(proposal, file.path, proposal.left_out)
 
     def _follow_own(self) -> None:
-        path, old = self._own.path, self._own_table
-        new = check(self._own.read(), str(path)).table()
-        wanted = with_edit(self._settings.config.table(), old, new)
-        proposal = self._settings.propose(wanted, str(path))
-        self._own_table = reverted(new, old, proposal.left_out)
-        self._own_has_more = bool(proposal.left_out)
-        self._apply(proposal, path)
+        settings, path, old = self._settings, self._own.path, self._own_table
+        table = functools.reduce(merged, (file.table for file in self._own.read()))
+        new = check(settings.layers.clock.read_tags(table), str(path)).table()
+        settings.layers.require_still_begun(edits_between(old, new), str(path))
+        # What needs a restart stays in the file, where the next launch finds it.
+        wanted = settings.layers.with_edits(path.name, edits_between(old, new)).resolve()
+        left_out = needing_a_restart(settings.config, check(wanted, str(path)))
+        new = reverted(new, old, left_out)
+        layers = settings.layers.with_edits(path.name, edits_between(old, new))
+        proposal = settings.propose(layers, str(path))
+        self._own_table, self._own_has_more = new, bool(left_out)
+        self._apply(proposal, path, left_out)
 
-    def _apply(self, proposal: Proposal, path: Path, given: Table | None = None) -> None:
-        self._settings.apply(proposal, f"{path.name} was saved", given)
-        if keys := [".".join(path) for path in proposal.left_out]:
+    def _apply(self, proposal: Proposal, path: Path, left_out: list[KeyPath]) -> None:
+        self._settings.apply(proposal, f"{path.name} was saved")
+        if keys := [".".join(path) for path in left_out]:
             more = f" and {len(keys) - 8} more" if len(keys) > 8 else ""
             self._log(
                 f"Not changed: {', '.join(keys[:8])}{more}. That needs a restart, so training "

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from scrim.config.schema import Config
 from scrim.config.seats import contested_modes
@@ -26,7 +27,7 @@ from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.workers.channel import PeerFailed
 from scrim.workers.process import Patience, Signals, WorkerProcess
 
-FIRST_SECONDS = 30.0  # of a launch; a shorter one starts no evaluator
+FIRST_SECONDS = 30.0  # of a run; a shorter one starts no evaluator
 TIME_SHARE = 0.04  # of the time of the cores that the run has
 STEP_SECONDS = 4e-5  # what a step counts for in one process, where no clock may decide anything
 NICENESS = 5  # with more, a busy machine would take many minutes over a measurement
@@ -64,11 +65,17 @@ class EvaluationCallback(TrainerCallback):
     """Learners take turns. A result goes into the metrics of that learner's next update."""
 
     def __init__(
-        self, config: Config, pool: Pool, workers: int, log: Callable[[str], None]
+        self,
+        config: Config,
+        pool: Pool,
+        workers: int,
+        notes: dict[str, Any],
+        log: Callable[[str], None],
     ) -> None:
         """With no `workers`, it measures in this process, and a seed decides everything."""
         self._config = config
         self._pool = pool
+        self._notes = notes  # which checkpoints keep
         self._log = log
         self._in_process = not workers
         self._cores = min(machine.cores(), workers + 1)
@@ -80,8 +87,8 @@ class EvaluationCallback(TrainerCallback):
         self._stopped = False
 
     def on_start(self, trainer: Trainer) -> None:
-        began = self._clock(trainer)
-        self._due = began + min(FIRST_SECONDS, self._config.league.points_every_seconds)
+        began, wait = self._clock(trainer), self._notes.get("measure_in", FIRST_SECONDS)
+        self._due = began + min(wait, self._config.league.points_every_seconds)
         self._choose_evaluator()
 
     def on_change(self, trainer: Trainer, config: Config) -> None:
@@ -100,6 +107,7 @@ class EvaluationCallback(TrainerCallback):
             self._pending = learner.name, self._ask(self._evaluator, learner)
         if self._pending and self._pending[0] == learner.name and self._pending[1].done():
             metrics |= self._take(learner, self._pending[1], len(trainer.learners))
+        self._notes["measure_in"] = self._due - self._clock(trainer)
 
     def on_stop(self, trainer: Trainer) -> None:
         self._stopped = True
@@ -129,7 +137,7 @@ class EvaluationCallback(TrainerCallback):
 
     def _ask(self, evaluator: Evaluator, learner: Learner) -> Future[Measurement]:
         seed = [self._config.seed, learner.steps]
-        request = learner.policy().bundle(), self._best(learner), seed
+        request = learner.policy(with_critic=True).bundle(), self._best(learner), seed
         future = Future[Measurement]()
         if self._in_process:
             _settle(future, lambda: evaluator.open().measure(*request))

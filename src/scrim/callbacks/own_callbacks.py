@@ -12,8 +12,8 @@ import numpy as np
 from scrim.callback import Callback
 from scrim.callbacks.live_settings import LiveSettings
 from scrim.config import loading
-from scrim.config.edits import KeyPath, changes, value_in, with_edit
-from scrim.config.tables import flat
+from scrim.config.layers import edits_between
+from scrim.config.tables import KeyPath, changes, flat, value_in
 from scrim.config.validation import check
 from scrim.errors import UserError, suggestion
 from scrim.settings import value_at
@@ -41,8 +41,12 @@ class OwnCallbacks(TrainerCallback):
 
     def change(self, callback: str, assignments: Mapping[str, Any]) -> None:
         source, table = f"The callback {callback}", self.settings.config.table()
-        new = check(loading.assigned(table, assignments.items()), source).table()
-        proposal = self.settings.propose(with_edit(table, table, new), source)
+        layers = self.settings.layers
+        new = layers.clock.read_tags(loading.assigned(table, assignments.items()))
+        edits = edits_between(table, check(new, source).table())
+        proposal = self.settings.propose(
+            layers.with_edits(f"the callback {callback}", edits), source
+        )
         for path in proposal.left_out:
             raise UserError(f"{source}: {'.'.join(path)} cannot change while a run trains.")
         self._changed.update(paths := list(changes(table, proposal.config.table())))

@@ -2,12 +2,11 @@
 
 import difflib
 import math
-from collections import deque
 from collections.abc import Callable
 from statistics import fmean
 
 from scrim.callbacks.live_settings import LiveSettings
-from scrim.config.stages import StageSettings, with_stages
+from scrim.config.stages import StageSettings, held_back
 from scrim.errors import UserError
 from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
@@ -20,11 +19,13 @@ class StageCallback(TrainerCallback):
     def __init__(self, settings: LiveSettings, log: Callable[[str], None]) -> None:
         self._settings = settings
         self._log = log
-        self._waiting: tuple[str, StageSettings] | None = None
-        self._values = deque[float]()  # of its metric, with NaN for an update that had none
         self._seen: set[str] = set()
         self._updates = 0
         self._told: set[str] = set()
+
+    def on_start(self, trainer: Trainer) -> None:
+        for name in filter(self._settings.layers.is_held, self._settings.config.stages_ahead):
+            self._log(held_back(name))
 
     def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
         config = self._settings.config
@@ -38,28 +39,30 @@ class StageCallback(TrainerCallback):
             self._point_out_unknown_metric(name, config.stages[name].condition.metric.lower())
         for name in config.stages_ahead[:1]:
             stage = config.stages[name]
-            if learner.name == (stage.learner or next(iter(trainer.learners))):
+            its_turn = learner.name == (stage.learner or next(iter(trainer.learners)))
+            if its_turn and not self._settings.layers.is_held(name):
                 value = self._mean(name, stage, values)
                 if stage.condition.holds(value):
                     shown = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
                     self._begin(name, f"{stage.condition.metric} reached {shown}")
 
     def _mean(self, name: str, stage: StageSettings, metrics: dict[str, float]) -> float:
-        """NaN until there have been enough updates."""
-        metric = stage.condition.metric.lower()
+        """NaN until enough updates have had the metric. A resume keeps their values."""
+        metric, notes = stage.condition.metric.lower(), self._settings.history.notes
         if metric in COUNTERS:
             return metrics[metric]
-        if self._waiting != (name, stage):
-            self._waiting, self._values = (name, stage), deque(maxlen=stage.updates)
-        self._values.append(metrics.get(metric, math.nan))
-        known = list(filter(math.isfinite, self._values))
-        return fmean(known) if known and len(self._values) == stage.updates else math.nan
+        awaited = [name, metric, stage.learner]
+        values = notes["stage_values"] if notes.get("stage") == awaited else []
+        if math.isfinite(metrics.get(metric, math.nan)):
+            values = [*values, float(metrics[metric])][-stage.updates :]
+        notes |= {"stage": awaited, "stage_values": values}
+        return fmean(values) if len(values) == stage.updates else math.nan
 
     def _begin(self, name: str, reason: str) -> None:
-        settings, self._waiting = self._settings, None
+        settings = self._settings
         try:
-            table = with_stages(settings.config.table(), [name])
-            proposal = settings.propose(table, f"The stage {name} cannot begin")
+            layers = settings.layers.with_stage(name)
+            proposal = settings.propose(layers, f"The stage {name} cannot begin")
         except UserError as error:  # such as a player's file that has gone since the launch
             self._tell(f"Error: {error}\nTraining goes on, and the stage waits.")
         else:

@@ -18,6 +18,7 @@ def check(
     from scrim.games.registry import open_game, part_by_part
     from scrim.hardware.machine import one_thread
     from scrim.runs.dry_run import dry_run
+    from scrim.runs.layering import settings_for
     from scrim.runs.league_setup import find_newcomers
     from scrim.runs.own_code import tell_code
     from scrim.runs.request import Request
@@ -26,7 +27,7 @@ def check(
     if not 0 <= seconds <= 3600:
         raise UserError(f"--seconds must be from 0 to 3600, not {seconds}.")
     request = Request(config, assignments=changes_from(assignments))
-    settings = request.settle(None, None, print)
+    settings = settings_for(request)
     with one_thread():
         played = dry_run(settings, seats=256, length=32, seconds=seconds)
         find_newcomers(settings, Pool(request.folder.path / "no pool"), request.config_dir)

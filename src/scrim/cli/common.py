@@ -34,7 +34,12 @@ Assignments = Annotated[
 ]
 Steps = Annotated[
     int | None,
-    typer.Option(parser=count, metavar="N", help="Stop when the run has this many steps."),
+    typer.Option(
+        parser=count, metavar="N", help="Stop when the run has this many steps of its own."
+    ),
+]
+NewPreset = Annotated[
+    bool, typer.Option("--new-preset", help="Resume with today's preset, and not the stored one.")
 ]
 Minutes = Annotated[float | None, typer.Option(metavar="M", help="Stop after this long.")]
 Games = Annotated[
@@ -101,7 +106,7 @@ def print_table(rows: Sequence[Mapping[str, str]], text_columns: int) -> None:
             cell.ljust(width) if column < text_columns else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
-        print("  ".join(cells))
+        print("  ".join(cells).rstrip())
 
 
 def rating_cells(row: Mapping[str, Any]) -> dict[str, str]:

@@ -49,7 +49,7 @@ def import_checkpoint(
         log(remark)
     own = fitting.own
     with open_run(replace(fitting.request, imported=as_checkpoint(found, own, log)), log) as run:
-        log(f"Imported from {found.trainer.name} at {run.steps:,} steps.")
+        log(f"Imported from {found.trainer.name}.")
         policy = run.folder.learner(next(iter(run.learners))).policy
     lines = assumptions(own) + (trial(policy, points, run.config.check_import) if points else [])
     if config is None:

@@ -6,8 +6,8 @@ import typer
 
 from scrim.errors import UserError, suggestion
 
-# Worked out from other settings, so they are left to follow the user's edits.
-DERIVED = ["game.observation.team_size"]
+# Worked out from other settings, or from the bot that a run starts from, so they are left open.
+DERIVED = ["game.observation.team_size", "ppo.freeze_policy"]
 
 
 def init(

@@ -8,7 +8,16 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, Json, Minutes, changes_from, count, print_table, warn
+from scrim.cli.common import (
+    Assignments,
+    Json,
+    Minutes,
+    NewPreset,
+    changes_from,
+    count,
+    print_table,
+    warn,
+)
 from scrim.errors import ScrimError, printable
 from scrim.storage.folders import PopulationFolder
 
@@ -38,6 +47,7 @@ def population(
         Path | None,
         Option(metavar="FILE", help="For the lineage: .png, .svg or .pdf. By default, in DIR."),
     ] = None,
+    new_preset: NewPreset = False,
     as_json: Json = False,
 ) -> None:
     """Train a population whose losers give way to mutated winners. Run it again to resume."""
@@ -53,7 +63,8 @@ def population(
         from scrim.population.loop import evolve
         from scrim.runs.request import Request
 
-        request = Request(config, folder.path, changes_from(assignments, seed, workers))
+        changes = changes_from(assignments, seed, workers)
+        request = Request(config, folder.path, changes, new_preset=new_preset)
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             evolve(request, rounds, minutes)
     found = read_report(folder)

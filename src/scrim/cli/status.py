@@ -6,25 +6,34 @@ from typing import Annotated
 
 import typer
 
-from scrim.cli.common import Json, warn
+from scrim.cli.common import Json, print_table, warn
 from scrim.errors import printable
 from scrim.storage.folders import RunFolder
 
 
 def status(
-    run: Annotated[Path, typer.Argument(help="A run folder.")], as_json: Json = False
+    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    settings: Annotated[
+        bool, typer.Option("--settings", help="Also show each setting that is not a default.")
+    ] = False,
+    as_json: Json = False,
 ) -> None:
     """Show how far a run has come."""
     from scrim.callbacks.console import duration
     from scrim.training.status import describe_worker, read_status
 
-    found = read_status(RunFolder(run.expanduser()), warn)
+    found = read_status(folder := RunFolder(run.expanduser()), warn)
+    if settings:
+        from scrim.runs.overview import settings_of
+
+        found["settings"] = settings_of(folder, found["steps"], warn)
     if as_json:
         print(json.dumps(found))
         return
     rows = {
         "state": "training" if found["running"] else "stopped",
         "steps": f"{found['steps']:,}",
+        **({"age": f"{found['age']:,} steps"} if found["age"] > found["steps"] else {}),
         "updates": f"{found['updates']:,}",
         "trained for": duration(found["seconds"]),
         "engine": found["engine"],
@@ -40,3 +49,13 @@ def status(
     width = max(map(len, rows))
     for label, value in rows.items():
         print(printable(f"{label:{width}}  {value}"))
+    if settings:
+        from scrim.config.writing import as_value
+
+        print()
+        cells = [
+            {"setting": row["setting"], "now": as_value(row["value"])}
+            | {"from": row["from"] + ", on a schedule" * ("schedule" in row)}
+            for row in found["settings"]
+        ]
+        print_table(cells or [{"Every setting has its default.": ""}], text_columns=3)

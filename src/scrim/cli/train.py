@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scrim.cli.common import Assignments, Minutes, Steps, changes_from
+from scrim.cli.common import Assignments, Minutes, NewPreset, Steps, changes_from
 
 
 def train(
@@ -33,11 +33,13 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None,
-        Option("--from", metavar="CHECKPOINT|PLAYER", help="Start a new run from these weights."),
+        Option("--from", metavar="CHECKPOINT|PLAYER", help="Start a new run from this bot."),
     ] = None,
     reset_steps: Annotated[
-        bool, Option("--reset-steps", help="With --from: count steps and schedules from 0.")
+        bool,
+        Option("--reset-steps", help="With --from: begin your own schedules and stages again."),
     ] = False,
+    new_preset: NewPreset = False,
     dashboard: Annotated[
         bool, Option("--dashboard", help="Open live charts in a browser, for as long as it trains.")
     ] = False,
@@ -51,7 +53,7 @@ def train(
 
     changes = changes_from(assignments, seed, workers)
     server = None if redis is None else Server.parse(redis)
-    request = Request(config, out, changes, start_from, reset_steps, server)
+    request = Request(config, out, changes, start_from, reset_steps, server, new_preset=new_preset)
     with contextlib.ExitStack() as stack:
 
         def opened() -> None:

@@ -3,9 +3,8 @@
 import json
 
 from scrim.algorithms.settings import PPOSettings
-from scrim.config.edits import KeyPath, changes, value_in
 from scrim.config.schema import Config
-from scrim.config.tables import Table
+from scrim.config.tables import KeyPath, Table, changes, value_in
 from scrim.usercode.parts import options_of
 
 LIVE_TABLES = ("league", "checkpoints", "stages")

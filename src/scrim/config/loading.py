@@ -1,12 +1,13 @@
 """Reads settings from presets, files and `--set`."""
 
+import functools
 import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from scrim.config.tables import Table, merged, tidy, tidy_key, tidy_value
+from scrim.config.tables import KeyPath, Table, merged, tidy, tidy_key, tidy_value
 from scrim.errors import UserError, suggestion
 from scrim.storage.files import read_text
 from scrim.storage.formats import require_known_format
@@ -48,33 +49,57 @@ def find(source: str | Path, config_dir: Path = Path()) -> Path:
     return path
 
 
-def read(source: str | Path, files: list[Path] | None = None) -> Table:
-    """A preset's or a file's settings, over those that it extends. `files` gains each one read."""
-    path, files = find(source), [] if files is None else files
-    files.append(path)
+class File(NamedTuple):
+    path: Path
+    table: Table  # its own settings, without those that it extends
+    whole: bool  # whether Scrim wrote it, with every setting
+
+    @property
+    def is_preset(self) -> bool:
+        return self.path in PRESETS.values()
+
+
+def read(source: str | Path) -> Table:
+    """A preset's or a file's settings, over those that it extends."""
+    return functools.reduce(merged, (file.table for file in read_files(source)), {})
+
+
+def read_files(source: str | Path, seen: list[Path] | None = None) -> list[File]:
+    """A preset or a file, after those that it extends. `seen` gains each, even if it is broken."""
+    path, seen = find(source), [] if seen is None else seen
+    seen.append(path)
     if not (text := read_text(path, MAX_BYTES)).strip():
         raise UserError(f"{path} is empty. `scrim init` prints settings to start from.")
-    return extended(parse(text, path), path, files)
+    return extended(parse(text, path), path, seen)
 
 
-def extended(table: Table, path: Path, files: list[Path]) -> Table:
-    """`table`, which came from `path`, over what its `extends` names. `files` led to it."""
+def preset_of(files: Iterable[File]) -> str | None:
+    return next((file.path.stem for file in reversed(list(files)) if file.is_preset), None)
+
+
+def without_presets(files: Iterable[File]) -> list[tuple[str, Table]]:
+    return [(file.path.name, file.table) for file in files if not file.is_preset]
+
+
+def extended(table: Table, path: Path, seen: list[Path]) -> list[File]:
+    """`table`, which came from `path`, after what its `extends` names. `seen` led to it."""
+    file = File(path, table, "format" in table)
     version, parent = table.pop("format", 1), table.pop("extends", None)
     if not isinstance(version, int):
         raise UserError(f"{path}: format must be a whole number, not {version!r}.")
     require_known_format(path, "config", version)
     if parent is None:
-        return table
+        return [file]
     if not (isinstance(parent, str) and parent.strip()):
         raise UserError(f'{path}: extends takes one preset or file, as in extends = "starter".')
     try:
         source = find(parent.strip(), path.parent)
     except UserError as error:
         raise UserError(f"{path}: extends: {error}") from error
-    if any(map(source.samefile, files)) or len(files) > MAX_EXTENDS:
+    if any(map(source.samefile, seen)) or len(seen) > MAX_EXTENDS:
         raise UserError(f"{path}: extends goes in a circle, or over {MAX_EXTENDS} files deep.")
-    files.append(source)
-    return merged(extended(parse(read_text(source, MAX_BYTES), source), source, files), table)
+    seen.append(source)
+    return [*extended(parse(read_text(source, MAX_BYTES), source), source, seen), file]
 
 
 def parse(text: str, path: Path) -> Table:
@@ -118,13 +143,21 @@ def _hint(text: str, error: str) -> str:
 def assigned(table: Table, assignments: Iterable[tuple[str, Any]]) -> Table:
     """`table` with each dotted key set. A table given as a value replaces the one there."""
     for key, value in assignments:
-        path = key_path(key, table)
-        clear: Any = None
-        change: Any = tidy_value(value, path)
-        for part in reversed(path):
-            clear, change = {part: clear}, {part: change}
-        table = merged(merged(table, clear) if isinstance(value, dict) else table, change)
+        table = with_value(table, *path_and_value(key, value, table))
     return table
+
+
+def path_and_value(key: str, value: Any, table: Table) -> tuple[KeyPath, Any]:
+    path = key_path(key, table)
+    return path, tidy_value(value, path)
+
+
+def with_value(table: Table, path: KeyPath, value: Any) -> Table:
+    clear: Any = None
+    change = value
+    for part in reversed(path):
+        clear, change = {part: clear}, {part: change}
+    return merged(merged(table, clear) if isinstance(value, dict) else table, change)
 
 
 def key_path(key: str, table: Any) -> tuple[str, ...]:

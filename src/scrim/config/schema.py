@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scrim.algorithms.settings import PPOSettings
 from scrim.config.learners import LearnerSettings, require_shared_matches, require_sound_learners
-from scrim.config.stages import MAX_STAGES, StageSettings, with_stages
-from scrim.config.tables import Table, merged
+from scrim.config.stages import MAX_STAGES, StageSettings, with_stage
+from scrim.config.tables import KeyPath, Table, merged, patched
 from scrim.errors import suggestion
 from scrim.games.registry import DEFAULT_GAME, GameSettings, game_settings, is_code
 from scrim.league.settings import LeagueSettings
@@ -166,7 +166,7 @@ class Config(Settings):
         """These settings, and those of each stage that has yet to begin."""
         configs = [self]
         for name in self.stages_ahead:
-            configs.append(Config.model_validate(with_stages(configs[-1].table(), [name])))
+            configs.append(Config.model_validate(with_stage(configs[-1].table(), name)))
         return configs
 
     def table(self) -> Table:
@@ -205,6 +205,15 @@ class Config(Settings):
             if "teachers" in ppo:
                 ppo["teachers"] = {str(n): own for n, own in enumerate(ppo["teachers"].values())}
         return table
+
+    def for_a_policy(self, learner: str) -> Table:
+        """That learner's settings, without this machine's choices. The file has its own game."""
+        table: Table = self.table() | self.tables_of(learner) | {"learners": {}}
+        stages = self.stages.items()
+        alone = {name: table["stages"][name] for name, s in stages if not (s.learner or s.learners)}
+        left_out: list[KeyPath] = [("game",), ("policy",), ("metrics",), ("workers", "count")]
+        left_out += [("ppo", "device"), ("ppo", "threads")]
+        return patched(table | {"stages": alone}, dict.fromkeys(left_out))
 
     def tables_of(self, learner: str) -> Table:
         """The shared tables with one learner's changes, not yet checked."""

@@ -2,13 +2,12 @@
 
 import operator
 import re
-from collections.abc import Collection
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
 from scrim.config.tables import Table, merged
-from scrim.settings import Settings, Whole, as_key, number
+from scrim.settings import AGE, RUN_STEPS, Settings, Whole, as_key, number
 
 MAX_STAGES = 32
 CHANGED_TABLES = ("game", "ppo", "league", "learners")
@@ -20,6 +19,7 @@ class Condition(NamedTuple):
     metric: str
     comparison: str
     mark: float
+    clock: str = ""  # whose steps it counts, where it says so
 
     @classmethod
     def parse(cls, text: str) -> "Condition":
@@ -29,7 +29,10 @@ class Condition(NamedTuple):
                 'expected a metric, > or <, and a number, as in "game/touches_per_minute > 10", '
                 f"not {text!r:.80}"
             )
-        return cls(found[1].strip(), found[2], number(found[3].strip()))
+        metric, mark = found[1].strip(), number(found[3].strip())
+        if (clock := as_key(metric)) in (AGE, RUN_STEPS):
+            return cls("steps", found[2], mark, clock)
+        return cls(metric, found[2], mark)
 
     def holds(self, value: float) -> bool:
         return bool(COMPARISONS[self.comparison](value, self.mark))
@@ -39,7 +42,7 @@ class StageSettings(Settings):
     when: Annotated[str, Field(max_length=200)]
     """What the stage waits for, such as "game/touches_per_minute > 10"."""
     updates: Annotated[Whole, Field(ge=1, le=10_000)] = 10
-    """The metric is averaged over this many updates, all since the stage before began."""
+    """The metric is averaged over this many updates that have it, all since the stage before."""
     learner: str = ""
     """Whose metric it is. By default, the first learner's."""
     begun: bool = False
@@ -69,15 +72,15 @@ class StageSettings(Settings):
         return Condition.parse(self.when)
 
 
-def begun_stages(table: Table) -> list[str]:
-    """`table`, here and below, is settings that have been checked."""
-    return [name for name, stage in table.get("stages", {}).items() if stage.get("begun")]
+def with_stage(checked: Table, name: str) -> Table:
+    """The settings once that stage has begun."""
+    stage = checked["stages"][name]
+    changes = {key: stage[key] for key in CHANGED_TABLES if key in stage}
+    return merged(checked, changes | {"stages": {name: {"begun": True}}})
 
 
-def with_stages(table: Table, names: Collection[str]) -> Table:
-    """The settings once those of their stages have begun, in their order."""
-    for name, stage in table.get("stages", {}).items():
-        if name in names:
-            changes = {key: stage[key] for key in CHANGED_TABLES if key in stage}
-            table = merged(table, changes | {"stages": {name: {"begun": True}}})
-    return table
+def held_back(name: str) -> str:
+    return (
+        f"The stage {name} was rolled back, so it waits until you change it. To begin it as it is, "
+        "give it begun = true."
+    )

@@ -1,6 +1,6 @@
 """Settings as plain nested tables, before they are checked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,9 +10,11 @@ from scrim.settings import as_key
 from scrim.usercode.imports import is_reference, reference_to
 
 Table: TypeAlias = dict[str, Any]
+KeyPath: TypeAlias = tuple[str, ...]  # not joined by dots, which a file's name may have in it
 
 MAX_DEPTH = 12
 PART_TABLES = {"observation", "actions", "shared_info"}  # with a `name`, and its options
+PARTS = ("rewards", "starts")  # an entry of these is one value, with all its options
 PLAYER_KEYS = {"yardsticks", "opponents", "rivals"}
 EITHER_OR = {"gamma": "half_life_seconds", "half_life_seconds": "gamma"}
 
@@ -102,18 +104,72 @@ def _same(a: object, b: object) -> bool:
     return str(a).strip().lower() == str(b).strip().lower()
 
 
-def flat(table: Table, prefix: str = "") -> Table:
-    """The table's values by dotted key."""
-    result: Table = {}
+def leaves(
+    table: Table, depth: int = MAX_DEPTH, whole_parts: bool = True, within: KeyPath = ()
+) -> dict[KeyPath, Any]:
+    """The table's values by their paths. Tables at that `depth` count as values."""
+    found: dict[KeyPath, Any] = {}
+    deeper = depth > 1 and not (whole_parts and "".join(within[-1:]) in PARTS)
     for key, value in table.items():
-        if isinstance(value, dict):
-            result |= flat(value, f"{prefix}{key}.")
+        if deeper and isinstance(value, dict):
+            found |= leaves(value, depth - 1, whole_parts, (*within, key))
         else:
-            result[f"{prefix}{key}"] = value
-    return result
+            found[*within, key] = value
+    return found
+
+
+def flat(table: Table) -> Table:
+    """The table's values by dotted key."""
+    return {".".join(path): value for path, value in leaves(table, whole_parts=False).items()}
 
 
 def differences(old: Table, new: Table) -> dict[str, tuple[Any, Any]]:
     """Each dotted key whose value differs, with both values; None where there is none."""
     old, new = flat(old), flat(new)
     return {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
+
+
+def changes(old: Table, new: Table, within: KeyPath = ()) -> dict[KeyPath, Any]:
+    """Each value that is different in `new`, or None for one that is gone."""
+    found: dict[KeyPath, Any] = {}
+    for key in old | new:
+        was, now = old.get(key), new.get(key)
+        if isinstance(was, dict) and isinstance(now, dict) and "".join(within[-1:]) not in PARTS:
+            found |= changes(was, now, (*within, key))
+        elif was != now:
+            found[*within, key] = now
+    return found
+
+
+def overlap(one: KeyPath, other: KeyPath) -> bool:
+    """Whether a value at one path changes the value at the other."""
+    return all(a in (b, EITHER_OR.get(b)) for a, b in zip(one, other, strict=False))
+
+
+def value_in(table: Any, path: KeyPath) -> Any:
+    for key in path:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
+
+
+def patched(table: Table, values: Mapping[KeyPath, Any]) -> Table:
+    for path, value in values.items():
+        table = _with_value(table, path, value)
+    return table
+
+
+def reverted(new: Table, old: Table, paths: Iterable[KeyPath]) -> Table:
+    return patched(new, {path: value_in(old, path) for path in paths})
+
+
+def _with_value(table: Any, path: KeyPath, value: Any) -> Table:
+    key, result = path[0], dict(table) if isinstance(table, dict) else {}
+    if len(path) > 1:
+        if isinstance(result.get(key), dict) or value is not None:
+            result[key] = _with_value(result.get(key), path[1:], value)
+    elif value is None:
+        result.pop(key, None)
+    else:
+        result.pop(EITHER_OR.get(key, ""), None)
+        result[key] = value
+    return result

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from scrim.config.live import needing_a_restart
 from scrim.config.schema import Config, LearnerConfig
-from scrim.config.stages import with_stages
+from scrim.config.stages import with_stage
 from scrim.config.tables import Table
 from scrim.errors import UserError, suggestion
 from scrim.settings import BadKey, Settings
@@ -20,7 +20,7 @@ def check(table: Table, source: str) -> Config:
     config = before = _with_its_learners(table, source)
     for name in config.stages_ahead:
         where = f"{source}, in the stage {name}"
-        after = _with_its_learners(with_stages(before.table(), [name]), where)
+        after = _with_its_learners(with_stage(before.table(), name), where)
         for path in needing_a_restart(before, after):
             raise UserError(f"{where}: {'.'.join(path)} cannot change while a run trains.")
         before = after

@@ -1,11 +1,12 @@
 """Writes settings as commented TOML."""
 
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import tomlkit
 
+from scrim.config.tables import Table, differences
 from scrim.settings import Settings
 from scrim.storage.formats import FORMATS
 
@@ -51,3 +52,8 @@ def as_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(as_value, value))}]"
     return "none" if value is None else str(tomlkit.item(value).as_string())
+
+
+def tell_differences(old: Table, new: Table, log: Callable[[str], None]) -> None:
+    for key, (was, now) in differences(old, new).items():
+        log(f"Changed {key}: {as_value(was)} -> {as_value(now)}")

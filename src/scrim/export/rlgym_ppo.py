@@ -114,7 +114,7 @@ def _optimiser(
 
 
 def _book_keeping(model: ActorCritic, saved: Bundle) -> dict[str, Any]:
-    steps = saved.metadata["steps"]
+    steps = saved.metadata["steps"] + saved.metadata.get("inherited_steps", 0)
     returns = saved.under("returns") or {"count": np.zeros(1)}
     notes = {
         "cumulative_timesteps": steps,

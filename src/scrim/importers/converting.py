@@ -12,7 +12,7 @@ from scrim.importers.stacks import Stack
 from scrim.importers.trainers import Foreign, Statistics
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.policy import Policy
-from scrim.runs.growth import NEW_CRITIC
+from scrim.runs.inheritance import GROWN_UP
 from scrim.storage.bundle import Bundle, prefixed
 
 FOR_GOOD = 1e30  # a count of samples that no training will add to
@@ -22,10 +22,9 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]
     own = own.model_copy(update={"game": own.game.for_playing()})  # the critic grows into the rest
     spec = ModelSpec.of(own.policy, open_game(own.game))
     learner = PPO(spec, own.ppo.model_copy(update={"device": "cpu"}), 1, 0)
-    arrays, steps = learner.bundle().arrays, found.steps or 0
+    arrays, steps = learner.bundle().arrays, GROWN_UP if found.steps is None else found.steps
     for name, stack in (("actor", found.actor), ("critic", found.critic)):
         if not stack:
-            log(f"There is no critic, so it starts anew. {NEW_CRITIC}")
             continue
         stacks = {"": stack} | ({"trunk.": found.trunk} if found.trunk else {})
         weights = {at + key: a for at, part in stacks.items() for key, a in part.weights.items()}
@@ -38,7 +37,9 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]
                 learner.warm_up()
     if found.returns and found.returns.count:
         # The trainers take in a few returns of each update, and Scrim one for each step.
-        arrays |= prefixed("returns", _first(found.returns, max(found.returns.count, steps), ()))
+        arrays |= prefixed(
+            "returns", _first(found.returns, max(found.returns.count, found.steps or 0), ())
+        )
     elif found.critic and own.ppo.scale_rewards:
         log("The scale of rewards starts anew: no statistics of returns were saved.")
     if found.inputs:
@@ -49,7 +50,7 @@ def as_checkpoint(found: Foreign, own: LearnerConfig, log: Callable[[str], None]
         for name in ("actor", "critic"):
             arrays |= prefixed(name, {f"trunk.normaliser.{key}": a for key, a in scaling.items()})
     if found.steps is None:
-        log("The count of steps starts at 0: none was saved.")
+        log(f"No count of steps was saved, so it is taken for a trained bot of {steps:,}.")
     metadata = Policy(own.game, own.policy, learner.actor, steps).bundle().metadata
     return Bundle(metadata | learner.bundle().metadata | {"kind": "checkpoint"}, arrays)
 

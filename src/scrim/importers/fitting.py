@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 from scrim.config import loading
@@ -18,8 +17,8 @@ from scrim.games.rocket.actions import OTHERS, TABLES, controller
 from scrim.games.rocket.modes import MAX_TEAM_SIZE
 from scrim.games.rocket.settings import RocketSettings
 from scrim.importers.trainers import CPP, GIGALEARN, PYTHON, RLGYM_PPO, ROCKET_LEARN, Foreign
+from scrim.runs.layering import first_layers, settings_for
 from scrim.runs.request import Request
-from scrim.storage.files import read_text
 
 # Those of simulators in which an action takes hold one tick before the next decision.
 LATE_OBSERVATIONS = {*PYTHON, *CPP, "gigalearn_mended"} - {"default"}
@@ -169,7 +168,7 @@ class Fitting:
 
 
 def _first_learner(request: Request) -> LearnerConfig:
-    return next(iter(request.settle(None, None, lambda _: None).each_learner().values()))
+    return next(iter(settings_for(request).each_learner().values()))
 
 
 def _only_mode(team_size: int) -> Table:
@@ -182,14 +181,7 @@ def _for_a_shell(table: Table) -> str:
 
 def _written(request: Request) -> Table:
     """What --set and the user's own files say, by dotted key."""
-    written = flat(loading.assigned({}, request.assignments))
-    source, folder = str(request.source), Path()
-    loading.read(source)  # which refuses a circle of files
-    while source and (path := loading.find(source, folder)) not in loading.PRESETS.values():
-        table = loading.parse(read_text(path, loading.MAX_BYTES), path)
-        written = flat(table) | written
-        source, folder = table.get("extends", "").strip(), path.parent
-    return written
+    return flat(first_layers(request, None, 0, print).only("file", "set"))
 
 
 def assumptions(own: LearnerConfig) -> list[str]:

@@ -173,7 +173,7 @@ class League:
         for mode in self._teams:
             if self._settings.rival_share:
                 metrics[f"elo/{mode}"] = self._training_elo[mode][learner]
-            if newest and in_use(self._settings.evaluation_share):
+            if newest and in_use(self._settings.evaluation_share) and self.pool.has(newest):
                 row = self.ratings.rating_table(mode).row(Entry(newest.name))
                 if row["rating"]:  # the first copy is held at 0, and so are its heirs until a game
                     metrics |= {f"{key}/{mode}": row[key] for key in ("rating", "uncertainty")}

@@ -22,15 +22,24 @@ from scrim.usercode.finder import current_code
 from scrim.usercode.imports import renamed, require_not_installed, unpinned
 from scrim.usercode.snapshot import Snapshot
 
+INHERITED_STEPS, TRAINING = "inherited_steps", "training"  # keys of a file's metadata
+
 
 @dataclass(frozen=True)
 class Policy:
     game: GameSettings
     settings: PolicySettings
     actor: Actor
-    steps: int
+    steps: int  # in its run, which is what the schedules in `game` count
     code: Snapshot = field(default_factory=current_code)  # the user's modules that it runs
     critic: SavedCritic | None = None
+    inherited_steps: int = 0  # of the bot that its run began from
+    training: Callable[[], dict[str, Any]] | None = None  # a learner's settings, to train on with
+
+    @property
+    def age(self) -> int:
+        """All the steps that it has been trained on."""
+        return self.inherited_steps + self.steps
 
     @property
     def critics_game(self) -> GameSettings:
@@ -86,6 +95,10 @@ class Policy:
         }
         references = [*game.code, *self.settings.code]
         metadata = renamed(metadata, {reference: unpinned(reference) for reference in references})
+        if self.inherited_steps:
+            metadata[INHERITED_STEPS] = self.inherited_steps
+        if self.training:
+            metadata[TRAINING] = self.training()
         if self.code.sources:
             metadata["code"] = self.code.hashes
         critic = self.critic.bundle() if self.critic else Bundle({}, {})
@@ -106,7 +119,8 @@ class Policy:
             require_same_shapes(actor, weights)
             load_weights(actor if settings.code else actor.to_empty(device="cpu"), weights)
             critic = SavedCritic.in_bundle(bundle, code)
-            return cls(game, settings, actor, int(bundle.metadata["steps"]), code, critic)
+            steps, inherited = bundle.metadata["steps"], bundle.metadata.get(INHERITED_STEPS, 0)
+            return cls(game, settings, actor, int(steps), code, critic, int(inherited))
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{path} holds a policy that this Scrim cannot build. A newer Scrim may have "

@@ -37,8 +37,8 @@ def load_member(
     if checkpoints is learner.checkpoints:
         learner.resume(saved)
     else:
-        learner.branch(saved, str(member.parent), saved.metadata["steps"])
-        learner.ppo.restore(saved)  # for its counts of updates, which a branch begins anew
+        learner.ppo.restore(saved)
+        learner.steps, learner.origin = saved.metadata["steps"], str(member.parent)
     return learner
 
 

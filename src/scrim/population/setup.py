@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from scrim.config import loading
-from scrim.config.writing import as_toml
+from scrim.config.layers import Layers
+from scrim.config.writing import as_toml, tell_differences
 from scrim.errors import UserError
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
@@ -14,10 +15,12 @@ from scrim.population.member_files import load_member
 from scrim.population.rounds import History, Round
 from scrim.population.selection import first_round
 from scrim.population.training import rollout_settings
-from scrim.runs.compatibility import tell_differences, with_former_network
 from scrim.runs.dry_run import dry_run, needs_dry_run
+from scrim.runs.layering import first_layers
 from scrim.runs.own_code import keep_code, tell_code
 from scrim.runs.request import Request
+from scrim.runs.stored import given_again, stored_layers, with_own_file
+from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
@@ -44,7 +47,7 @@ def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Po
         else:
             _require_room(folder)
         history = History(folder.rounds)
-        config = _load_config(request, folder, history, log)
+        layers, config = _load_config(request, folder, history, log)
         last = history.last if history.rounds else first_round(config)
         saved = Checkpoints(folder.member(last.living[0].name).checkpoints).newest(lambda _: None)
         request.use_code(config.every_code, saved)
@@ -66,6 +69,8 @@ def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Po
         if not history.rounds:
             history.add(last)
         write_atomically(folder.config, as_toml(config).encode())
+        stored = {"config": config.table(), "layers": layers.model_dump(mode="json")}
+        Bundle(stored, {}).save(folder.layers, "layers")
         if needs_files:
             keep_code(request, config.game.files)
         while learners:
@@ -89,17 +94,24 @@ def _require_room(folder: PopulationFolder) -> None:
 
 def _load_config(
     request: Request, folder: PopulationFolder, history: History, log: Callable[[str], None]
-) -> PopulationConfig:
+) -> tuple[Layers, PopulationConfig]:
     look_in(request.config_dir)
-    source = request.source
-    if source is None:
-        saved = folder.config.exists() or len(history.rounds) > 1
-        source = folder.config if saved else loading.DEFAULT_PRESET
-    table = loading.read(str(source))
-    with contextlib.suppress(UserError):  # a new population, or its file is lost
-        table = with_former_network(table, loading.read(folder.config), log)
-    table = loading.assigned(table, request.assignments)
-    return check_population(table, f"{source}{' with --set' * bool(request.assignments)}")
+    if history.rounds and folder.layers.is_file():
+        saved = Bundle.load(folder.layers, "layers").metadata
+    elif history.rounds and folder.config.is_file():  # from before there were layers
+        saved = {"config": loading.read(folder.config)}
+    elif len(history.rounds) > 1 and request.source is None:
+        raise UserError(f"{folder.config} is missing. Name the population's preset or file.")
+    else:
+        saved = {}
+    if saved:
+        layers = stored_layers(saved, check_population)
+        layers = with_own_file(layers, folder.config, [saved["config"]], check_population)
+        layers = given_again(layers, request, saved["config"])
+    else:
+        layers = first_layers(request, None, 0, log)
+    config = check_population(layers.resolve(), request.label)
+    return layers.frozen_at(config), config
 
 
 def _require_the_same_founders(

@@ -1,19 +1,15 @@
 """Compares today's settings with those that something was saved under."""
 
-import contextlib
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from scrim.config.loading import assigned, read
 from scrim.config.schema import Config, LearnerConfig
-from scrim.config.tables import Table, differences, flat
+from scrim.config.tables import Table, differences
 from scrim.config.validation import check
-from scrim.config.writing import as_value
+from scrim.config.writing import as_value, tell_differences
 from scrim.errors import UserError
-from scrim.games.registry import game_settings, open_game
+from scrim.games.registry import game_settings
 from scrim.models.actor_critic import ActorCritic
 from scrim.models.weights import require_same_shapes
 from scrim.storage.bundle import Bundle
@@ -23,25 +19,6 @@ Changes: TypeAlias = dict[str, tuple[Any, Any]]  # by dotted key, the value then
 TEAM_SIZE = "game.observation.team_size"
 MIRROR = "game.observation.mirror"
 CRITIC_KEYS = ("policy.critic", "game.critic_extras")
-# What the networks of these presets have been in earlier releases.
-CHANGED_PRESETS = ("starter", "strong", "student", "league")
-FORMER_WIDTHS: list[object] = [
-    [128] * 3,
-    [256, 128, 128],
-    [256, 192, 128],
-    [256] * 2,
-    [256] * 3,
-    [512, 512, 256],
-]
-FORMER_NETWORKS: dict[str, list[object]] = {
-    "game.observation.mirror": [False],
-    "game.observation.extended": [False],
-    "game.observation_extras": [["timers"]],
-    "game.action_masks": [False],
-    "policy.actor": FORMER_WIDTHS,
-    "policy.critic": FORMER_WIDTHS,
-    "policy.layer_norm": [False],
-}
 
 
 def network_changes(own: LearnerConfig, saved: Bundle) -> Changes:
@@ -78,6 +55,13 @@ def blocking(changes: Changes, before: Table) -> Changes:
     return {key: changes[key] for key in keys if not can_grow(key, changes, before)}
 
 
+def keeps_critic(own: LearnerConfig, saved: Bundle) -> bool:
+    """Whether a bot has a trained critic, and it can grow to fit."""
+    changes = network_changes(own, saved)
+    grows = all(can_grow(key, changes, saved.metadata) for key in CRITIC_KEYS if key in changes)
+    return grows and bool(saved.under("critic")) and bool(saved.under("returns").get("count"))
+
+
 def listed(changes: Changes) -> str:
     return "".join(
         f"\n  {key} is {as_value(now)}, but it was trained with {as_value(was)}"
@@ -96,8 +80,9 @@ def require_compatible(own: LearnerConfig, model: ActorCritic, saved: Bundle, wh
         way = (
             f"Or grow it in a new run: give `scrim train --from {where} --out NEW` these settings."
         )
+        teams = "\nThe bot needs more inputs to see larger teams." * (TEAM_SIZE in changes)
         raise UserError(
-            f"The settings do not fit the network in {where}:{listed(changes)}\n"
+            f"The settings do not fit the network in {where}:{listed(changes)}{teams}\n"
             f"Put them back. {distil_instead(where) if blocking(changes, saved.metadata) else way}"
         )
     try:
@@ -110,63 +95,6 @@ def require_compatible(own: LearnerConfig, model: ActorCritic, saved: Bundle, wh
         ) from error
 
 
-def with_former_network(
-    table: Table, before: Table, log: Callable[[str], None], growing: bool = False
-) -> Table:
-    """So that a command which began a run under an earlier preset still resumes it.
-
-    A network that is `growing` into a new run keeps only what it cannot outgrow and play the same.
-    """
-    presets, now, then = [flat(read(name)) for name in CHANGED_PRESETS], flat(table), flat(before)
-    changes = {
-        key: (was, now.get(key))
-        for key, formers in FORMER_NETWORKS.items()
-        if (was := then.get(key, False)) in formers
-        and was != now.get(key, False)
-        and any(now.get(key) == preset.get(key) for preset in presets)
-    }
-    kept = {
-        key: was
-        for key, (was, _) in changes.items()
-        if not growing or key == MIRROR or not can_grow(key, changes, before)
-    }
-    for key, former in kept.items():
-        log(f"{key} stays {as_value(former)}, as this network was trained.")
-    return assigned(table, kept.items())
-
-
-def with_trained_team_size(table: Table, before: Table) -> Table:
-    """A team size that is left to fit the modes never shrinks, as a network cannot lose inputs."""
-    then = flat(before)
-    if TEAM_SIZE in then and TEAM_SIZE not in flat(table):
-        with contextlib.suppress(UserError):  # the caller's own check names any mistake
-            seen = check(table, "").game.model_dump(mode="json").get("observation")
-            if isinstance(seen, dict) and seen["name"] == then["game.observation.name"]:
-                seen["team_size"] = max(seen.get("team_size", 1), then[TEAM_SIZE])
-                check(kept := assigned(table, [("game.observation", seen)]), "")
-                return kept
-    return table
-
-
 def tell_changes(saved: Table, config: Config, log: Callable[[str], None]) -> None:
     old = check(saved, "The checkpoint's settings").model_dump(mode="json")
     tell_differences(old, config.model_dump(mode="json"), log)
-
-
-def tell_unseen_cars(config: Config, log: Callable[[str], None]) -> None:
-    """A resumed network keeps the observation that it had, whatever the modes."""
-    for own in config.each_learner().values():
-        size = own.game.seen_team_size or 0
-        game = open_game(own.game) if size else None
-        if game and (modes := [m for m in game.modes if np.bincount(game.teams(m)).max() > size]):
-            unseen = "its team-mates" if size == 1 else "the farthest cars"
-            log(
-                f"Warning: game.observation.team_size is {size}, so in {', '.join(modes)} the bot "
-                f"cannot see {unseen}. To grow its network, start a new run with --from this "
-                f"one, and a larger {TEAM_SIZE}."
-            )
-
-
-def tell_differences(old: Table, new: Table, log: Callable[[str], None]) -> None:
-    for key, (was, now) in differences(old, new).items():
-        log(f"Changed {key}: {as_value(was)} -> {as_value(now)}")

@@ -1,15 +1,13 @@
 """Takes a policy from the user's environment into a run of the built-in game."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from scrim.arrays import Array
-from scrim.config.loading import PRESETS, assigned, read
 from scrim.config.tables import Table, flat
 from scrim.config.validation import check
 from scrim.games.registry import DEFAULT_GAME, GameSettings, built_in, game_settings, open_game
+from scrim.runs.inheritance import game_name
+from scrim.runs.request import Request
 from scrim.storage.bundle import Bundle
 from scrim.usercode.imports import is_reference, require_not_installed
 
@@ -18,39 +16,23 @@ TIMING = "tick_skip", "action_delay"
 MATCHES, DECISIONS = 4, 60  # of the play in which two games' parts are compared
 
 
-def with_env_parts(
-    table: Table,
-    earlier: Bundle,
-    use_code: Callable[[list[str]], None],
-    log: Callable[[str], None],
-    resuming: bool,
-) -> Table:
-    """An environment's observation, actions and timing, and the network, replace a preset's.
+def env_parts(source: Bundle, asked: Table, request: Request) -> Table:
+    """An environment's observation, actions and timing, as keys of the built-in `game`.
 
-    A built-in observation and actions that give the same numbers are faster, so they stay.
+    Built-in parts that are `asked` for and give the same numbers are faster, so they stay.
     """
-    now, then = table.get("game", {}), earlier.metadata["game"]
-    env = _env_of_parts(then) or (not resuming and then.get("env"))
-    if not (env and _is_built_in(now)):
-        return table
-    chosen = _not_from_a_preset(table)
-    if chosen & {"game.observation", "game.actions"}:
-        return table
-    use_code([env])
+    if not ((env := source.metadata["game"].get("env")) and game_name(asked) == DEFAULT_GAME.name):
+        return {}
+    request.use_code([env], source)
     require_not_installed(env)  # the file may be a stranger's
-    theirs = built_in(game_settings(then))
+    theirs = built_in(game_settings(source.metadata["game"]))
     if theirs.rules != DEFAULT_GAME.rules:
-        return table
-    if not resuming and _same_numbers(theirs, check(table, "Settings").game):
-        return table
-    log(f"The network stays as it was, with the observation, actions and timing of {env}.")
-    game = theirs.model_dump(mode="json")
-    kept = {f"game.{key}": game[key] for key in (*PARTS, *TIMING)}
-    kept |= {f"policy.{key}": value for key, value in earlier.metadata["policy"].items()}
-    return assigned(table, [(key, value) for key, value in kept.items() if key not in chosen])
+        return {}
+    same = _same_numbers(theirs, check(asked, request.label).game)
+    return theirs.model_dump(mode="json", include={*TIMING, *(() if same else PARTS)})
 
 
-def as_built_in(source: Bundle, own: GameSettings, log: Callable[[str], None]) -> Bundle:
+def as_built_in(source: Bundle, own: GameSettings) -> Bundle:
     """What `--from` names, as if it had been trained in the built-in game, where `own` is that."""
     then = source.metadata["game"]
     if not (env := then.get("env") or _env_of_parts(then)) or own.rules != DEFAULT_GAME.rules:
@@ -58,28 +40,9 @@ def as_built_in(source: Bundle, own: GameSettings, log: Callable[[str], None]) -
     require_not_installed(env)
     if (theirs := built_in(game_settings(then))).rules != own.rules:
         return source
-    for key in TIMING:
-        if (was := getattr(theirs, key)) != (now := getattr(own, key)):
-            log(f"Warning: game.{key} is {now}, and this network was trained with {was}.")
     if _same_numbers(theirs, own):
         theirs = own
     return Bundle(source.metadata | {"game": theirs.model_dump(mode="json")}, source.arrays)
-
-
-def _not_from_a_preset(table: Table) -> set[str]:
-    presets = [{"game": DEFAULT_GAME.model_dump()}, *map(read, PRESETS)]
-    return {
-        f"{part}.{key}"
-        for part in ("game", "policy")
-        if isinstance(own := table.get(part), dict)
-        for key, value in own.items()
-        if all(value != preset.get(part, {}).get(key) for preset in presets)
-    }
-
-
-def _is_built_in(game: Any) -> bool:
-    plain = isinstance(game, dict) and "env" not in game
-    return plain and str(game.get("name", DEFAULT_GAME.name)).strip().lower() == DEFAULT_GAME.name
 
 
 def _env_of_parts(game: Table) -> str | None:

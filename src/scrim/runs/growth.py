@@ -26,13 +26,10 @@ from scrim.runs.compatibility import (
     listed,
     network_changes,
 )
+from scrim.runs.inheritance import age_of
 from scrim.storage.bundle import Bundle, prefixed
 
 SCALING = "trunk.normaliser."
-NEW_CRITIC = (
-    "A new critic can weaken a strong bot, unless ppo.freeze_policy is about 40 and "
-    "ppo.gae_lambda is 0.95 or more."
-)
 
 
 def fitted(
@@ -60,7 +57,7 @@ def fitted(
             f"The network in {where} cannot grow to fit this observation, actions or network: "
             f"{error}. Put them back. {distil_instead(where)}"
         ) from error
-    critic, places = _critic(source, changes, ppo, inputs, log) or (None, inputs)
+    critic, places = _critic(source, changes, ppo, inputs) or (None, inputs)
     fresh = ppo.bundle()
     arrays = {name: array for name, array in fresh.arrays.items() if not name.startswith("adam/")}
     arrays |= prefixed("returns", source.under("returns"))
@@ -82,7 +79,7 @@ def fitted(
 
 
 def _critic(
-    source: Bundle, changes: Changes, ppo: Algorithm, inputs: Ints, log: Callable[[str], None]
+    source: Bundle, changes: Changes, ppo: Algorithm, inputs: Ints
 ) -> tuple[Growth, Ints] | None:
     """With the places of its inputs. None where it starts anew, which leaves the play as it is."""
     saved, space = source.under("critic"), ppo.actor.model_spec.observation_space
@@ -93,8 +90,6 @@ def _critic(
         places = np.concatenate([inputs, *(numbers[CRITIC + name].ravel() for name in extras)])
         with contextlib.suppress(ValueError):
             return Growth(ppo.critic, saved, places), places
-    cause = "the saved one cannot grow to fit" if saved else "this policy has none"
-    log(f"The critic starts anew, as {cause}. {NEW_CRITIC}")
     return None
 
 
@@ -117,7 +112,7 @@ def _statistics(source: Bundle, fresh: Bundle, places: Ints) -> dict[str, Array]
     saved = source.under("inputs") or {
         "mean": source.arrays[f"actor/{SCALING}mean"],
         "variance": source.arrays[f"actor/{SCALING}deviation"] ** 2,
-        "count": np.array(source.metadata["steps"]),
+        "count": np.array(age_of(source)),
     }
     statistics = fresh.under("inputs")
     statistics["count"] = np.zeros_like(statistics["mean"])

@@ -1,6 +1,7 @@
 """`scrim train` and `scrim distill`: opens a run, and puts a trainer together for it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from scrim.algorithms.distributed import joined
@@ -19,6 +20,7 @@ from scrim.callbacks.summary import ConsoleCallback
 from scrim.hardware.machine import one_thread
 from scrim.runs.request import Request
 from scrim.runs.setup import Run, open_run
+from scrim.runs.try_out import try_change
 from scrim.training.progress import Limits, Progress
 from scrim.training.status import publish_status
 from scrim.training.trainer import Trainer, TrainerCallback
@@ -61,6 +63,8 @@ def train(
                 _introduce(run, request.server, panel.log)
                 with panel.running():
                     trainer.run()
+            elif limits.steps and run.steps >= limits.steps:
+                panel.log(f"The run has reached --steps {limits.steps:,}. Raise that to train on.")
             panel.log(f"Saved {run.folder.path} at {run.steps:,} steps.")
             publish_status(run.folder, status := status_of(trainer))
             return status | {"running": False, "workers": {}}
@@ -88,16 +92,17 @@ def _callbacks(
 ) -> list[TrainerCallback]:
     """Those that add metrics come before those that show them."""
     workers = max(run.sizes.workers, request.server is not None)
-    settings = LiveSettings(run, request, panel.log)
+    trial = partial(try_change, request, run.config, run.league)
+    settings = LiveSettings(run.config, run.history, run.league, trial, panel.log)
     return [
         settings,
-        EvaluationCallback(run.config, run.league.pool, workers, panel.log),
+        EvaluationCallback(run.config, run.league.pool, workers, run.history.notes, panel.log),
         OwnCallbacks(run.callbacks, settings, panel.log),
         StageCallback(settings, panel.log),
-        EditCallback(settings, request, panel.log),
+        EditCallback(settings, run.folder.config, request.source_file, request.files, panel.log),
         LoggerCallback(run.config, run.folder.path.resolve().name, panel.log),
         ControlsCallback(controls, panel.log),
-        CollapseCallback(run.folder, panel.log),
+        CollapseCallback(run.folder, run.history.log, panel.log),
         CheckpointCallback(run.config.checkpoints.every_seconds, panel.log),
         BottleneckCallback(run.sizes, panel.log),
         StatusCallback(run.folder),

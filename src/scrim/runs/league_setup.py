@@ -1,7 +1,6 @@
 """Opens a run's league, with the players that its settings name."""
 
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from scrim.config.seats import contested_modes
 from scrim.errors import UserError
 from scrim.games.registry import open_game
 from scrim.league.league import League, own_function
+from scrim.league.newcomers import add_to_pool
 from scrim.league.plan import Teaching
 from scrim.league.ratings import load_standings
 from scrim.league.settings import WHOLE_POOL, whole_pool_of
@@ -20,9 +20,8 @@ from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import members_of, resolve_player
 from scrim.rollouts.teachers import Teacher
 from scrim.storage.folders import RunFolder
-from scrim.storage.pool import Pool, PoolMember
+from scrim.storage.pool import Pool
 from scrim.training.learner import Learner
-from scrim.usercode.copies import save_copy
 
 MOST_FROM_A_POOL = 32
 
@@ -121,24 +120,3 @@ def open_league(
 
     modes = contested_modes(config)
     return League(pool, config.league, modes, list(learners), saved, seed, teaching)
-
-
-def add_to_pool(
-    newcomers: list[LoadedPlayer], pool: Pool, learners: Collection[str]
-) -> list[PoolMember]:
-    """Gives the new members. A player whose file was lost is none."""
-    known = len(pool.members)
-    for loaded in newcomers:
-        if loaded.policy:
-            save_copy(loaded.policy.code, RunFolder(pool.folder.parent))
-        pool.add_named(loaded.spec, _safe_name(loaded, {"pool", *learners}), *loaded.content())
-    return list(pool.members.values())[known:]
-
-
-def _safe_name(loaded: LoadedPlayer, taken: set[str]) -> str:
-    """A name that is safe for a file, and that no learner's copy can have."""
-    path = Path(loaded.spec.rpartition(":")[2])
-    wish = loaded.bot or (path.parent.name if path.stem == "policy" else path.stem)
-    stem = re.sub(r"[^a-z0-9]+", "_", wish.lower()).strip("_")[:40] or "player"
-    names = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)

@@ -1,14 +1,19 @@
 """Where a run's learners come from: its checkpoints, `--from`, a teacher, or nothing."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from scrim.config.layers import Layers
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.players.resolve import policy_file, resolve_player
 from scrim.runs.compatibility import require_compatible
 from scrim.runs.env_parts import as_built_in
 from scrim.runs.growth import fitted
+from scrim.runs.inheritance import age_of, has_other_rewards
+from scrim.runs.layering import new_settings, resumed_settings
 from scrim.runs.own_code import changed_modules
 from scrim.runs.request import Request
 from scrim.storage.bundle import Bundle
@@ -17,10 +22,15 @@ from scrim.storage.folders import LearnerFolder, RunFolder
 from scrim.training.learner import Learner
 
 
-def prepare(
-    request: Request, log: Callable[[str], None]
-) -> tuple[Config, dict[str, Learner], Bundle | None]:
-    """The settings, the learners, and a checkpoint of the run if it has any. It writes nothing."""
+class Prepared(NamedTuple):
+    config: Config
+    learners: dict[str, Learner]
+    layers: Layers
+    saved: Bundle | None  # a checkpoint of the run, if it has any
+
+
+def prepare(request: Request, log: Callable[[str], None]) -> Prepared:
+    """It writes nothing."""
     folder = request.folder
     stores = {name: Checkpoints(folder.learner(name).checkpoints) for name in folder.learners()}
     saved = {name: found for name, store in stores.items() if (found := store.newest(log))}
@@ -35,7 +45,12 @@ def prepare(
     begun = saved.keys() >= (earlier.metadata["config"]["learners"].keys() if earlier else {""})
     sources = {} if begun or request.start_from is None else _sources(request, log)
     teachers = None if begun else _teachers_own(request)
-    config = request.settle(earlier, next(iter(sources.values()), teachers), log)
+    if earlier:
+        layers, config = resumed_settings(request, earlier, log)
+    else:
+        if request.source is None and folder.config.is_file():  # its first launch was killed
+            request = replace(request, source=folder.config)
+        layers, config = new_settings(request, [teachers] if teachers else [*sources.values()], log)
     configs = config.each_learner()
     if not saved.keys() <= configs.keys():
         raise UserError(
@@ -57,17 +72,19 @@ def prepare(
             )
         elif sources and origin:
             source, shared_by = _source_of(name, configs, sources)
-            source = as_built_in(source, own.game, log)
+            source = as_built_in(source, own.game)
+            other_rewards = not request.imported and has_other_rewards(own, source)
             source = fitted(source, own, learner.game, learner.ppo, str(request.start_from), log)
-            steps = 0 if request.reset_steps else source.metadata["steps"] // shared_by
-            learner.branch(source, origin, steps)
+            learner.branch(source, origin, age_of(source) // shared_by)
+            if other_rewards:  # which may be of another size
+                learner.ppo.reward_scale.reset()
             for place in changed_modules(source.metadata.get("code", {})):
                 log(f"Changed {place}, since {request.start_from} was trained.")
         elif teachers:  # so that schedules stand where the teacher's did
-            learner.steps = teachers.metadata["steps"] // len(configs)
+            learner.inherited_steps = age_of(teachers) // len(configs)
         if request.teacher:
             learner.distil(request.teacher)
-    return config, learners, earlier
+    return Prepared(config, learners, layers, earlier)
 
 
 def _teachers_own(request: Request) -> Bundle | None:

@@ -9,20 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from scrim.callbacks.loggers.jsonl import JsonlLogger
+from scrim.config.layers import Layers
+from scrim.config.stages import held_back
 from scrim.config.tables import differences
 from scrim.config.validation import check
 from scrim.config.writing import as_toml, as_value
-from scrim.errors import UserError
-from scrim.storage.bundle import Bundle, Damaged, prefixed, read_metadata
+from scrim.errors import UserError, quoted
+from scrim.runs.stored import stored_layers
+from scrim.storage.bundle import Bundle, Damaged, read_metadata
 from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints, trained_with
 from scrim.storage.files import patiently, write_atomically, write_failure
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import is_locked, locked
+from scrim.storage.pool import Pool
 from scrim.usercode.copies import copy_folder
 from scrim.usercode.snapshot import changed_places
 
-POLICY_KEYS = ("game", "policy", "steps", "code")  # of a checkpoint's metadata
+# What a policy's file has of a checkpoint's metadata and arrays.
+POLICY_KEYS = ("game", "policy", "steps", "code", "inherited_steps", "training", "reward_unit")
+POLICY_ARRAYS = ("actor/", "critic/", "returns/")
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,14 @@ def roll_back(run: RunFolder, steps: int | None, log: Callable[[str], None]) -> 
         if run.config.is_file():
             write_atomically(undone / run.config.name, patiently(run.config.read_bytes))
         write_atomically(run.config, as_toml(config).encode())
+        layers = stored_layers(target.metadata, check)
+        held = _stage_after(target, saves, layers)
         for name, bundle in bundles.items():
+            if held:  # or it would begin again at once, with the same result
+                kept = layers.but(held={held: layers.stage_table(held)}).model_dump(mode="json")
+                Bundle(bundle.metadata | {"layers": kept}, bundle.arrays).save(
+                    target.files[name], "checkpoint"
+                )
             _take_back(run, name, target.files[name], bundle, undone)
         ChangeLog(run.changes).go_back(target.metadata.get("changes", 0))
     log(f"{run.path} is back at {target.steps:,} steps, from {saves[-1].steps:,}.")
@@ -97,13 +110,17 @@ def roll_back(run: RunFolder, steps: int | None, log: Callable[[str], None]) -> 
         else:
             copy = copy_folder(run, target.metadata["code"]) / name
             log(f"Your {name} was not touched. The version of that time is {copy}")
-    log(f"The later checkpoints are in {undone}.")
+    if held:
+        log(held_back(held))
+    log(f"The later checkpoints and the pool's later copies are in {undone}.")
     log(f"To go on with the settings of that time: scrim train --out {quoted(run.path)}")
 
 
-def quoted(path: Path) -> str:
-    """As it can be typed in any shell."""
-    return f'"{path}"' if " " in str(path) else str(path)
+def _stage_after(target: Save, saves: list[Save], layers: Layers) -> str | None:
+    """The stage that began right after a checkpoint, if one did."""
+    same_steps = [save for save in saves if save.steps == target.steps]
+    begun = stored_layers(same_steps[-1].metadata, check).begun
+    return next((n for n in begun if n not in layers.begun and layers.stage_table(n)), None)
 
 
 def _choose(run: RunFolder, saves: list[Save], steps: int | None) -> Save:
@@ -125,16 +142,18 @@ def _choose(run: RunFolder, saves: list[Save], steps: int | None) -> Save:
 
 
 def _take_back(run: RunFolder, name: str, last: Path, bundle: Bundle, undone: Path) -> None:
-    own = run.learner(name)
+    own, steps, pool = run.learner(name), bundle.metadata["steps"], Pool(run.pool)
+    copies = [m.name for m in pool.members.values() if m.learner == name and (m.steps or 0) > steps]
+    later = [path for path in Checkpoints(own.checkpoints).paths() if path > last]
     # The newest first, so that a crash leaves the run at some checkpoint on the way.
-    for path in reversed(Checkpoints(own.checkpoints).paths()):
-        if path > last:
-            place = undone / path.relative_to(run.path)
-            try:
-                place.parent.mkdir(parents=True, exist_ok=True)
-                patiently(partial(path.rename, place))
-            except OSError as error:
-                raise write_failure(place, error) from error
+    for path in [*filter(Path.exists, map(pool.file, copies)), *reversed(later)]:
+        place = undone / path.relative_to(run.path)
+        try:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            patiently(partial(path.rename, place))
+        except OSError as error:
+            raise write_failure(place, error) from error
     metadata = {key: bundle.metadata[key] for key in POLICY_KEYS if key in bundle.metadata}
-    Bundle(metadata, prefixed("actor", bundle.under("actor"))).save(own.policy, "policy")
-    JsonlLogger(own.metrics, bundle.metadata["steps"])  # sets the later lines aside
+    arrays = {key: array for key, array in bundle.arrays.items() if key.startswith(POLICY_ARRAYS)}
+    Bundle(metadata, arrays).save(own.policy, "policy")
+    JsonlLogger(own.metrics, steps)  # sets the later lines aside

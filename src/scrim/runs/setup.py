@@ -6,24 +6,21 @@ Every refusal comes before the first write.
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from scrim.callback import Callback
 from scrim.callbacks.loggers.relay import require_clients
+from scrim.config.layers import Layers
 from scrim.config.schema import Config
-from scrim.config.seats import require_every_seat_filled
 from scrim.config.validation import check
 from scrim.config.writing import as_toml
 from scrim.errors import UserError
 from scrim.league.league import League
-from scrim.players.loaded import LoadedPlayer
-from scrim.runs.compatibility import tell_changes, tell_unseen_cars
-from scrim.runs.dry_run import dry_run, needs_dry_run
-from scrim.runs.history import History
-from scrim.runs.league_setup import about, find_newcomers, open_league
+from scrim.runs.compatibility import tell_changes
+from scrim.runs.league_setup import open_league
 from scrim.runs.own_code import keep_code, tell_code
 from scrim.runs.request import Request
 from scrim.runs.restore import prepare
+from scrim.runs.try_out import try_out
 from scrim.storage.bundle import Bundle
 from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints
@@ -31,6 +28,7 @@ from scrim.storage.files import clear_unfinished, write_atomically
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import locked
 from scrim.storage.pool import Pool
+from scrim.training.history import History
 from scrim.training.learner import Learner
 from scrim.usercode.imports import load, user_code_errors
 from scrim.workers.redis.bans import read_bans
@@ -70,7 +68,7 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
             held.enter_context(locked(folder))
         else:
             _require_room(folder)
-        config, learners, saved = prepare(request, log)
+        config, learners, layers, saved = prepare(request, log)
         require_clients(config.metrics)
         callbacks = [*map(_own_callback, config.callbacks), *request.callbacks]
         pool, steps = Pool(folder.pool), sum(learner.steps for learner in learners.values())
@@ -85,33 +83,21 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
             tell_changes(saved.metadata["config"], config, log)
         else:
             origin = f" from {request.start_from}" if request.start_from else ""
-            log(f"Starting {folder.path}{origin}.")
+            age = f", which has trained for {layers.clock.age:,} steps" * bool(origin)
+            log(f"Starting {folder.path}{origin}{age}.")
         tell_code(folder, saved.metadata.get("code", {}) if saved else {}, log)
-        tell_unseen_cars(config, log)
         if not is_run:
             held.enter_context(locked(folder))
         clear_unfinished(folder.path)
         write_atomically(folder.config, as_toml(config).encode())
         keep_code(request, config.files)
-        history = _open_history(request, config, learners, saved)
+        history = _open_history(folder, config, layers, learners, saved)
         for learner in learners.values():
-            learner.history = history.metadata
+            learner.history = history
             learner.save(learner.seconds)
         league = open_league(config, pool, learners, newcomers, log)
         league.save()
         yield Run(folder, config, sizes, learners, league, history, callbacks)
-
-
-def try_out(config: Config, pool: Pool, config_dir: Path) -> list[LoadedPlayer]:
-    """Refuses what would fail, now or in a later stage. Gives the players that the pool lacks."""
-    newcomers = []
-    for name, stage in zip(["", *config.stages_ahead], config.now_and_ahead(), strict=True):
-        with about(f"The stage {name}") if name else contextlib.nullcontext():
-            require_every_seat_filled(stage)
-            if needs_dry_run(stage):
-                dry_run(stage)
-            newcomers.append(find_newcomers(stage, pool, config_dir))
-    return newcomers[0]
 
 
 def _own_callback(reference: str) -> Callback:
@@ -124,14 +110,21 @@ def _own_callback(reference: str) -> Callback:
 
 
 def _open_history(
-    request: Request, config: Config, learners: dict[str, Learner], saved: Bundle | None
+    folder: RunFolder,
+    config: Config,
+    layers: Layers,
+    learners: dict[str, Learner],
+    saved: Bundle | None,
 ) -> History:
-    log = ChangeLog(request.folder.changes)
-    log.go_back(saved.metadata.get("changes", 0) if saved else 0)
-    history = History(log, request.given(config, saved), config)
-    if saved and saved.metadata["config"] != config.table():
-        history.announced = check(saved.metadata["config"], "The checkpoint's settings")
-        history.record(config, "the run was resumed", learners, saved.metadata["seconds"])
+    log, then = ChangeLog(folder.changes), saved.metadata if saved else {}
+    log.go_back(then.get("changes", 0))
+    history = History(log, layers, config, then.get("notes", {}))
+    if saved and (before := check(then["config"], "The checkpoint's settings")) != config:
+        history.announced = before
+        steps = {name: learner.steps for name, learner in learners.items()}
+        history.record(config, "the run was resumed", steps, then["seconds"])
+        for learner in learners.values():
+            learner.configure(config)  # so that the new layers get a checkpoint
     return history
 
 
@@ -148,6 +141,7 @@ def _require_room(folder: RunFolder) -> None:
         folder.status,
         folder.changes,
         files.policy,
+        files.best,
         files.metrics,
         folder.pool,
     ):

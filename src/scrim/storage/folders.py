@@ -137,6 +137,11 @@ class PopulationFolder:
         return self.path / "population.toml"
 
     @property
+    def layers(self) -> Path:
+        """Where its settings came from. A run keeps that in its checkpoints."""
+        return self.path / "layers.safetensors"
+
+    @property
     def rounds(self) -> Path:
         """A folder that has this holds a population."""
         return self.path / "rounds.jsonl"

@@ -8,6 +8,7 @@ FORMATS = {
     "config": 1,
     "policy": 1,
     "checkpoint": 1,
+    "layers": 1,
     "metrics": 1,
     "status": 1,
     "changes": 1,

@@ -66,7 +66,7 @@ class SweepRequest:
     variants: dict[str, Changes]
     seeds: list[int]
     start_from: str | None
-    steps: int | None  # for each run, beyond those that it starts with
+    steps: int | None  # for each run
     minutes: float | None
     against: list[str]
     mode: str | None
@@ -102,7 +102,7 @@ class Plan:
     asked: dict[str, object]  # a resume must ask for the same
     variants: list[str]
     seeds: list[int]
-    first_steps: int  # that every run starts with
+    first_steps: int  # that every run starts with. Only a sweep of an earlier release has any
     steps: int | None
     minutes: float | None
     yardsticks: list[str]

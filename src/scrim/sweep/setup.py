@@ -111,16 +111,16 @@ def _opened(request: SweepRequest) -> Plan:
     jobs, config_dir = _jobs(request, configs), own.config_dir
     yardsticks = list(dict.fromkeys(request.against)) or _yardsticks_of(configs[BASE])
     players = [resolve_player(spec, config_dir) for spec in yardsticks]
-    first_steps, mode, base = set[int](), request.mode, list[LoadedPlayer]()
+    ages, mode, base = set[int](), request.mode, list[LoadedPlayer]()
     for trial in request.trials:
         own = request.run_request(trial, folder.unchecked / trial.name, one_core=jobs > 1)
         with _about(trial.variant), open_run(own, lambda _: None) as run:
-            first_steps.add(run.steps)
+            ages.add(run.history.layers.clock.age)
             player = LoadedPlayer(trial.variant, next(iter(run.learners.values())).policy())
             rivals = [player] if base else [player, *players]
             mode = MatchConfig.choose([*base, *rivals], mode, None, "auto", 0.0).mode
             base = base or [player]
-    if len(first_steps) > 1:
+    if len(ages) > 1:
         raise UserError(
             f"{request.start_from} changed while the runs were made from it. Stop its training, "
             "or name one of its checkpoints."
@@ -130,7 +130,7 @@ def _opened(request: SweepRequest) -> Plan:
         _asked(request),
         list(request.variants),
         request.seeds,
-        first_steps.pop(),
+        0,
         request.steps,
         request.minutes,
         yardsticks,

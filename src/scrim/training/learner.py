@@ -1,7 +1,6 @@
 """One learner of a run, with its counters and its files."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -15,11 +14,13 @@ from scrim.games.registry import open_game
 from scrim.league.plan import Teaching
 from scrim.metrics import MetricsAccumulator
 from scrim.models.actor_critic import ModelSpec
-from scrim.models.policy import Policy
+from scrim.models.critic import SavedCritic
+from scrim.models.policy import INHERITED_STEPS, Policy
 from scrim.models.weights import weights_of
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder
+from scrim.training.history import History
 from scrim.workers.messages import Weights
 from scrim.workers.queue import Rollouts
 
@@ -31,11 +32,12 @@ class Learner:
         self.name = name
         self.folder = folder
         self.checkpoints = Checkpoints(folder.checkpoints)
-        self.steps = 0
+        self.steps = 0  # in this run
+        self.inherited_steps = 0  # before it
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
-        self.history: Callable[[Table], Table] = lambda config: {}  # for its checkpoints
+        self.history: History | None = None  # a population's member has none
         self._distilling_from: str | None = None
         self._config = config
         self._own = own = config.each_learner()[name]
@@ -52,15 +54,14 @@ class Learner:
         self.seconds = saved.metadata["seconds"]
         self.contributors.update(saved.metadata["contributors"])
         self.origin = saved.metadata["origin"]
+        self.inherited_steps = saved.metadata.get(INHERITED_STEPS, 0)
 
-    def branch(self, source: Bundle, origin: str, steps: int) -> None:
+    def branch(self, source: Bundle, origin: str, age: int) -> None:
         """Starts from another run's checkpoint."""
         self.ppo.restore(source)
         self.ppo.updates = self.ppo.frozen_updates = 0
         self.ppo.taught.clear()
-        if not steps:  # the schedules begin again, so the rewards may be of another size
-            self.ppo.reward_scale.reset()
-        self.steps = steps
+        self.inherited_steps = age
         self.origin = origin
 
     def configure(self, config: Config) -> None:
@@ -83,8 +84,25 @@ class Learner:
     def weights(self, with_arrays: bool = True) -> Weights:
         return Weights(self.ppo.updates, weights_of(self.ppo.actor) if with_arrays else {})
 
-    def policy(self) -> Policy:
-        return Policy(self._own.game, self._own.policy, self.ppo.actor, self.steps)
+    def policy(self, with_critic: bool = False) -> Policy:
+        scale, own, critic = self.ppo.reward_scale, self._own, None
+        if with_critic:
+            weights, extras = weights_of(self.ppo.critic), getattr(own.game, "critic_extras", ())
+            critic = SavedCritic(weights, scale.returns.arrays(), scale.unit, extras)
+        return Policy(
+            own.game,
+            own.policy,
+            self.ppo.actor,
+            self.steps,
+            critic=critic,
+            inherited_steps=self.inherited_steps,
+            training=self._training if self.history else None,
+        )
+
+    def _training(self) -> Table:
+        """What a run that starts from the policy goes on with."""
+        followed = self.history.layers.clock.followed if self.history else []
+        return {"config": self._config.for_a_policy(self.name), "followed": followed}
 
     def update(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
         try:
@@ -105,6 +123,7 @@ class Learner:
     def counters(self, seconds: float) -> dict[str, Any]:
         return {
             "steps": self.steps,
+            **({INHERITED_STEPS: self.inherited_steps} if self.inherited_steps else {}),
             "updates": self.ppo.updates,
             "seconds": seconds,
             "contributors": self.contributors,
@@ -119,12 +138,12 @@ class Learner:
 
     def save(self, seconds: float) -> None:
         """Writes a checkpoint, unless the last one holds the same, and the policy file."""
-        policy = self.policy().bundle()
+        policy = self.policy(with_critic=True).bundle()
         if self.steps != self._saved_steps or self._configured:
             learner = self.ppo.bundle()
             config = self._config.table()
             metadata = self.counters(seconds) | {"config": config, "origin": self.origin}
-            metadata |= self.history(config)
+            metadata |= self.history.metadata(self._config) if self.history else {}
             whole = Bundle(
                 policy.metadata | learner.metadata | metadata, policy.arrays | learner.arrays
             )

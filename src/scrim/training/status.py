@@ -19,6 +19,7 @@ def summarise(learners: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     counters = list(learners.values())
     return {
         "steps": sum(own["steps"] for own in counters),
+        "age": sum(own["steps"] + own.get("inherited_steps", 0) for own in counters),
         "updates": sum(own["updates"] for own in counters),
         "seconds": round(max(own["seconds"] for own in counters), 1),
         "engine": counters[0]["engine"],
@@ -43,7 +44,7 @@ def read_status(folder: RunFolder, warn: Callable[[str], None]) -> dict[str, Any
         with contextlib.suppress(OSError, ValueError):  # it has yet to write any
             status: dict[str, Any] = json.loads(folder.status.read_bytes())
             del status["format"]
-            return status | {"running": True}
+            return {"age": status["steps"]} | status | {"running": True}
     newest = {n: Checkpoints(folder.learner(n).checkpoints).newest(warn) for n in folder.learners()}
     counters = {name: checkpoint.metadata for name, checkpoint in newest.items() if checkpoint}
     if not counters:

@@ -87,7 +87,7 @@ def to_rlbot(
     loadout = {"car_id": CAR_IDS[game.hitbox]}
     texts = {
         "bot.py": SCRIPT.format(program=PROGRAM, **choices),
-        "bot.toml": _bot_toml(name, agent_id, policy.steps),
+        "bot.toml": _bot_toml(name, agent_id, policy.age),
         "loadout.toml": tomlkit.dumps({"blue_loadout": loadout, "orange_loadout": loadout}),
         "requirements.txt": _requirements(sources),
         "README.md": README.format(name=name, pythons=_pythons(sources)),

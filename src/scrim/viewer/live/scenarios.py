@@ -20,6 +20,7 @@ from scrim.league.ratings import load_standings
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import resolve_player
 from scrim.runs.dry_run import dry_run, needs_dry_run
+from scrim.runs.layering import settings_for
 from scrim.runs.request import Request
 from scrim.storage.folders import RunFolder
 from scrim.storage.pool import Pool
@@ -85,8 +86,7 @@ class Subject:
 
 
 def _preview(subject: Subject, mode: str | None) -> Scenario:
-    request = Request(subject.name, assignments=subject.changes)
-    config = request.settle(None, None, lambda _: None)
+    config = settings_for(Request(subject.name, assignments=subject.changes))
     web_renderer(game := open_game(config.game))
     if needs_dry_run(config):
         dry_run(config)

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from scrim.config import loading
-from scrim.config.edits import changes, value_in
 from scrim.config.live import is_live, own_parts
 from scrim.config.schema import Config
+from scrim.config.tables import changes, value_in
 from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError

@@ -11,6 +11,7 @@ from scrim.games.rocket.adapters.states1 import COUNTS, to_rlgym1
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import attitude
 from scrim.metrics import MetricsAccumulator
+from scrim.runs.layering import settings_for
 from scrim.runs.request import Request
 from scrim.usercode.imports import load
 from tests.games.rocket.adapters.test_rlgym2 import game_of, rewards_of
@@ -161,7 +162,7 @@ def test_every_form_of_a_cars_attitude_agrees_even_with_its_nose_straight_up():
 @pytest.mark.parametrize(("given", "delay"), [({}, 3), ({"action_delay": 1}, 1)])
 def test_its_delay_comes_with_its_parts_unless_the_settings_give_one(given, delay):
     game = {"tick_skip": 4, "actions": "old:environment"} | given
-    settings = Request({"game": game}).settle(None, None, print).game
+    settings = settings_for(Request({"game": game})).game
     assert settings.action_delay == delay
 
 
