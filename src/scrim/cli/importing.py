@@ -25,7 +25,7 @@ def import_checkpoint(
         Option(parser=count, metavar="N", help="Points to play against chaser; 0 for none."),
     ] = 32,
 ) -> None:
-    """Make a run of a checkpoint of rlgym-ppo, rlgym-learn, rocket-learn or GigaLearn."""
+    """Make a run of a checkpoint of rlgym-ppo, rlgym-learn, rocket-learn, GigaLearn or SB3."""
     from scrim.importers.converting import as_checkpoint
     from scrim.importers.finding import policy_file
     from scrim.importers.fitting import Fitting, assumptions

@@ -198,5 +198,5 @@ def assumptions(own: LearnerConfig) -> list[str]:
         rounded = re.sub(r"\d\.\d{6,}", lambda long: f"{float(long[0]):.4g}", as_value(value))
         lines.append(f"  {key} = {rounded}")
     if open_game(own.game).actions.floats:
-        lines.append("Its continuous actions keep their means. Their noise changes a little.")
+        lines.append("The noise that its continuous actions explore with changes a little.")
     return lines
