@@ -11,7 +11,6 @@ from measuring import settings, train
 
 HERE = Path(__file__).parent
 SMALL, LARGE = [512, 512, 512], [2048, 1024, 1024, 1024, 512]  # 1.2M and 10M weights in all
-FAST_PATH = ["ppo.device=cuda", "ppo.cuda_graphs=true", "workers.inference=learner"]
 TEAMS_ITERATION = 400_000
 
 
@@ -25,6 +24,7 @@ def teams(widths: list[int]) -> list[str]:
 
 
 WORKLOADS = {
+    "strong": [],
     "reference": [],
     "reference, workers infer": ["workers.inference=workers"],
     "reference, short segments": ["workers.segment_steps=8"],
@@ -52,8 +52,13 @@ def main() -> None:
         command += [str(path) for path in tests if "mark.cuda" in path.read_text("utf-8")]
         failed = subprocess.run(command, cwd=HERE.parent).returncode
     for name in options.workloads if "speed" in options.only else ():
-        changes = settings(*FAST_PATH, *WORKLOADS[name])
-        run = train("reference", "--minutes", str(options.seconds / 60), *changes)
+        changes = settings("ppo.device=cuda", *WORKLOADS[name])
+        run = train(
+            "strong" if name == "strong" else "reference",
+            "--minutes",
+            str(options.seconds / 60),
+            *changes,
+        )
         run.lines = run.lines[len(run.lines) // 3 :]  # workers start, and graphs are recorded
         steps = run.lines[-1]["steps"] - run.lines[0]["steps"]
         costs = ", ".join(

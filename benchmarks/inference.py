@@ -98,7 +98,7 @@ def host_seconds_an_exchange() -> float:
         while server.busy_seconds < SECONDS:
             time.sleep(0.02)
             for number in range(LANES):
-                server.take_observations(number, "bot", None)
+                server._observations.pop((number, "bot"), None)
         workers.kill()
     return server.busy_seconds / server.exchanges
 

@@ -86,7 +86,14 @@ class _Command:
 
     def workers(self):
         children = self.children(recursive=WINDOWS)  # there, a launcher starts Python
-        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        return list(filter(_is_worker, children))
+
+
+def _is_worker(process):
+    try:
+        return "spawn_main" in " ".join(process.cmdline())
+    except psutil.Error:  # it has just ended
+        return False
 
 
 class _Forked(_Command, forkserver.Fork):

@@ -28,6 +28,7 @@ NETWORKS = {
     "own": (IMAGE, {"network": "mine:Odd"}),
 }
 HEADS = {"discrete": 5, "multi_discrete": [3, 2], "continuous": {"floats": 2}}
+EACH_KIND = list(zip(NETWORKS, [*HEADS] * 2, strict=True))
 
 
 class Odd(nn.Module):
@@ -120,7 +121,6 @@ def test_every_weight_follows_its_gradient(network, head, optimiser, device, mon
     torch.manual_seed(0)
     spec = spec_of(network, head)
     fixed = {"precision": "float32", "scale_rewards": False, "epochs": 3, "slice_steps": 40}
-    fixed["cuda_graphs"] = True
     rates = {"actor_lr": RATE, "critic_lr": RATE}
     ppo = PPO(spec, PPOSettings(optimiser=optimiser, device=device, **fixed, **rates), 15, seed=0)
     plain = nn.ModuleList(spec.networks(seed=0))

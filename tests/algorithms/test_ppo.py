@@ -74,7 +74,7 @@ def gradient_with(**settings):
     deviation, mean = torch.std_mean(data.advantages)
     coefficients = torch.tensor([len(data), mean, deviation, 0.2, 0.01, 0, 1], device=device.torch)
     rows = torch.arange(len(data), device=device.torch)
-    found = learner._descent.gradients(data, rows, coefficients, frozen=False)
+    found = learner.descent.gradients(data, rows, coefficients, frozen=False)
     return found[0].cpu()
 
 

@@ -152,7 +152,7 @@ def test_a_player_with_no_probabilities_is_refused(cli, run):
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("graphs", [[], ["--set", "ppo.cuda_graphs=true"]])
+@pytest.mark.parametrize("graphs", [[], ["--set", "ppo.cuda_graphs=false"]])
 def test_distilling_and_teachers_on_cuda(cli, run, expert, graphs):
     cli("distill", "expert", "--out", run, "--steps", 16_000, "--set", "ppo.device=cuda", *graphs)
     cli("train", "--out", run, "--steps", 17_000)

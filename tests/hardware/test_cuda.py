@@ -3,7 +3,7 @@ import torch
 
 from scrim.errors import UserError
 from scrim.hardware import nvidia
-from scrim.hardware.cuda import cuda_support, require_cuda
+from scrim.hardware.cuda import cuda_support, require_cuda, stay_on_the_card
 from tests.hardware.cards import CUDA_12_6, CUDA_13, GTX_1080, RTX_4070, RTX_5080, pretend
 
 
@@ -33,7 +33,7 @@ def test_a_card_that_cannot_be_used_is_named_with_the_fix(monkeypatch, card, ker
     usable, problem = cuda_support()
     assert not usable and card.name in problem and fix in problem
     with pytest.raises(UserError, match=fix):
-        require_cuda("ppo.device", "auto")
+        require_cuda()
 
 
 def test_no_card_or_a_hidden_one_is_no_problem(monkeypatch):
@@ -59,6 +59,17 @@ def test_the_drivers_listing_is_read(monkeypatch, tmp_path, script, cards):
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert nvidia.cards() == cards
+
+
+@pytest.mark.parametrize(("system", "limits"), [("Windows", [0.59375]), ("Linux", [])])
+def test_on_windows_pytorch_may_use_only_what_the_card_has_free(monkeypatch, system, limits):
+    found = []
+    monkeypatch.setattr("platform.system", lambda: system)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (3 << 30, 8 << 30))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda: 2 << 30)
+    monkeypatch.setattr(torch.cuda, "set_per_process_memory_fraction", found.append)
+    stay_on_the_card()
+    assert found == limits  # of 8 GB: its own 2, and the free 3 less a quarter
 
 
 @pytest.mark.cuda

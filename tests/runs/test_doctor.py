@@ -14,6 +14,9 @@ def test_it_trains_reports_the_machine_and_leaves_nothing(cli, tmp_path):
     report = json.loads(said)
     assert (report["cores"], report["engine"]) == (machine.cores(), "native")
     assert report["training"]["steps"] > 0 and report["training"]["steps_per_second"] > 0
+    fast, plain = report["paths"].values()
+    assert plain == report["training"] and fast["steps_per_second"] > 0
+    assert "passed its proof" in fast["proof"][-1] and fast["log_prob_gap"] < 0.02
     assert not any(tmp_path.iterdir())
     assert str(Path.home()) not in said
 

@@ -164,16 +164,3 @@ def test_a_run_moves_between_cuda_and_the_cpu(run):
         status = train(run, updates, settings)
     assert status["steps"] >= 8 * UPDATE
     assert all(line["actor_update_size"] > 0 for line in metrics(run))
-
-
-@pytest.mark.cuda
-def test_workers_on_cuda_play_the_policy_that_the_learner_has(run):
-    train(run, 3, {"workers.device": "cuda", "workers.count": 1, "workers.max_lag": 0})
-    assert [line["kl"] for line in metrics(run)] == approx([0, 0, 0], abs=1e-5)
-
-
-def test_a_gpu_for_workers_is_refused_where_there_is_none(cli, run, monkeypatch):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    assert "set workers.device=cpu" in cli("train", "--set", "workers.device=cuda", code=2).err
-    assert "set --device=cpu" in cli("worker", "localhost", "--device", "CUDA", code=2).err
-    assert not list(run.parent.iterdir())

@@ -31,9 +31,7 @@ class Helpers(Protocol):
 
     count: int
 
-    def descend(
-        self, descent: Descent, settings: PPOSettings, batch: Batch, plan: Plan
-    ) -> dict[str, Tensor]: ...
+    def descend(self, descent: Descent, batch: Batch, plan: Plan) -> dict[str, Tensor]: ...
 
 
 class Algorithm(ABC):
@@ -54,19 +52,26 @@ class Algorithm(ABC):
         self._steps_per_second = steps_per_second
         self._seed = seed
         self._warm_up_left = 0  # gradient steps until the actor's learning rate is whole
-        self._descent = Descent(self.model, self._loss(), settings.optimiser, self.device)
+        self.descent = Descent(self.model, self._loss(), settings.optimiser, self.device)
         normalised = self.actor.trunk.normaliser is not None
         space = model_spec.observation_space
         self._inputs = RunningMeanStd((space.inputs.size + space.critic_inputs.size,) * normalised)
 
     @classmethod
-    def continuing(cls, other: "Algorithm") -> Self:
+    def continuing(cls, other: "Algorithm", settings: PPOSettings | None = None) -> Self:
         """One that goes on from where `other` is."""
-        new = cls(other.actor.model_spec, other.settings, other._steps_per_second, other._seed)
+        settings = settings or other.settings
+        new = cls(other.actor.model_spec, settings, other._steps_per_second, other._seed)
         saved = other.bundle()
         new.restore(
             Bundle(saved.metadata, saved.arrays | prefixed("actor", weights_of(other.actor)))
         )
+        return new
+
+    def on_the_cpu(self) -> Self:
+        """A copy that does without the GPU, and without the help of other processes."""
+        new = self.continuing(self, self.settings.model_copy(update={"device": "cpu"}))
+        new.device.warn = self.device.warn
         return new
 
     @abstractmethod
@@ -99,7 +104,7 @@ class Algorithm(ABC):
         arrays = prefixed("critic", weights_of(self.critic))
         arrays |= prefixed("returns", self.reward_scale.returns.arrays())
         arrays |= prefixed("inputs", self._inputs.arrays())
-        for name, optimiser in self._descent.optimisers.items():
+        for name, optimiser in self.descent.optimisers.items():
             arrays |= prefixed(f"adam/{name}", optimiser.arrays())
         freeze = {"setting": self.settings.freeze_policy, "done": self.frozen_updates}
         metadata = {"updates": self.updates, "taught": self.taught, "easing": self._warm_up_left}
@@ -109,7 +114,7 @@ class Algorithm(ABC):
         """Loads a checkpoint."""
         for name, network in (("critic", self.critic), ("actor", self.actor)):
             load_weights(network, saved.under(name))
-            self._descent.optimisers[name].restore(saved.under(f"adam/{name}"))
+            self.descent.optimisers[name].restore(saved.under(f"adam/{name}"))
         self.reward_scale.returns.restore(saved.under("returns"))
         self._inputs.restore(saved.under("inputs"))
         self.updates, self.taught = saved.metadata["updates"], Counter(saved.metadata.get("taught"))
@@ -157,9 +162,9 @@ class Algorithm(ABC):
         """Takes the gradient steps. Their metrics are the one thing read back from the device."""
         before = self._flat_weights(plan)
         if self.ranks:
-            found = self.ranks.descend(self._descent, self.settings, batch, plan)
+            found = self.ranks.descend(self.descent, batch, plan)
         else:
-            found = self._descent.run(batch, plan)
+            found = self.descent.run(batch, plan)
         for name, now in self._flat_weights(plan).items():
             found[f"{name}_update_size"] = (now - before[name]).norm()
         values = fresh.targets - fresh.advantages

@@ -80,8 +80,7 @@ class Descent:
         self.loss = loss
         self.device = device
         self.optimisers = {
-            name: Optimiser(weights, optimiser, device.muon_dtype)
-            for name, weights in model.trained.items()
+            name: Optimiser(weights, optimiser, device) for name, weights in model.trained.items()
         }
         self._signals = {name: GradientSignal() for name in self.optimisers}
         self._metric_names: list[str] = []
@@ -91,6 +90,7 @@ class Descent:
 
     def run(self, batch: Batch, plan: Plan, share: Sharing | None = None) -> dict[str, Tensor]:
         """Takes a gradient step on each minibatch, and gives the means of their metrics."""
+        self.device.limit_memory()
         fixed, results = self.device.upload(np.array(plan.coefficients)), []
         for step, rows in enumerate(self._minibatches(len(batch), plan)):
             deviation, mean = advantage_moments(batch, rows)

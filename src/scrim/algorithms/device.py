@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from contextlib import nullcontext
+from functools import partial, reduce
 from itertools import groupby, islice
 from typing import Any
 
@@ -13,8 +14,8 @@ from torch import Tensor
 
 from scrim.algorithms.settings import PPOSettings
 from scrim.arrays import Array
-from scrim.hardware.cuda import CudaSupport, cuda_support, require_cuda
-from scrim.hardware.cuda_graphs import Graphed, bucket
+from scrim.hardware.cuda import CudaSupport, cuda_support, require_cuda, stay_on_the_card
+from scrim.hardware.cuda_graphs import LEARNING, Recorder, bucket
 from scrim.hardware.dense import RECENT_AMD, whole_blocks
 from scrim.hardware.machine import cores
 from scrim.models.actor_critic import ActorCritic
@@ -30,23 +31,33 @@ DTYPES = {"f": torch.float32, "u": torch.uint8, "i": torch.int64, "b": torch.boo
 class Device:
     def __init__(self, settings: PPOSettings) -> None:
         if settings.device == "cuda":
-            require_cuda("ppo.device", "auto")
+            require_cuda()
         self.cuda, self.problem = CudaSupport(False) if settings.device == "cpu" else cuda_support()
         self.torch = torch.device("cuda" if self.cuda else "cpu")
-        self.warn: Callable[[str], None] = lambda message: None
+        self.warn: Callable[[str], None] = print
+        self.settings = settings
+        self.change()
+        self._auto_slice = settings.slice_steps == "auto"
+        self.slice_steps = CPU_SLICE if settings.slice_steps == "auto" else settings.slice_steps
+        self.short_of_memory = False  # another thread may say so
+        self.use_threads(
+            min(cores(), MAX_THREADS) if settings.threads == "auto" else settings.threads
+        )
+
+    def change(self, **changes: object) -> None:
+        """Takes another `precision` or `cuda_graphs`."""
+        self.settings = settings = self.settings.model_copy(update=changes)
         amd = RECENT_AMD and not self.cuda
         quick_bf16 = torch.cuda.is_bf16_supported(including_emulation=False) if self.cuda else amd
         self.bf16 = quick_bf16 if settings.precision == "auto" else settings.precision == "bf16"
         self.muon_dtype = torch.bfloat16 if quick_bf16 and self.bf16 else torch.float32
-        self.uses_graphs = self.cuda and settings.cuda_graphs
+        self.uses_graphs = self._can_record() and settings.cuda_graphs
         self._in_blocks = amd or (self.bf16 and not self.cuda)  # bf16 is oneDNN's on any CPU
-        self._auto_slice = settings.slice_steps == "auto"
-        self.slice_steps = CPU_SLICE if settings.slice_steps == "auto" else settings.slice_steps
-        self.short_of_memory = False  # another thread may say so
-        self._graphs: list[Graphed] = []
-        self.use_threads(
-            min(cores(), MAX_THREADS) if settings.threads == "auto" else settings.threads
-        )
+        if self._can_record():
+            LEARNING.clear()  # of the old settings, or of a learner that this process is done with
+
+    def _can_record(self) -> bool:
+        return self.cuda
 
     def __str__(self) -> str:
         name = torch.cuda.get_device_name() if self.cuda else "the CPU"
@@ -57,6 +68,11 @@ class Device:
         self._pool = ThreadPoolExecutor(
             self._threads, initializer=torch.set_num_threads, initargs=(1,)
         )
+
+    def limit_memory(self) -> None:
+        """Before each update, since other programs come and go."""
+        if self.cuda:
+            stay_on_the_card()
 
     def fit_slices_to(self, model: ActorCritic) -> None:
         if self.cuda and self._auto_slice:
@@ -87,22 +103,25 @@ class Device:
         inputs = [observations, *more]
         if self._in_blocks:
             inputs = [None if x is None else whole_blocks(x) for x in inputs]
-        with torch.autocast(self.torch.type, torch.bfloat16, self.bf16, cache_enabled=False):
+        in_bf16 = partial(torch.autocast, self.torch.type, torch.bfloat16, cache_enabled=False)
+        with in_bf16() if self.bf16 else nullcontext():
             output: Tensor = network(*inputs)
         return (output if len(output) == len(observations) else output[: len(observations)]).float()
 
     def graphed(
-        self, function: Callable[..., Tensor], fixed_shapes: bool = True
+        self,
+        function: Callable[..., Tensor],
+        fixed_shapes: bool = True,
+        recorder: Recorder = LEARNING,
     ) -> Callable[..., Tensor]:
-        """The function as a CUDA graph, where it can be one."""
-        if not (self.uses_graphs and fixed_shapes):
-            return function
-        self._graphs.append(Graphed(function))
-        return self._graphs[-1]
+        """The function as a CUDA graph, where and while it can be one."""
 
-    def forget_graphs(self) -> None:
-        for graph in self._graphs:
-            graph.clear()
+        def run(*args: Any, **kwargs: Tensor) -> Tensor:
+            if self.uses_graphs and fixed_shapes:
+                return recorder.run(function, *args, **kwargs)
+            return function(*args, **kwargs)
+
+        return run
 
     def padded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Enough rows for a graph's fixed shape, and for each a 1, or a 0 if it is padding."""
@@ -127,8 +146,7 @@ class Device:
     def free_memory(self) -> None:
         """After the device ran out of it: halves the slice, and lets go of what can be remade."""
         self.slice_steps, self.short_of_memory = max(self.slice_steps // 2, 1), False
-        self.forget_graphs()
-        torch.cuda.empty_cache()
+        LEARNING.clear()
         self.warn(f"The GPU ran out of memory. Slices are now {self.slice_steps:,} steps.")
 
     def _sliced(

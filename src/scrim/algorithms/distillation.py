@@ -51,7 +51,7 @@ class Distillation(Algorithm):
         self._rng: np.random.Generator | None = None
         self._student = copy.deepcopy(self.actor)
         self._weights = trainable(self._student)
-        self._optimiser = Optimiser(self._weights, "muon", self.device.muon_dtype)
+        self._optimiser = Optimiser(self._weights, "muon", self.device)
         self._actions, space = model_spec.actions, model_spec.observation_space
         room = max(BUFFER_BYTES // (4 * (space.size + self._actions.outputs)), self._batch)
         kind, device = torch.uint8 if space.pixels else torch.float32, self.device.torch

@@ -35,11 +35,9 @@ class Ranks:
     def __init__(self) -> None:
         self.rank, self.count = dist.get_rank(), dist.get_world_size()
 
-    def descend(
-        self, descent: Descent, settings: PPOSettings, batch: Batch, plan: Plan
-    ) -> dict[str, Tensor]:
+    def descend(self, descent: Descent, batch: Batch, plan: Plan) -> dict[str, Tensor]:
         """On rank 0: `Descent.run`, with the work shared out."""
-        fixed = settings.model_dump(include=set(PPOSettings.FIXED))
+        fixed = descent.device.settings.model_dump(include=set(PPOSettings.FIXED))
         learner = [descent.model.actor.model_spec.model_dump(), fixed, descent.loss.__name__]
         columns = {name: [str(c.dtype)[6:], c.shape] for name, c in batch.columns.items()}
         self._tell({"learner": json.dumps(learner), "columns": columns, "plan": asdict(plan)})

@@ -70,7 +70,7 @@ class Lookahead:
         if (short := int(LEAST_SHARE * len(new)) + 1 - np.count_nonzero(~waits)) > 0:
             waits[np.where(waits, traces.missing, np.inf).argsort(kind="stable")[:short]] = False
         if waits.any():
-            later = _Traces(*(column[waits] for column in traces))
+            later = _Traces._make(column[waits] for column in traces)
             self._waiting = [(self._take(batch, waits), later._replace(waited=later.waited + 1))]
             batch = self._take(batch, ~waits)
         horizon = (1 - float(traces.missing[~waits].mean())) / (1 - decay)

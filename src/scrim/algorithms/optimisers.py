@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
+from scrim.algorithms.device import Device
 from scrim.arrays import Array
 
 MOMENTS = ("step", "exp_avg", "exp_avg_sq")  # what Adam keeps for each weight
@@ -16,15 +16,15 @@ ROUNDS = 5
 
 
 class Optimiser:
-    """The last two of `weights` are the output layer's. Muon computes in `dtype`.
+    """The last two of `weights` are the output layer's.
 
     Gradients and moments never move in memory, so that a step can be a CUDA graph.
     """
 
-    def __init__(self, weights: Sequence[Tensor], kind: str, dtype: torch.dtype) -> None:
+    def __init__(self, weights: Sequence[Tensor], kind: str, device: Device) -> None:
         self._weights = weights
         self.size = sum(weight.numel() for weight in weights)
-        self._dtype = dtype
+        self._device = device
         self._matrices = [weight for weight in weights[:-2] if weight.ndim == 2]
         self._muon = {w: {"exp_avg": torch.zeros_like(w)} for w in self._matrices if kind == "muon"}
         self._adam = {
@@ -52,28 +52,25 @@ class Optimiser:
         if decay and self._matrices:
             torch._foreach_mul_(self._matrices, 1 - finite * rate * decay)
         weights, states = list(self._adam), self._adam.values()
-        adam(
-            weights,
-            _gradients(weights),
-            exp_avgs=[state["exp_avg"] for state in states],
-            exp_avg_sqs=[state["exp_avg_sq"] for state in states],
-            max_exp_avg_sqs=[],
-            state_steps=[state["step"] for state in states],
-            fused=True,
+        steps, means, squares = ([state[key] for state in states] for key in MOMENTS)
+        torch._foreach_add_(steps, [finite.float()] * len(steps))
+        # The kernel of `torch.optim.Adam`, whose Python would take seconds to import its compiler.
+        torch._fused_adam_(
+            *(weights, _gradients(weights), means, squares, [], steps),
+            lr=rate,
             found_inf=(~finite).float(),
-            amsgrad=False,
             beta1=0.9,
             beta2=0.999,
-            lr=rate if rate.is_cuda else float(rate),
             weight_decay=0.0,
             eps=1e-8,
+            amsgrad=False,
             maximize=False,
         )
         forgetting, rate = finite * (1 - MOMENTUM), finite * rate
         for weight, gradient in zip(self._muon, _gradients(self._muon), strict=True):
             gradient.nan_to_num_(0.0, 0.0, 0.0)
             momentum = self._muon[weight]["exp_avg"].lerp_(gradient, forgetting)
-            direction = orthogonalised(gradient.lerp(momentum, MOMENTUM), self._dtype)
+            direction = orthogonalised(gradient.lerp(momentum, MOMENTUM), self._device.muon_dtype)
             weight.addcmul_(direction, rate, value=-ADAM_SIZE * max(weight.shape) ** 0.5)
 
     def moments(self) -> list[Tensor]:

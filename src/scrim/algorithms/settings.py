@@ -110,9 +110,8 @@ class PPOSettings(Settings):
     precision: Literal["float32", "bf16", "auto"] = "auto"
     """"bf16" runs the learner's networks in bfloat16. "auto" does so where that is faster: on
     NVIDIA's cards from the RTX 30 series on, and on AMD's CPUs from Zen 4 on."""
-    cuda_graphs: bool = False
-    """Whether a GPU replays recorded work, which spares most of Python's time. It is off until it
-    has been run on a GPU."""
+    cuda_graphs: bool = True
+    """Whether a GPU replays recorded work, which spares most of Python's time."""
     threads: AutoCount = "auto"
     """Threads that the learner uses on a CPU."""
     teacher_share: Annotated[Share, Field(gt=0)] = 0.1

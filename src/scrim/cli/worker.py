@@ -23,19 +23,15 @@ def worker(
     send: Annotated[
         str, Option(help="states, observations, or auto: states where the run allows it.")
     ] = "auto",
-    device: Annotated[str, Option(help="Where the actors run: cpu, or cuda.")] = "cpu",
 ) -> None:
     """Play for a learner on another machine."""
     from scrim.config.schema import MAX_WORKERS
-    from scrim.hardware.cuda import require_cuda
     from scrim.runs.volunteer import Volunteer
     from scrim.workers.redis.address import Server
     from scrim.workers.redis.chunks import worker_name
     from scrim.workers.redis.manifest import LocalConfig
 
     send = chosen("--send", send, ("auto", "states", "observations"))
-    if (device := chosen("--device", device, ("cpu", "cuda"))) == "cuda":
-        require_cuda("--device", "cpu")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise UserError(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}.")
     name, server, local = (
@@ -43,4 +39,4 @@ def worker(
         Server.parse(url),
         LocalConfig(config) if config else None,
     )
-    Volunteer(server, name, workers, local, send, device).serve()
+    Volunteer(server, name, workers, local, send).serve()

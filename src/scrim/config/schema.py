@@ -34,18 +34,24 @@ class WorkerSettings(Settings):
     """Worker processes. 0 plays in the learner's own process, the same way for the same seed."""
     seats: AutoCount = "auto"
     """Seats that each worker plays at once, in each mode."""
-    inference: Literal["auto", "workers", "learner"] = "workers"
+    inference: Literal["auto", "workers", "learner"] = "auto"
     """Who runs the networks during play: the "workers", which is quickest on a CPU, or the
-    "learner", for all of them at once. "auto" takes the learner when it has a GPU, and will be the
-    default once that has been run on one."""
-    device: Literal["cpu", "cuda"] = "cpu"
-    """Where workers that do their own inference run the learners' actors."""
+    "learner", for all of them at once. "auto" takes the learner when it has a GPU."""
     segment_steps: Annotated[Whole, Field(ge=1, le=10_000)] = 32
     """Decisions a seat in each segment that a worker hands over."""
     max_lag: Annotated[Whole, Field(le=100)] = 1
-    """How many updates old experience may be. At 0 workers wait while the learner trains."""
+    """How many updates old experience may be when it comes. At 0, workers wait for each."""
     timeout_seconds: Annotated[Number, Field(gt=0)] = 60.0
     """A worker that makes no progress for this long is restarted."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_stored(cls, table: Any) -> Any:
+        """Stored runs have a `device`. With "cuda", their inference stays on the GPU."""
+        if not isinstance(table, dict) or table.get("device") not in ("cpu", "cuda"):
+            return table
+        rest = {key: value for key, value in table.items() if key != "device"}
+        return rest | {"inference": "auto"} if table["device"] == "cuda" else rest
 
 
 class RemoteSettings(Settings):
@@ -181,7 +187,7 @@ class Config(Settings):
         """Without the paths of players, which travel by hash, and what only the learner runs."""
         table = self.table()
         del table["metrics"], table["callbacks"]
-        del table["workers"]["device"], table["workers"]["inference"]  # each machine's own choice
+        del table["workers"]["inference"]  # each machine's own choice
         shares = enumerate(self.league.opponents.items())
         table["league"]["opponents"] = {
             s if is_code(s) else str(n): share for n, (s, share) in shares

@@ -1,6 +1,7 @@
 """Whether there is a GPU to use, and what to do if PyTorch cannot use it."""
 
 import os
+import platform
 import re
 import warnings
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import torch
 from scrim.errors import UserError
 from scrim.hardware import nvidia
 
+SPARE_BYTES = 256 << 20  # of a card, for what CUDA itself allocates
 INSTALL = "pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/{}"
 
 
@@ -30,15 +32,24 @@ def cuda_support() -> CudaSupport:
     return CudaSupport(False, f"{problem} {_install(nvidia.suitable_build(capability))}")
 
 
-def require_cuda(setting: str, instead: str) -> None:
+def require_cuda() -> None:
     usable, problem = cuda_support()
     if problem:
-        raise UserError(f"{setting} is cuda. {problem}\nOr set {setting}={instead}.")
+        raise UserError(f"ppo.device is cuda. {problem}\nOr set ppo.device=auto.")
     if not usable:
         raise UserError(
-            f"{setting} is cuda, but PyTorch finds no CUDA device. Install a CUDA build of "
-            f"PyTorch, or set {setting}={instead}."
+            "ppo.device is cuda, but PyTorch finds no CUDA device. Install a CUDA build of "
+            "PyTorch, or set ppo.device=auto."
         )
+
+
+def stay_on_the_card() -> None:
+    """Makes PyTorch report that the card is full. On Windows the driver never does: it spills into
+    main memory, which is many times slower."""
+    if platform.system() == "Windows":
+        free, total = torch.cuda.mem_get_info()
+        room = torch.cuda.memory_reserved() + max(free - SPARE_BYTES, free // 2)
+        torch.cuda.set_per_process_memory_fraction(min(room / total, 1.0))
 
 
 def _has_kernels(architectures: list[str], capability: tuple[int, int]) -> bool:

@@ -1,6 +1,8 @@
 """What this machine has, and how many of its threads PyTorch uses."""
 
+import ctypes
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +27,25 @@ def made_by_amd() -> bool:
     if (listing := Path("/proc/cpuinfo")).exists():
         return b"AuthenticAMD" in listing.read_bytes()
     return "AuthenticAMD" in platform.processor()  # on Windows
+
+
+@contextmanager
+def quick_thread_switches() -> Iterator[None]:
+    """A thread that wants Python's lock then waits for at most 0.2 ms, where 5 ms is usual.
+
+    Windows counts that wait in whole milliseconds, so 0.2 would be a busy loop. And its timer ticks
+    every 16 ms, unless a program asks for better.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-3 if sys.platform == "win32" else 2e-4)
+    if sys.platform == "win32":
+        ctypes.windll.winmm.timeBeginPeriod(1)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+        if sys.platform == "win32":
+            ctypes.windll.winmm.timeEndPeriod(1)
 
 
 @contextmanager

@@ -130,7 +130,7 @@ class Network(nn.Module):
         """`features` spares running a shared trunk again."""
         x = self.trunk(observations) if features is None else features
         x = self.hidden(x if self.extras is None else torch.cat([x, self.extras(observations)], 1))
-        if not torch.is_autocast_enabled(x.device.type):
+        if x.is_meta or not torch.is_autocast_enabled(x.device.type):
             return self._finish(observations, x)
         # In bfloat16 a logit of 20 is rounded to an eighth, which is most of PPO's clip.
         with torch.autocast(x.device.type, enabled=False):

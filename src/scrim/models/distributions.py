@@ -38,7 +38,7 @@ class Discrete(Head):
         actions = torch.searchsorted(edges, noise * edges[:, -1:], right=True)
         actions.clamp_(max=outputs.shape[1] - 1)
         # A GPU adds up in no fixed order, so rounding can leave a sliver for a masked action.
-        if outputs.is_cuda:
+        if not outputs.is_cpu:
             allowed = probabilities.gather(1, actions) > 0
             actions = actions.where(allowed, probabilities.argmax(dim=1, keepdim=True))
         return actions[:, 0], probabilities.gather(1, actions).log_()[:, 0]

@@ -24,18 +24,26 @@ import psutil
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.hardware import machine, nvidia
 from scrim.storage.folders import ONLY_LEARNER, RunFolder
+from scrim.training import FAST_PATH
 
 GB = 1 << 30
 GB_A_CORE = 2  # with less, `workers.count = "auto"` leaves cores idle
 LOW_DISK_GB = 2
 BUSY_PERCENT = 50
 TRIAL_SECONDS = 600
+CPU_STEPS, GPU_STEPS = 130_000, 1_000_000  # a card must first record its graphs
+FAST = ["--set", "workers.inference=learner"]
+PLAIN = ["--set", "workers.inference=workers", "--set", "ppo.cuda_graphs=false"]
+SLOWER = 0.9  # of the plain path's speed
 
 
-def examine(steps: int) -> dict[str, Any]:
-    """The report. It trains `starter` for `steps`, in a folder that it then deletes."""
+def examine(steps: int | None) -> dict[str, Any]:
+    """The report. It trains `starter` on each path, in folders that it then deletes."""
     busy = psutil.cpu_percent(0.3)
     pytorch, gpu, pytorch_advice = _pytorch()
+    card = bool(gpu and gpu["usable"])
+    steps = steps or (GPU_STEPS if card else CPU_STEPS)
+    paths = {"fast": _trial(steps, FAST), "plain": _trial(steps, PLAIN)}
     report = {
         "scrim": metadata.version("scrim-rl"),
         "system": f"{platform.system()} {platform.release().split('-')[0]} {platform.machine()}",
@@ -46,7 +54,8 @@ def examine(steps: int) -> dict[str, Any]:
         "memory_gb": round(machine.memory() / GB, 1),
         "engine": choose_engine("auto"),
         "gpu": gpu,
-        "training": _trial(steps),
+        "training": paths["fast" if card else "plain"],  # as it is by default
+        "paths": paths,
     }
     advice = [*filter(None, [pytorch_advice]), *_advice(report, busy)]
     return report | {"advice": advice}
@@ -72,14 +81,14 @@ def _pytorch() -> tuple[dict[str, Any] | None, dict[str, Any] | None, str | None
     return {"version": str(torch.__version__), "cuda": torch.version.cuda}, gpu, problem
 
 
-def _trial(steps: int) -> dict[str, Any]:
+def _trial(steps: int, path: list[str]) -> dict[str, Any]:
     """Trains in a process of its own, so that a crash in a library is reported too."""
     with tempfile.TemporaryDirectory(prefix="scrim-doctor-", ignore_cleanup_errors=True) as scratch:
         run = RunFolder(Path(scratch, "run"))
         command = ["-m", "scrim", "train", "starter", "--out", str(run.path), "--steps", str(steps)]
         try:
-            subprocess.run(
-                [sys.executable, "-P", *command],
+            done = subprocess.run(
+                [sys.executable, "-P", *command, *path],
                 env=os.environ | {"PYTHONIOENCODING": "utf-8"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -88,25 +97,44 @@ def _trial(steps: int) -> dict[str, Any]:
                 timeout=TRIAL_SECONDS,
                 check=True,
             )
-        except subprocess.TimeoutExpired:
-            return _failure(f"It had not finished after {TRIAL_SECONDS} seconds.")
+        except subprocess.TimeoutExpired as error:
+            return _failure(f"It had not finished after {TRIAL_SECONDS} seconds.", error.stdout)
         except subprocess.CalledProcessError as error:
             last_line = error.stderr.strip().rpartition("\n")[2]
-            return _failure(anonymous(last_line) or f"It ended with exit code {error.returncode}.")
+            ended = f"It ended with exit code {error.returncode}."
+            return _failure(anonymous(last_line) or ended, error.stdout)
         lines = run.learner(ONLY_LEARNER).metrics.read_bytes().splitlines()
     updates = [json.loads(line) for line in lines]
     # The first update waits for the workers to start.
     speed = statistics.median(update["steps_per_second"] for update in updates[1:] or updates)
-    return {"steps": updates[-1]["steps"], "steps_per_second": round(speed), "error": None}
+    gaps = [update["log_prob_gap"] for update in updates if "log_prob_gap" in update]
+    return {
+        "steps": updates[-1]["steps"],
+        "steps_per_second": round(speed),
+        "log_prob_gap": max(gaps, default=None),
+        "proof": _proof(done.stdout),
+        "error": None,
+    }
 
 
-def _failure(error: str) -> dict[str, Any]:
-    return {"steps": 0, "steps_per_second": None, "error": error}
+def _failure(error: str, output: str | bytes | None) -> dict[str, Any]:
+    text = output.decode(errors="replace") if isinstance(output, bytes) else output or ""
+    nothing = {"steps": 0, "steps_per_second": None, "log_prob_gap": None}
+    return nothing | {"proof": _proof(text), "error": error}
+
+
+def _proof(output: str) -> list[str]:
+    """What a run said of its proof, and of any step down."""
+    lines = (line for line in output.splitlines() if line.startswith(FAST_PATH))
+    return [anonymous(line.removeprefix(FAST_PATH)) for line in lines]
 
 
 def _advice(report: dict[str, Any], busy: float) -> Iterator[str]:
     if report["training"]["error"]:
         yield "Training failed. Run scrim train to see the whole message."
+    fast, plain = (report["paths"][name]["steps_per_second"] or 0 for name in ("fast", "plain"))
+    if report["gpu"] and report["gpu"]["usable"] and fast < SLOWER * plain:
+        yield f"The plain path does better on this PC. Train with {' '.join(PLAIN)}."
     if report["engine"] == "python":
         yield f"The physics runs on the python engine. {HOW_TO_GET_NATIVE}"
     if report["memory_gb"] < GB_A_CORE * (report["cores"] - 1):

@@ -30,7 +30,6 @@ class Volunteer:
     workers: int | None
     local: LocalConfig | None
     send: str  # auto, states or observations
-    device: str = "cpu"
 
     def serve(self) -> None:
         panel = StatusPanel(keys="q quit")
@@ -59,7 +58,7 @@ class Volunteer:
 
     def _for_this_machine(self, config: Config, manifest: RunManifest) -> Config:
         count = self.workers or spare_workers(0)
-        own = {"count": count, "seats": manifest.seats, "device": self.device}
+        own = {"count": count, "seats": manifest.seats}
         workers = type(config.workers).model_validate(config.workers.model_dump() | own)
         return config.model_copy(update={"workers": workers})
 

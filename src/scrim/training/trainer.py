@@ -13,6 +13,7 @@ from scrim.config.schema import Config
 from scrim.league.plan import Matchmaker
 from scrim.storage.files import Held
 from scrim.storage.moves import require_in_place
+from scrim.training.fast_path import FastPath
 from scrim.training.learner import Learner
 from scrim.training.progress import Progress
 from scrim.workers.queue import Rollouts
@@ -62,19 +63,15 @@ class Trainer:
             for callback in self.callbacks:
                 callback.on_start(self)
                 stack.callback(callback.on_stop, self)
+            path = FastPath(self.learners, self.sampler)
+            path.prove()
             self._publish(*self.learners.values())
             stack.enter_context(self.sampler.running(self.steps))
             stack.enter_context(self._saving_on_exit())
             while not self.should_stop():
                 require_in_place()
                 if rollouts := self._next_batch():
-                    learner = self.learners[rollouts.learner]
-                    metrics = learner.update(rollouts, self.steps)
-                    metrics |= self._update_league(learner)
-                    self._publish(learner)
-                    metrics = self.progress.record(learner, rollouts.steps, self.steps) | metrics
-                    for callback in self.callbacks:
-                        callback.on_update(self, learner, metrics)
+                    self._update(rollouts, path.check(rollouts))
                 self.progress.tick(self.paused)
                 for callback in self.callbacks:
                     callback.on_tick(self)
@@ -132,6 +129,19 @@ class Trainer:
             return None
         with self.progress.timing("waiting"):
             return self.sampler.next_batch(POLL_SECONDS)
+
+    def _update(self, rollouts: Rollouts, checks: dict[str, float]) -> None:
+        learner = self.learners[rollouts.learner]
+        if not rollouts.segments:  # all were played wrongly, and a new version marks the later ones
+            learner.ppo.updates += 1
+            self._publish(learner)
+            return
+        metrics = learner.update(rollouts, self.steps) | checks
+        metrics |= self._update_league(learner)
+        self._publish(learner)
+        metrics = self.progress.record(learner, rollouts.steps, self.steps) | metrics
+        for callback in self.callbacks:
+            callback.on_update(self, learner, metrics)
 
     def _update_league(self, learner: Learner) -> dict[str, float]:
         with self.progress.timing("league"):

@@ -126,6 +126,7 @@ def _serve(service: Service, code: Snapshot, channel: ShmChannel, signals: Signa
     # The parent decides when to stop, and saves first. If it dies, so does this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    multiprocessing.current_process().daemon = False  # so that it may have workers of its own
     try:
         use_code(code)  # the launch's, whatever has been edited since
         answer = service(signals)

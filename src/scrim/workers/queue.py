@@ -25,6 +25,7 @@ class Rollouts:
     credits: Counter[str]  # its steps, by contributor
     lag: float  # their mean age, in updates
     dropped: int  # steps that came too late, since the last iteration
+    local: list[Segment] = field(default_factory=list)  # those that this machine played
 
     @property
     def steps(self) -> int:
@@ -179,6 +180,7 @@ class ExperienceQueue:
             item = queue.waiting.pop(0)
             steps, lag = item.steps, version - item.version
             rollouts.segments += item.segments
+            rollouts.local += item.segments if item.worker == LOCAL else []
             rollouts.credits[item.worker] += steps
             rollouts.lag += (lag - rollouts.lag) * steps / rollouts.steps
             with self.worker_stats.account(item.worker) as account:

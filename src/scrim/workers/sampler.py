@@ -19,6 +19,8 @@ from scrim.workers.worker import Worker, WorkerConfig, start_workers
 
 
 class Sampler(ABC):
+    runs_inference = False  # for its workers, in this process
+
     def __init__(self, config: Config, sizes: Sizes, pool: Path) -> None:
         self._config = config
         self._sizes = sizes
@@ -51,6 +53,10 @@ class Sampler(ABC):
     def configure(self, config: Config) -> None:
         """Workers get these settings with the next plan that is published."""
         self._learners, self._changed_settings = config.each_learner(), config.for_volunteers()
+
+    def leave_inference_to_workers(self) -> None:
+        """From the next `publish` on."""
+        self.runs_inference = False
 
     def results(self) -> MatchResults:
         """Of the episodes and rated games that have ended since the last call."""

@@ -47,10 +47,6 @@ def choose_sizes(config: Config, learning: Literal["cpu", "cuda"] | None, steps:
     The seats suit the smallest iteration that is still to come, and the memory the largest.
     """
     settings, learners = config.workers, config.each_learner().values()
-    if settings.device == "cuda":
-        from scrim.hardware.cuda import require_cuda  # light workers import this module too
-
-        require_cuda("workers.device", "cpu")
     ahead = [own.ppo for stage in config.now_and_ahead() for own in stage.each_learner().values()]
     iterations = [size * len(learners) for ppo in ahead for size in _iterations_from(ppo, steps)]
     iteration_seats = min(iterations) / settings.segment_steps
@@ -102,14 +98,9 @@ def _iterations_from(ppo: PPOSettings, steps: int) -> list[int]:
 def _learner_inference(settings: WorkerSettings, learning: str | None, workers: int | str) -> bool:
     too_many = sys.platform == "win32" and isinstance(workers, int) and workers > MOST_LIGHT_WORKERS
     if settings.inference == "auto":
-        return learning == "cuda" and settings.device == "cpu" and workers != 0 and not too_many
+        return learning == "cuda" and workers != 0 and not too_many
     if settings.inference == "workers" or learning is None:
         return False
-    if settings.device == "cuda":
-        raise UserError(
-            "workers.device is cuda, but with workers.inference = learner the workers run no "
-            "network. Leave out one of the two."
-        )
     if too_many:
         raise UserError(
             f"On Windows, workers.inference = learner serves up to {MOST_LIGHT_WORKERS} workers."

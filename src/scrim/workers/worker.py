@@ -58,15 +58,13 @@ class WorkerConfig:
         self.config.check_import(reference)
 
 
-def behaviour_policies(
-    config: Config, keep_states: bool = False, device: str = "cpu"
-) -> dict[str, BehaviourPolicy]:
+def behaviour_policies(config: Config, keep_states: bool = False) -> dict[str, BehaviourPolicy]:
     from scrim.models.actor_critic import Actor, ModelSpec  # some workers do without PyTorch
 
     behaviours = {}
     for name, learner in config.each_learner().items():
         game = open_game(learner.game)
-        actor = Actor(ModelSpec.of(learner.policy, game)).to(device)
+        actor = Actor(ModelSpec.of(learner.policy, game))
         behaviours[name] = BehaviourPolicy(
             game=game, gamma=discount(learner, game), actor=actor, keeps_states=keep_states
         )
@@ -167,7 +165,7 @@ class Worker:
 
     def _players(self, own: WorkerConfig) -> tuple[Mapping[str, Behaviour], OpponentCache]:
         return (
-            behaviour_policies(own.config, own.send_states, own.config.workers.device),
+            behaviour_policies(own.config, own.send_states),
             OpponentCache(self._game, own.locate, own.check_import, self._rng),
         )
 

@@ -7,9 +7,9 @@ import pytest
 
 from scrim.config.loading import assigned, read
 from scrim.config.validation import check
-from scrim.errors import ScrimError, UserError
+from scrim.errors import UserError
 from scrim.workers.sizing import choose_sizes
-from tests.running import alive, flags, metrics, train, wait_for, wait_for_updates
+from tests.running import UPDATE, alive, flags, metrics, train, wait_for, wait_for_updates
 
 LIGHT = {"workers.inference": "learner", "workers.count": 1}
 WITNESS = """
@@ -28,7 +28,7 @@ class Fragile(nn.Module):
         super().__init__()
 
     def forward(self, parts):
-        if threading.current_thread() is not threading.main_thread():
+        if "_serve" in threading.current_thread().name:
             raise ValueError("not here")
         return parts["observation"]
 """
@@ -39,7 +39,6 @@ def test_workers_meet_and_rate_past_selves_without_pytorch(run, device):
     Path("witness.py").write_text(WITNESS)
     league = {"league.past_share": 0.5, "league.pool_every": 2, "league.evaluation_share": 0.2}
     own = {"game.own_statistics": ["witness:has_torch"], "ppo.device": device}
-    own["ppo.cuda_graphs"] = True
     train(run, 12, LIGHT | league | own)
     lines = metrics(run)
     assert {line["game/witness:has_torch"] for line in lines} == {0}
@@ -64,19 +63,19 @@ def test_a_worker_that_dies_or_hangs_in_an_exchange_is_replaced(launch, run):
     assert not any(line["skipped_batches"] for line in metrics(run))
 
 
-def test_a_network_that_fails_in_the_learner_stops_the_run_with_its_error(run):
+def test_a_network_that_fails_in_the_learner_plays_in_the_workers(run, capsys):
     Path("fragile.py").write_text(FRAGILE)
     settings = {
         "policy.network": "fragile:Fragile",
         "game.observation_extras": [],
-        "ppo.threads": 1,
+        "ppo.precision": "float32",
     }
-    with pytest.raises(ScrimError, match="not here"):
-        train(run, 2, LIGHT | settings)
+    assert train(run, 2, LIGHT | settings)["steps"] >= 2 * UPDATE
+    said = " ".join(capsys.readouterr().out.split())
+    assert "failed its proof: ValueError: not here. Going on with inference in the workers." in said
 
 
 def sizes(learning, **workers):
-    workers = {"inference": "auto"} | workers
     table = assigned(read("starter"), [(f"workers.{k}", v) for k, v in workers.items()])
     return choose_sizes(check(table, "test"), learning)
 
@@ -87,6 +86,11 @@ def test_auto_takes_the_learner_where_it_has_a_gpu_and_workers():
     assert not sizes("cuda", count=0).learner_inference
     assert not sizes("cuda", inference="workers").learner_inference
     assert not sizes(None, inference="learner").learner_inference  # a volunteer
+
+
+def test_stored_settings_that_ran_workers_on_the_gpu_take_the_fast_path():
+    assert sizes("cuda", inference="workers", device="cuda").learner_inference
+    assert not sizes("cuda", inference="workers", device="cpu").learner_inference
 
 
 def test_the_memory_check_counts_the_workers(monkeypatch):

@@ -51,7 +51,6 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 def opened(folder, source, settings):
     small = {k: v for k, v in SMALL.items() if "endings" not in k or "tanks" not in str(source)}
     fixed = {"ppo.precision": "float32", "workers.count": 1, "workers.inference": "learner"}
-    fixed["ppo.cuda_graphs"] = True
     with open_run(Request(source, folder, list((small | fixed | settings).items())), print) as run:
         yield run
 

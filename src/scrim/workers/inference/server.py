@@ -18,7 +18,7 @@ from torch import Tensor
 
 from scrim.algorithms.device import Device
 from scrim.errors import ScrimError
-from scrim.hardware.cuda_graphs import Graphed
+from scrim.hardware.cuda_graphs import INFERENCE, priority_stream
 from scrim.hardware.dense import BLOCK, RECENT_AMD
 from scrim.models.actor_critic import Actor
 from scrim.workers.inference.lane import Call, Lane
@@ -61,8 +61,7 @@ class InferenceServer:
         self._others = OrderedDict[str, Forward]()
         self._lock = threading.Lock()  # held for a pass
         self._closing = threading.Event()
-        # Its work goes ahead of the update's.
-        self._stream = torch.cuda.Stream(priority=-1) if device.cuda else None  # type: ignore[no-untyped-call]
+        self._stream = priority_stream() if device.cuda else None
 
     @contextlib.contextmanager
     def running(self, fail: Callable[[Exception], None]) -> Iterator[None]:
@@ -74,6 +73,7 @@ class InferenceServer:
             finally:
                 self._closing.set()
                 thread.join()
+                INFERENCE.clear()
                 for pipe in self._pipes:
                     pipe.close()
 
@@ -113,6 +113,8 @@ class InferenceServer:
     def _serve(self, fail: Callable[[Exception], None]) -> None:
         torch.set_num_threads(1)
         try:
+            if self._stream:  # a new thread would use the first card
+                torch.cuda.set_device(self._stream.device)
             while not self._closing.is_set():
                 if not self._pipes:
                     time.sleep(POLL_SECONDS)
@@ -160,8 +162,8 @@ class InferenceServer:
             with contextlib.suppress(torch.OutOfMemoryError):
                 return self._forward(player, group)
             self._others.clear()
+            INFERENCE.clear()
             self._device.short_of_memory = True  # the update has most of it, and can give way
-            torch.cuda.empty_cache()
             time.sleep(POLL_SECONDS)
         return self._forward(player, group)
 
@@ -189,26 +191,22 @@ class InferenceServer:
         return rows + -rows % BLOCK * RECENT_AMD
 
     def _sampling(self, actor: Actor) -> Forward:
-        # On a GPU in the learner's own precision, so that the two agree on the probabilities.
-        run = self._device.run if self._device.cuda else Actor.__call__
+        """In the learner's own precision, so that the two agree on the probabilities."""
 
         def forward(observations: Tensor, noise: Tensor) -> Tensor:
-            actions, log_probs = actor.head.sample(run(actor, observations), noise)
+            actions, log_probs = actor.head.sample(self._device.run(actor, observations), noise)
             return torch.cat([actions.reshape(len(noise), -1).float(), log_probs[:, None]], dim=1)
 
-        return self._graphed(forward, actor.fixed_shapes)
+        return self._device.graphed(forward, actor.fixed_shapes, INFERENCE)
 
     def _other(self, player: str) -> Forward:
         if player not in self._others:
-            network, fixed_shapes = self._load(player)
-            self._others[player] = self._graphed(network, fixed_shapes)
-            if len(self._others) > CACHED:
-                self._others.popitem(last=False)
+            if len(self._others) >= CACHED:
+                self._others = OrderedDict(list(self._others.items())[CACHED // 2 :])
+                INFERENCE.clear()  # no graph can go alone. Those in use are soon recorded again
+            self._others[player] = self._device.graphed(*self._load(player), INFERENCE)
         self._others.move_to_end(player)
         return self._others[player]
-
-    def _graphed(self, forward: Forward, fixed_shapes: bool) -> Forward:
-        return Graphed(forward) if self._device.uses_graphs and fixed_shapes else forward
 
     @contextlib.contextmanager
     def _on_stream(self) -> Iterator[None]:
