@@ -174,6 +174,16 @@ class StateGame(Protocol):
 
 
 @runtime_checkable
+class ReplayableRewards(StateGame, Protocol):
+    """A game whose rewards can be worked out again, to check a volunteer's."""
+
+    def rewards_between(
+        self, mode: str, before: Floats, after: Floats, dones: Dones, steps: int
+    ) -> Floats | None:
+        """(count, seats), for a step between these states. None if a part cannot be run again."""
+
+
+@runtime_checkable
 class GrowingGame(Protocol):
     """A game whose observation can gain numbers, for a network to grow into."""
 

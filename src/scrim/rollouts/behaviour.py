@@ -24,6 +24,7 @@ class Behaviour(ABC):
     gamma: Callable[[int], float]  # at a run's steps
     version: int = -1
     keeps_states: bool = False
+    samples_rewards: bool = False
     teachers: TeacherMixture | None = None
 
     @abstractmethod

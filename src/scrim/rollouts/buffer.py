@@ -6,9 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
-from scrim.games.protocol import Dones, Matches, StateGame
+from scrim.games.protocol import Dones, Matches, ReplayableRewards, StateGame
 from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.behaviour import Behaviour
+from scrim.rollouts.reward_samples import RewardSampler
 from scrim.rollouts.segment import SERIAL_BITS, Segment, bootstrap_steps
 
 
@@ -25,6 +26,9 @@ class RolloutBuffer:
         self._running_return = np.zeros(matches.count * self._width, np.float32)
         self._teachers_due = 1.0
         self._serial = secrets.randbits(SERIAL_BITS)  # not seeded: no two workers may share one
+        self._sampler = None
+        if behaviour.samples_rewards and isinstance(behaviour.game, ReplayableRewards):
+            self._sampler = RewardSampler(behaviour.game, matches)
         self.resize(length)
 
     def resize(self, length: int) -> None:
@@ -55,6 +59,8 @@ class RolloutBuffer:
         self._seen = self._behaviour.game.observe(self._matches)
         if self._behaviour.keeps_states:
             self._states.append(self._state().copy())
+        if self._sampler:
+            self._sampler.before_step()
 
     def decide(self, seats: Flags | None) -> Callable[[], None]:
         """Asks for actions in the learner's (count, seats). What it gives must then be called."""
@@ -90,6 +96,8 @@ class RolloutBuffer:
                 valid[self._episode_start[match] :, match] = False
             self._record_endings(dones)
         rewards = self._reward_manager.compute(valid[row], dones, steps, self.stats)
+        if self._sampler:
+            self._sampler.after_step(row, rewards, dones, steps)
         self._rewards[row], gamma = rewards.ravel(), self._behaviour.gamma(steps)
         self._running_return = self._running_return * gamma + self._rewards[row]
         self._returns[row] = self._running_return
@@ -154,6 +162,8 @@ class RolloutBuffer:
                 np.stack(self._states),
                 self._last_states(bootstrap),
             )
+        if self._sampler:
+            segment.sample_states, segment.sample_places = self._sampler.take()
         self._serial += valid.shape[1]
         self._begin()
         return segment

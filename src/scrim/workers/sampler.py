@@ -10,7 +10,7 @@ from scrim.config.schema import Config
 from scrim.config.tables import Table
 from scrim.league.plan import MatchmakingPlan, MatchResults
 from scrim.storage.folders import RunFolder
-from scrim.workers.messages import RolloutRequest, Weights, decode_results
+from scrim.workers.messages import RolloutRequest, RolloutResult, Weights, decode_results
 from scrim.workers.queue import ExperienceQueue, Rollouts
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.sampler import RedisSampler
@@ -130,7 +130,12 @@ class ProcessSampler(Sampler):
         return self._queue.next_request(timeout)
 
     def deliver(self, request: RolloutRequest, answer: bytes | None) -> None:
-        self._queue.deliver(request, decode_results(answer) if answer else [])
+        self._deliver(request, decode_results(answer) if answer else [])
+
+    def _deliver(self, request: RolloutRequest, results: list[RolloutResult]) -> None:
+        if self._redis:
+            self._redis.note_local(results)
+        self._queue.deliver(request, results)
 
     def fail(self, failure: Exception) -> None:
         self._queue.fail(failure)

@@ -22,6 +22,7 @@ from scrim.league.settings import LeagueSettings
 from scrim.rollouts.behaviour import Behaviour, BehaviourPolicy
 from scrim.rollouts.collector import Collector
 from scrim.rollouts.mode_mix import ModeMix
+from scrim.rollouts.reward_samples import reproducible
 from scrim.settings import value_at
 from scrim.storage.pool import PoolMember, member_file
 from scrim.usercode.data import use_copies
@@ -94,11 +95,16 @@ class Worker:
         self._game = open_game(config.game)
         self._mix = ModeMix(self._game.modes, worker_config.seats, config.workers.segment_steps)
         self._behaviours, self._opponents = self._players(worker_config)
-        clock = time.perf_counter if heartbeat else lambda: self._work
+        for behaviour in self._behaviours.values():
+            behaviour.samples_rewards = worker_config.remote
+        # Waiting for a request is no time of a worker's: its core then serves the learner.
+        self._waited, self._answered = 0.0, time.perf_counter()
+        clock = (lambda: time.perf_counter() - self._waited) if heartbeat else lambda: self._work
         self._evaluation = Evaluation(self._game, self._opponents, clock, rng)
         self._collectors: dict[str, tuple[Collector, ModeLineups]] = {}  # by mode
 
     def collect(self, request: RolloutRequest) -> list[RolloutResult]:
+        self._waited += time.perf_counter() - self._answered
         if changed := self._follower.news(request):
             self._configure(changed)
         for name, weights in request.weights.items():
@@ -115,6 +121,7 @@ class Worker:
             for label, seconds in () if self._remote else OWN_SECONDS.items():
                 segment.stats.count(f"part_seconds/{label}", seconds)
         OWN_SECONDS.clear()
+        self._answered = time.perf_counter()
         return results
 
     def _due(self, steps: int) -> list[str]:
@@ -134,7 +141,9 @@ class Worker:
     def _play(self, mode: str, steps: int) -> RolloutResult:
         collector, lineups = self._collectors[mode]
         segments = collector.collect(steps)
-        for segment in segments.values():
+        for name, segment in segments.items():
+            if not reproducible(self._behaviours[name].game, mode, segment):
+                segment.sample_states = segment.sample_places = None
             # In the slowest learner's decisions, as lengths are.
             self._mix.played(mode, segment.steps * collector.length / len(segment.valid), steps)
             segment.stats.count(f"mode_steps/{mode}", segment.steps)

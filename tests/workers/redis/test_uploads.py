@@ -3,6 +3,7 @@
 import copy
 import gc
 import json
+import shutil
 import struct
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,11 +14,14 @@ import pytest
 import zstandard
 
 from scrim.games.rocket.observations.extras import EXTRAS
+from scrim.games.rocket.reward_manager import RocketRewardManager
+from scrim.games.rocket.rewards import TERMS
 from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.ratings import Result
 from scrim.runs.request import Request
 from scrim.runs.setup import open_run
 from scrim.storage.bundle import Bundle
+from scrim.storage.pool import member_file
 from scrim.workers.messages import bundle_results
 from scrim.workers.packing import pack
 from scrim.workers.queue import ExperienceQueue
@@ -33,7 +37,7 @@ FIXTURE = Path(__file__).parents[2] / "formats" / "run-1" / "policy.safetensors"
 
 @pytest.fixture
 def open_learner(run):
-    def open_learner(states=False, remote=False, preset="starter", **changes):
+    def open_learner(states=False, preset="starter", **changes):
         settings = SMALL | {"league.past_share": 0.5, "game.endings.time_limit_seconds": 0.4}
         with open_run(Request(preset, run, list((settings | changes).items())), print) as opened:
             weights = {name: learner.weights() for name, learner in opened.learners.items()}
@@ -41,8 +45,11 @@ def open_learner(run):
         queue.publish(weights, 0, opened.league.plan())
         reader = UploadReader(None, queue, opened.config, opened.sizes, LAUNCH)
         reader.validator.remember(queue.current)
+        for member in queue.current.plan.members.values():  # a volunteer has them by their hashes
+            pool = opened.folder.pool
+            shutil.copy(member_file(pool, member.name), member_file(pool, member.sha256))
         worker = Worker(
-            WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states, remote=remote),
+            WorkerConfig(opened.config, 16, opened.folder.pool, send_states=states, remote=True),
             [0],
         )
 
@@ -242,8 +249,93 @@ def test_credits_rise_while_the_learner_is_hungry_and_stop_while_it_is_behind():
 def test_whatever_an_honest_worker_sends_is_accepted(open_learner):
     name = "a_long_name_" * 8
     Path("mine.py").write_text(f"def {name}(state): return state.touched + 1e4")
-    learner = open_learner(remote=True, **{f"game.rewards.mine:{name}": 1000})
+    learner = open_learner(**{f"game.rewards.mine:{name}": 1000})
     result = learner.play()
     assert f"outlier/mine:{name}" in result.segments["bot"].stats.samples
     result.results.results += [Result("1v1", ("a", "b"), (False, False), (1, 0))] * MOST_RESULTS
     assert learner.send(pack(result))["refused"] == 0
+
+
+OWN_REWARDS = """
+import numpy as np
+
+def plain(state):
+    return state.cars.boost / 100
+
+def dice(state):
+    return np.random.default_rng().integers(2, size=state.cars.boost.shape)
+
+class Memory:
+    def reset(self, state, which):
+        self.steps = 0
+
+    def __call__(self, state):
+        self.steps += 1
+        return np.full(state.cars.boost.shape, self.steps % 3)
+"""
+
+
+def with_reward(open_learner, name, **changes):
+    Path("mine.py").write_text(OWN_REWARDS)
+    return open_learner(**{"game.rewards": {name: 1, "goal": 10}} | changes)
+
+
+def refusals(remote, count, name="ann"):
+    for _ in range(count):
+        row = remote.send(pack(*remote.worker.collect(remote.queue.current)), name)
+        remote.queue.take(0)
+    return row["refused"]
+
+
+@pytest.mark.parametrize("states", [True, False])
+@pytest.mark.parametrize("edit", [lambda paid: paid * 0 + 50, lambda paid: paid * 1.1])
+def test_a_volunteer_with_an_edited_reward_is_set_aside(
+    open_learner, edit, states, monkeypatch, capsys
+):
+    remote, compute = open_learner(states), RocketRewardManager.compute
+    with monkeypatch.context() as volunteers:
+        volunteers.setattr(RocketRewardManager, "compute", lambda *given: edit(compute(*given)))
+        uploads = [pack(remote.play()) for _ in range(2)]
+    assert [remote.send(upload)["refused"] for upload in uploads] == [1, 2]
+    assert remote.send(pack(remote.play()))["last_refusal"] == "rewards that are not the run's"
+    assert remote.queue.take(0) is None
+    assert capsys.readouterr().out.count("Not training on what ann sends") == 1
+    assert refusals(remote, 1, "bob") == 0
+    monkeypatch.setitem(remote.reader.rewards._probation, "ann", 2)
+    assert refusals(remote, 4) == 5  # once it is mended, it is soon back
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("mine:plain", {"game.engine": "python", "game.modes": {"1v1": 1, "2v2": 1}}),
+        ("mine:dice", {}),
+        ("mine:Memory", {}),
+        ("speed", {"game.rewards": {"speed": {"weight": 1, "potential": True}, "flick": 1}}),
+        ("speed", {"game.rewards": dict.fromkeys(TERMS, 1), "game.team_spirit": 0.3}),
+    ],
+)
+def test_an_honest_volunteer_is_never_set_aside(open_learner, name, changes):
+    remote = with_reward(open_learner, name, **changes)
+    assert refusals(remote, 4) + refusals(remote, 4, "bob") == 0
+
+
+def test_play_under_the_settings_before_a_change_is_accepted(open_learner):
+    remote = with_reward(open_learner, "speed")
+    assert remote.play().segments["bot"].sample_states is not None
+    changed = remote.run.config.game.model_copy(update={"rewards": {"time": 3.0}})
+    remote.reader.configure(remote.run.config.model_copy(update={"game": changed}))
+    assert refusals(remote, 2) == 0
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_reward_with_a_memory_is_compared_with_the_others(open_learner, workers):
+    remote = with_reward(open_learner, "mine:Memory", **{"workers.count": workers})
+    edited = remote.play()
+    edited.segments["bot"].rewards[:] = 50
+    assert refusals(remote, 1, "bob") == 0
+    assert bool(remote.queue.worker_stats.connected()["bob"]["trained"]) == (not workers)
+    remote.reader.rewards.note_local([remote.play()] * workers)
+    assert remote.send(pack(edited))["last_refusal"] == "rewards far larger than the others'"
+    assert refusals(remote, 1, "bob") == 0
+    assert remote.queue.worker_stats.connected()["bob"]["trained"]

@@ -1,5 +1,6 @@
 """Rocket League behind the `Game` protocol."""
 
+import inspect
 from collections.abc import Mapping
 from functools import partial
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
-from scrim.games.protocol import Bot, Player, RewardManager
+from scrim.games.protocol import Bot, Dones, Player, RewardManager
 from scrim.games.rocket.actions import controller_for
 from scrim.games.rocket.adapters.batch import GetBatch, playing_origins
 from scrim.games.rocket.adapters.origins import is_rlgym_part
@@ -32,7 +33,8 @@ from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.starts.points import point_starts
 from scrim.games.rocket.state import State
 from scrim.games.rocket.view import View
-from scrim.usercode.imports import load
+from scrim.metrics import MetricsAccumulator
+from scrim.usercode.imports import is_reference, load
 
 
 class RocketLeague:
@@ -171,6 +173,19 @@ class RocketLeague:
     def reward_manager(self, matches: RocketMatches) -> RewardManager:
         make_part = partial(make_any_part, rlgym_players(matches).batch_of(self.settings))
         return RocketRewardManager(self.settings, matches.state, make_part)
+
+    def rewards_between(
+        self, mode: str, before: Floats, after: Floats, dones: Dones, steps: int
+    ) -> Floats | None:
+        own = [load(name) for name in self.settings.rewards if is_reference(name)]
+        if not all(map(inspect.isfunction, own)):  # a class may be slow to make
+            return None
+        quiet = {"statistics": False, "own_statistics": [], "success": ""}
+        state = State(before.copy(), teams_of(mode))
+        manager = RocketRewardManager(self.settings.model_copy(update=quiet), state)
+        state.data[:] = after
+        seats = np.ones((len(state), len(state.teams)), bool)
+        return manager.compute(seats, dones, steps, MetricsAccumulator())
 
     def bots(self) -> Mapping[str, Bot[RocketMatches]]:
         from scrim.games.rocket.bots import BOTS  # it imports PyTorch

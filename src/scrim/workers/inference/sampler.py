@@ -127,7 +127,7 @@ class LearnerInferenceSampler(ProcessSampler):
         lanes: dict[int, list[RolloutResult]] = pickle.loads(answer) if answer else {}
         for lane, results in lanes.items():
             self.server.add_observations(lane, results)
-        self._queue.deliver(request, [result for own in lanes.values() for result in own])
+        self._deliver(request, [result for own in lanes.values() for result in own])
 
     def _with_few_opponents(self, plan: MatchmakingPlan) -> MatchmakingPlan:
         """Each network costs a forward pass. So all workers meet the same past self for a while."""

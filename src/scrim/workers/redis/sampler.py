@@ -97,7 +97,8 @@ class RedisSampler:
             seats=sizes.seats,
             stream_length=self._room // ENTRY_BYTES,
         )
-        self._reader = UploadReader(server, queue, config, sizes, launch)
+        self._reader = UploadReader(server, queue, config, sizes, launch, log)
+        self.note_local = self._reader.rewards.note_local
         self._reader.banned = read_bans(folder.bans)
         self._reader.validator.remember(queue.current)
         self._sent: RolloutRequest | None = None

@@ -1,7 +1,7 @@
 """Reads the volunteers' uploads into the queue, and hands out credits for more."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from scrim.config.schema import Config
@@ -10,22 +10,33 @@ from scrim.workers.queue import ExperienceQueue
 from scrim.workers.redis.address import Server
 from scrim.workers.redis.chunks import Reassembler, Refused, worker_name
 from scrim.workers.redis.credits import Credits
+from scrim.workers.redis.reward_check import RewardCheck, WrongRewards
 from scrim.workers.redis.validation import UploadValidator
 from scrim.workers.sizing import Sizes
 
 IDLE_SECONDS = 0.025
 CREDIT_SECONDS = 60
+MOST_TOLD = 100  # names
 NAMELESS = "(no name)"
 
 
 class UploadReader:
     def __init__(
-        self, server: Server, queue: ExperienceQueue, config: Config, sizes: Sizes, launch: bytes
+        self,
+        server: Server,
+        queue: ExperienceQueue,
+        config: Config,
+        sizes: Sizes,
+        launch: bytes,
+        log: Callable[[str], None] = print,
     ):
         self.banned: set[str] = set()
         self.validator = UploadValidator(config, sizes.seats, sizes.result_bytes)
+        self.rewards = RewardCheck(config, has_workers=bool(sizes.workers))
         self._server = server
         self._queue = queue
+        self._log = log
+        self._told: set[str] = set()
         self._max_lag = config.remote.max_lag
         self._sizes = sizes
         self._room = room = config.remote.queue_mb << 20
@@ -34,6 +45,7 @@ class UploadReader:
 
     def configure(self, config: Config) -> None:
         self.validator.allow(config)
+        self.rewards.configure(config)
         self._reassembler.upload_bytes = self.validator.most_bytes
 
     def step(self, client: Any) -> None:
@@ -68,6 +80,13 @@ class UploadReader:
             with self._queue.worker_stats.account(name) as account:
                 account.refused += 1
                 account.last_refusal = str(refusal)
+            if (
+                isinstance(refusal, WrongRewards)
+                and name not in self._told
+                and len(self._told) < MOST_TOLD
+            ):
+                self._told.add(name)
+                self._log(f"Not training on what {name} sends: it has {refusal}.")
 
     def _most_credits(self) -> int:
         """Half the lag that is allowed goes to steps that are on their way."""
@@ -79,6 +98,8 @@ class UploadReader:
         if backlog > self._max_lag + 2:  # it could only be dropped
             raise Refused("more than was asked for")
         results = self.validator.validate(data)
+        if not self.rewards.admits(name, results):
+            return
         with self._queue.worker_stats.account(name) as account:
             account.received(sum(result.steps for result in results), len(data))
         self._queue.receive(results, name, self._max_lag)

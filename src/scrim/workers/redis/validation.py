@@ -19,6 +19,7 @@ from scrim.league.plan import MatchResults
 from scrim.metrics import MetricsAccumulator
 from scrim.rollouts.collector import segment_lengths
 from scrim.rollouts.mode_mix import LEEWAY, LONGEST
+from scrim.rollouts.reward_samples import SAMPLES
 from scrim.rollouts.segment import SERIAL_BITS, Segment, bootstrap_steps
 from scrim.rollouts.states import rebuild_observations
 from scrim.storage.bundle import Bundle
@@ -177,6 +178,8 @@ class UploadValidator:
         _require(game.actions.allows(values["actions"]), "an action out of range")
         if "has_teacher" in arrays and self._taught[learner]:
             values |= _teacher_probs(arrays, int(steps), game.actions)
+        if "sample_places" in arrays and isinstance(game, StateGame):
+            values |= _reward_samples(arrays, grid[0], grid[1] // width, game.state_size(mode))
         names = {*own.stats.sums, *own.stats.counts, *own.stats.samples} - self._own_metrics
         _require(len(names) <= MOST_METRICS, "too many statistics")
         _require(all(map(METRIC_NAME.fullmatch, names)), "an unknown statistic")
@@ -220,6 +223,16 @@ class UploadValidator:
 def _require(condition: Any, fault: str) -> None:
     if not condition:
         raise Refused(fault)
+
+
+def _reward_samples(
+    arrays: dict[str, Array], rows: int, matches: int, size: int
+) -> dict[str, Array]:
+    count = min(max(arrays["sample_places"].size // 5, 1), SAMPLES)
+    places = _array(arrays, "sample_places", np.int64, (count, 5), limit=2**62)
+    _require((places >= 0).all() and (places[:, :2] < (rows, matches)).all(), "samples of no step")
+    states = _array(arrays, "sample_states", np.float32, (count, 2, size))
+    return {"sample_places": places, "sample_states": states}
 
 
 def _teacher_probs(arrays: dict[str, Array], steps: int, actions: ActionSpace) -> dict[str, Array]:
