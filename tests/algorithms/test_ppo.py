@@ -126,6 +126,16 @@ def test_stale_steps_are_weighed_by_a_bounded_ratio():
     assert data.importance[:4].tolist() == approx([0.5, 1.5, 2, 1])
 
 
+def test_one_gradient_step_on_stale_steps_needs_no_pass_of_its_own():
+    segment, found = some_segment(), []
+    noise = np.random.default_rng(0).normal(size=segment.steps).astype(np.float32)
+    for reuse in (0, 1):  # with it, steps are decoupled beforehand
+        learner = toy_learner(reuse=reuse, max_gradient_norm=0)
+        learner.update([replace(segment, version=-2, log_probs=segment.log_probs + noise)], 0)
+        found.append([weight.grad for weight in learner.actor.parameters()])
+    torch.testing.assert_close(*found)
+
+
 def test_a_frozen_policy_waits_while_the_critic_learns():
     learner = toy_learner(freeze_policy=2)
     updates = [learner.update([some_segment()], 0) for _ in range(3)]

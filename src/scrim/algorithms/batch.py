@@ -26,7 +26,9 @@ class Batch:
     log_probs: Tensor
     advantages: Tensor
     targets: Tensor  # for the critic
-    importance: Tensor  # of the step in the policy's loss; 1 unless it is stale
+    # Of the step in the policy's loss; 1 unless it is stale. With None the loss decouples it, which
+    # spares a pass where the policy takes only one gradient step.
+    importance: Tensor | None = None
     halves: Tensor | None = None  # which half of a minibatch the step is for, to measure its signal
     weights: Tensor | None = None  # of the step in the whole loss, where steps were filtered
     # With teachers. A step's weight is 0 where they were not asked, and 1 on average.
@@ -106,6 +108,10 @@ def _add_teachers(batch: Batch, segments: Sequence[Segment], device: Device) -> 
     batch.teacher_weights = device.upload(asked / asked.mean())
 
 
+def importance_of(log_ratio: Tensor) -> Tensor:
+    return log_ratio.exp().clamp(max=MAX_IMPORTANCE)
+
+
 def decouple(batch: Batch, actor: Actor, device: Device) -> None:
     """Makes stale experience safe to train on (decoupled PPO; Hilton, Cobbe and Schulman, 2021).
 
@@ -118,5 +124,5 @@ def decouple(batch: Batch, actor: Actor, device: Device) -> None:
         return actor.head.log_prob(device.run(actor, observations), actions)
 
     log_probs = device.concatenated(now, batch.observations, batch.actions)
-    batch.importance = (log_probs - batch.log_probs).exp().clamp(max=MAX_IMPORTANCE)
+    batch.importance = importance_of(log_probs - batch.log_probs)
     batch.log_probs = log_probs

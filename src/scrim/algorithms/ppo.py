@@ -10,7 +10,7 @@ from torch import Tensor
 
 from scrim.algorithms import losses
 from scrim.algorithms.algorithm import Algorithm
-from scrim.algorithms.batch import Batch, decouple
+from scrim.algorithms.batch import Batch, decouple, importance_of
 from scrim.algorithms.descent import Coefficients, Loss
 from scrim.algorithms.device import Device
 from scrim.algorithms.lookahead import Lookahead
@@ -28,9 +28,11 @@ def ppo_loss(
     features = device.run(actor.trunk, observations) if model.shared else None
     outputs = device.run(actor, observations, features)
     log_probs, entropy = actor.head.log_prob_and_entropy(outputs, batch.actions)
-    log_ratio = log_probs - batch.log_probs
+    log_ratio, importance = log_probs - batch.log_probs, batch.importance
+    if importance is None:
+        log_ratio, importance = log_probs - log_probs.detach(), importance_of(log_ratio.detach())
     ratio = log_ratio.exp()
-    advantages = batch.importance * (batch.advantages - c.advantage_mean) / c.advantage_deviation
+    advantages = importance * (batch.advantages - c.advantage_mean) / c.advantage_deviation
     policy_loss = losses.clipped_surrogate(ratio, advantages, c.clip)
     value_loss = (device.run(model.critic, observations, features)[:, 0] - batch.targets).square()
     loss = policy_loss - c.entropy * entropy + c.value * value_loss
@@ -74,11 +76,15 @@ class PPO(Algorithm):
             decouple(fresh, self.actor, self.device)
         whole = Batch.join([*reused, fresh])
         batch = self._filtered(whole, steps)
+        plan = self._plan(len(whole), len(batch), steps, frozen)
         if stale and not settings.reuse:
-            decouple(batch, self.actor, self.device)
+            if plan.gradient_steps == 1:
+                batch.importance = None
+            else:
+                decouple(batch, self.actor, self.device)
         prepared = time.perf_counter()
 
-        metrics = self._train(batch, self._plan(len(whole), len(batch), steps, frozen), fresh)
+        metrics = self._train(batch, plan, fresh)
         metrics["gae_horizon"] = horizon
         if metrics["skipped_batches"]:  # what was not finite must not come again
             self._lookahead.clear()
