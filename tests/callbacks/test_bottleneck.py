@@ -27,9 +27,15 @@ def test_the_largest_cost_is_named_with_a_setting(seconds, light, cause, setting
 
 
 def test_a_users_slow_part_is_named_once(run, monkeypatch, capsys):
-    source = "import time\ndef slow(state):\n    time.sleep(0.02)\n    return state.cars.boost\n"
-    Path("mine.py").write_text(source)
-    monkeypatch.setattr(bottleneck, "WINDOW_SECONDS", 0.3)
-    status = train(run, 6, {"game.rewards": {"mine:slow": 1}})
+    def with_fixed_times(seconds, *rest):
+        """The run's own names, so that the result does not depend on this machine's speed."""
+        assert seconds["part_seconds/reward mine:slow"] > 0
+        slow = ("part_seconds/reward mine:slow", "seconds/waiting")
+        return diagnose({name: 100 if name in slow else 1 for name in seconds}, *rest)
+
+    Path("mine.py").write_text("def slow(state):\n    return state.cars.boost\n")
+    monkeypatch.setattr(bottleneck, "WINDOW_SECONDS", 0)
+    monkeypatch.setattr(bottleneck, "diagnose", with_fixed_times)
+    status = train(run, 3, {"game.rewards": {"mine:slow": 1}})
     assert status["bottleneck"]["cause"] == "your reward mine:slow"
     assert capsys.readouterr().out.count("Speed is held back by your reward mine:slow.") == 1

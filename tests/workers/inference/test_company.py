@@ -1,7 +1,6 @@
 """A pause and a volunteer, beside a worker that leaves inference to the learner."""
 
 import contextlib
-import time
 
 from benchmarks.servers import OwnServer
 from scrim.callbacks.controls import Controls
@@ -16,11 +15,10 @@ from scrim.workers.redis.client import RedisClient
 from scrim.workers.worker import Worker, WorkerConfig
 from tests.running import SMALL, UPDATE, metrics, wait_for
 
-TIMEOUT = 2
+TICKS = 4
 SETTINGS = SMALL | {
     "workers.inference": "learner",
     "workers.count": 1,
-    "workers.timeout_seconds": TIMEOUT,
     "ppo.iteration_steps": 3 * UPDATE,  # so that an update mixes the two kinds of segment
     "policy.normalise_observations": True,
     "game.observation_extras": ["ball_prediction", "pads", "previous_actions"],
@@ -29,20 +27,22 @@ SETTINGS = SMALL | {
 
 
 class Interlude(TrainerCallback):
-    """Pauses for longer than a worker may be silent. Meanwhile a volunteer sends states."""
+    """Pauses until the worker has nothing left to play. Meanwhile a volunteer sends states."""
 
     def __init__(self, server, pool):
-        self.server, self.pool, self.until, self.exchanges = server, pool, None, []
+        self.server, self.pool, self.exchanges = server, pool, []
 
     def on_tick(self, trainer):
         (learner,) = trainer.learners.values()
-        if self.until is None and learner.ppo.updates == 2:
+        if learner.ppo.updates != 2 or len(self.exchanges) == TICKS:
+            return
+        if not self.exchanges:
+            queue = trainer.sampler._queue
+            # With no request open, no clock runs against the worker, however long the pause is.
+            wait_for(lambda: not (queue._has_room() or queue._open))
             self.volunteer(trainer)
-            self.until = time.monotonic() + TIMEOUT + 0.5
-        trainer.paused = time.monotonic() < (self.until or 0)
-        if trainer.paused:
-            assert learner.ppo.updates == 2
-            self.exchanges.append(trainer.sampler.server.exchanges)
+        self.exchanges.append(trainer.sampler.server.exchanges)
+        trainer.paused = len(self.exchanges) < TICKS
 
     def volunteer(self, trainer):
         manifest = wait_for_a_manifest(self.server, Controls(), print)
@@ -65,7 +65,7 @@ def test_play_stops_in_a_pause_and_goes_on_with_a_volunteers_steps(run, tmp_path
         interlude = Interlude(server, run / "pool")
         request = Request("starter", run, list(SETTINGS.items()), server=server)
         status = train(request, Limits(24 * UPDATE), callbacks=[interlude])
-    assert interlude.exchanges[-1] == interlude.exchanges[-3]
+    assert interlude.exchanges == interlude.exchanges[:1] * TICKS != []
     assert status["contributors"]["ann"] == UPDATE
     assert status["contributors"]["local"] >= 23 * UPDATE
     assert "restarted" not in capsys.readouterr().out

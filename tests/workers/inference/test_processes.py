@@ -1,6 +1,5 @@
 """Runs whose workers leave inference to the learner."""
 
-import time
 from pathlib import Path
 
 import pytest
@@ -47,17 +46,15 @@ def test_workers_meet_and_rate_past_selves_without_pytorch(run, device):
 
 
 def test_a_worker_that_dies_or_hangs_in_an_exchange_is_replaced(launch, run):
-    settings = LIGHT | {"workers.count": 2, "workers.timeout_seconds": 2}
+    settings = LIGHT | {"workers.count": 2, "workers.timeout_seconds": 4}
     learner = launch("train", "--out", run, *flags(settings))
-    wait_for(lambda: len(learner.workers()) == 2)
-    time.sleep(0.1)
     wait_for_updates(run, 20)
-    dead, hung = learner.workers()
+    dead, hung = wait_for(lambda: len(workers := learner.workers()) == 2 and workers)
     dead.kill()
     hung.suspend()
-    wait_for(lambda: learner.output.count("is being restarted") == 2)
+    wait_for(lambda: "exit code" in learner.output and "no progress" in learner.output)
+    wait_for(lambda: not alive(hung))
     wait_for_updates(run, 5)
-    assert not alive(hung)
     learner.terminate()
     assert learner.wait(60) == 0
     assert not any(line["skipped_batches"] for line in metrics(run))

@@ -3,11 +3,12 @@
 import json
 import os
 import signal
-import time
 
 import pytest
 import redis
 
+from scrim.workers.redis.address import Server
+from scrim.workers.redis.chunks import HEADER
 from tests.running import alive, contents, flags, metrics, newest, wait_for, wait_for_updates
 
 
@@ -79,9 +80,18 @@ def test_a_volunteer_waits_for_a_stalled_learner_and_local_workers_play_beside_i
         )
     )
     os.kill(learner.pid, signal.SIGSTOP)
-    time.sleep(3)
-    entries = redis.Redis(port=server.port).xrange("scrim:up:default")
-    assert sum(b"chunk" in fields for _, fields in entries) <= 16  # the most credits there are
+    client, keys = redis.Redis(port=server.port), Server.parse(server.url)
+
+    def uploads():
+        chunks = [fields.get(b"chunk") for _, fields in client.xrange(keys.uploads)]
+        return [HEADER.unpack_from(chunk)[1] for chunk in chunks if chunk], chunks.count(None)
+
+    credits = {b"credit 1", b"credit 2"}
+    client.rpush(keys.credits, *credits)
+    wait_for(lambda: credits <= set(uploads()[0]))  # so it has used up the learner's, too
+    heartbeats = uploads()[1]
+    wait_for(lambda: uploads()[1] >= heartbeats + 2)
+    assert len(credits) <= len(uploads()[0]) <= 16 + len(credits)  # the most credits there are
     os.kill(learner.pid, signal.SIGCONT)
     wait_for(lambda: "contributed" in ann.output)
     ann.terminate()
