@@ -36,7 +36,13 @@ def test_a_preset_written_out_reads_back_the_same(preset, load):
     assert load(as_toml(config)) == config
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_another_encoding_is_refused_with_the_way_out(load, encoding):
+    with pytest.raises(UserError, match="Save it as UTF-8"):
+        load(CLEAN, encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(load, encoding):
     assert load(CLEAN.replace("\n", "\r\n"), encoding) == load(CLEAN)
 

@@ -159,10 +159,10 @@ def test_a_checkpoint_that_another_program_holds_is_not_taken_for_damaged(run, h
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to rename it")
 def test_a_run_that_is_renamed_stays_whole(run, at_update):
     at_update(3, lambda: run.rename("renamed"))
-    with pytest.raises(ScrimError, match=r"progress is in .*renamed"):
-        train(run, 9, {"league.pool_every": 1})
+    with pytest.raises(ScrimError, match="was moved"):
+        train(run, 9, EVERY_UPDATE | {"league.pool_every": 1})
     assert not run.exists()
-    assert scrim.load_policy("renamed@bot-3").steps == 3 * UPDATE
+    assert scrim.load_policy("renamed").steps == 2 * UPDATE
     scrim.train(out="renamed", steps=4 * UPDATE)
     assert [line["updates"] for line in metrics(Path("renamed"))] == [1, 2, 3, 4]
 

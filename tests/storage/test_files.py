@@ -6,6 +6,7 @@ from scrim.errors import UserError, printable
 from scrim.metrics import MetricsAccumulator
 from scrim.storage import formats
 from scrim.storage.bundle import Bundle, Damaged
+from scrim.storage.files import replacing
 
 
 @pytest.fixture
@@ -18,6 +19,14 @@ def saved(tmp_path):
 def test_a_saved_bundle_reads_back_and_leaves_nothing_beside_it(saved):
     bundle = Bundle.load(saved, "policy")
     assert (bundle.metadata["steps"], bundle.arrays["weights"].tolist()) == (5, list(range(6)))
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_two_writes_at_once_each_have_their_own_part(saved):
+    with replacing(saved) as first, replacing(saved) as second:
+        first.write(b"first")
+        second.write(b"the second")
+    assert saved.read_bytes() == b"first"
     assert list(saved.parent.iterdir()) == [saved]
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from scrim.training.learner import Learner
 from scrim.training.trainer import Bottleneck, Trainer, TrainerCallback
+from scrim.training.update import Update
 from scrim.workers.sizing import Sizes
 
 WINDOW_SECONDS = 20.0
@@ -20,14 +20,18 @@ class BottleneckCallback(TrainerCallback):
     _seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     _told: set[str] = field(default_factory=set)
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
+    def on_start(self, trainer: Trainer) -> None:
+        self._trainer = trainer
+
+    def on_update(self, update: Update) -> None:
+        learner, metrics = update.trained, update.values
         for name, seconds in metrics.items():
             if "seconds/" in name:
                 self._seconds[name] += seconds
         if sum(_under("seconds/", self._seconds).values()) < WINDOW_SECONDS:
             return
         found = diagnose(self._seconds, self.sizes, learner.ppo.device.cuda, learner.game.engine)
-        trainer.bottleneck = found
+        self._trainer.bottleneck = found
         self._seconds.clear()
         if found.cause not in self._told:
             self._told.add(found.cause)

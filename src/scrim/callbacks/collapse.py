@@ -12,6 +12,7 @@ from scrim.storage.changes import ChangeLog
 from scrim.storage.folders import RunFolder
 from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 
 WINDOW = 50  # updates, over which a fall in entropy counts as sudden
 ENTROPY_LEFT = 0.05  # of the window's highest
@@ -41,7 +42,8 @@ class CollapseCallback(TrainerCallback):
             entropy = last_line(learner.folder.metrics).get("entropy", math.nan)
             self._sound[name].append(_Point(trainer.steps, learner.steps, entropy))
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
+    def on_update(self, update: Update) -> None:
+        learner, metrics = update.trained, update.values
         self._report_outliers(metrics)
         self._require_learning(learner, metrics)
         if learner.name in self._reports or "kl" not in metrics:  # a student is meant to move fast
@@ -59,7 +61,7 @@ class CollapseCallback(TrainerCallback):
         elif metrics["kl"] > LARGEST_KL:
             sign = f"one update moved it by a KL of {metrics['kl']:.3g}"
             self._report(learner, sign, sound[-1], sound[-1], metrics)
-        sound.append(_Point(trainer.steps, learner.steps, entropy))
+        sound.append(_Point(update.run_steps, learner.steps, entropy))
 
     def on_stop(self, trainer: Trainer) -> None:
         for report in self._reports.values():  # the first may have scrolled away in the night

@@ -24,6 +24,7 @@ from scrim.storage.downloads import Download
 from scrim.storage.pool import Pool
 from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 from scrim.workers.channel import PeerFailed
 from scrim.workers.process import Patience, Signals, WorkerProcess
 
@@ -87,6 +88,7 @@ class EvaluationCallback(TrainerCallback):
         self._stopped = False
 
     def on_start(self, trainer: Trainer) -> None:
+        self._trainer = trainer
         began, wait = self._clock(trainer), self._notes.get("measure_in", FIRST_SECONDS)
         self._due = began + min(wait, self._config.league.points_every_seconds)
         self._choose_evaluator()
@@ -98,7 +100,8 @@ class EvaluationCallback(TrainerCallback):
         if _terms(config) != _terms(before):
             self._choose_evaluator()
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
+    def on_update(self, update: Update) -> None:
+        trainer, learner = self._trainer, update.trained
         if not self._evaluator:
             return
         its_turn = learner.name == list(trainer.learners)[self._turn % len(trainer.learners)]
@@ -106,7 +109,7 @@ class EvaluationCallback(TrainerCallback):
             self._asked_at, self._turn = self._clock(trainer), self._turn + 1
             self._pending = learner.name, self._ask(self._evaluator, learner)
         if self._pending and self._pending[0] == learner.name and self._pending[1].done():
-            metrics |= self._take(learner, self._pending[1], len(trainer.learners))
+            update.values |= self._take(learner, self._pending[1], len(trainer.learners))
         self._notes["measure_in"] = self._due - self._clock(trainer)
 
     def on_stop(self, trainer: Trainer) -> None:

@@ -1,14 +1,17 @@
 """Changes the settings of a run while it trains. Edits, stages and callbacks all come here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from scrim.callbacks.basic import save
+from scrim.config import loading
 from scrim.config.layers import Layers, edits_between, with_open_team_size
 from scrim.config.live import needing_a_restart
 from scrim.config.schema import Config
 from scrim.config.seats import contested_modes
-from scrim.config.tables import KeyPath, reverted
+from scrim.config.tables import KeyPath, changes, reverted
 from scrim.config.validation import check
 from scrim.config.writing import tell_differences
 from scrim.errors import ScrimError, UserError, system_errors
@@ -17,6 +20,9 @@ from scrim.league.newcomers import add_to_pool
 from scrim.players.loaded import LoadedPlayer
 from scrim.training.history import History
 from scrim.training.trainer import Trainer, TrainerCallback
+
+# A setting that is changed more often is being tuned. A checkpoint for each would fill the disk.
+MOST_ANNOUNCED = 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class LiveSettings(TrainerCallback):
     # Given the settings before and after, and the steps, it refuses or gives the new players.
     try_out: Callable[[Config, Config, int], list[LoadedPlayer]]
     log: Callable[[str], None]
+    _changed: Counter[KeyPath] = field(default_factory=Counter)  # by callbacks
 
     @property
     def layers(self) -> Layers:
@@ -44,6 +51,26 @@ class LiveSettings(TrainerCallback):
 
     def on_start(self, trainer: Trainer) -> None:
         self._trainer = trainer
+
+    def change(self, caller: str, settings: Mapping[str, Any]) -> None:
+        source, table = f"The callback {caller}", self.config.table()
+        new = self.layers.clock.read_tags(loading.assigned(table, settings.items()))
+        edits = edits_between(table, check(new, source).table())
+        proposal = self.propose(self.layers.with_edits(f"the callback {caller}", edits), source)
+        for path in proposal.left_out:
+            raise UserError(f"{source}: {'.'.join(path)} cannot change while a run trains.")
+        self._changed.update(paths := list(changes(table, proposal.config.table())))
+        rare = any(self._changed[path] <= MOST_ANNOUNCED for path in paths)
+        self.apply(proposal, f"the callback {caller} made a change" if rare else None)
+        if keys := [".".join(path) for path in paths if self._changed[path] == MOST_ANNOUNCED]:
+            self.log(
+                f"{source} changes {', '.join(keys)} often. From now on, that is not printed or "
+                "marked on the charts."
+            )
+
+    def stop(self, caller: str) -> None:
+        self.log(f"The callback {caller} has stopped the run.")
+        self._trainer.stop_requested = True
 
     def propose(self, layers: Layers, source: str) -> Proposal:
         """Raises UserError for settings that would fail. It changes and writes nothing."""

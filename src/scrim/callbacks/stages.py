@@ -8,8 +8,8 @@ from statistics import fmean
 from scrim.callbacks.live_settings import LiveSettings
 from scrim.config.stages import StageSettings, held_back
 from scrim.errors import UserError
-from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 
 COUNTERS = ("steps", "updates", "seconds")  # a mean of these would only lag behind
 PATIENCE = 10  # updates, before a metric that has not been seen is pointed out
@@ -27,8 +27,8 @@ class StageCallback(TrainerCallback):
         for name in filter(self._settings.layers.is_held, self._settings.config.stages_ahead):
             self._log(held_back(name))
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
-        config = self._settings.config
+    def on_update(self, update: Update) -> None:
+        config, metrics = self._settings.config, update.values
         self._updates += 1
         if not config.stages:
             return
@@ -39,7 +39,7 @@ class StageCallback(TrainerCallback):
             self._point_out_unknown_metric(name, config.stages[name].condition.metric.lower())
         for name in config.stages_ahead[:1]:
             stage = config.stages[name]
-            its_turn = learner.name == (stage.learner or next(iter(trainer.learners)))
+            its_turn = update.learner == (stage.learner or next(iter(config.roles)))
             if its_turn and not self._settings.layers.is_held(name):
                 value = self._mean(name, stage, values)
                 if stage.condition.holds(value):

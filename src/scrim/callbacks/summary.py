@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from scrim.callbacks.console import StatusPanel, duration
 from scrim.callbacks.controls import Controls
 from scrim.players.share import Share
-from scrim.training.learner import Learner
 from scrim.training.status import describe_worker
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 
 SMOOTHING = 0.2  # the weight of the newest update in a shown metric
 LABELS = {
@@ -28,9 +28,9 @@ class ConsoleCallback(TrainerCallback):
         self._smoothed: dict[tuple[str, str], float] = {}
         self._shown: dict[str, dict[str, str]] = {}  # by label and learner
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
-        self._record(learner.name, metrics)
-        if skipped := metrics["skipped_batches"]:
+    def on_update(self, update: Update) -> None:
+        self._record(update.learner, update.values)
+        if skipped := update.values["skipped_batches"]:
             self._panel.log(f"Skipped {skipped} batches: the loss was not finite.")
 
     def on_tick(self, trainer: Trainer) -> None:

@@ -18,7 +18,6 @@ from scrim.population.setup import Population, open_population
 from scrim.population.tournament import play_pairs
 from scrim.population.training import TrainingJob
 from scrim.runs.request import Request
-from scrim.storage.moves import require_in_place
 from scrim.training.progress import Limits
 from scrim.workers.jobs import JobRunner, Stopped
 from scrim.workers.sizing import spare_workers
@@ -101,7 +100,6 @@ class Evolution:
 
     def _advance(self, amount: int) -> None:
         self._done += amount
-        require_in_place()
         self._controls.poll()
         self._controls.paused = False  # a population has no such key
         self._panel.show(str(self._population.folder.path), self._rows(), self._controls)

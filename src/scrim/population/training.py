@@ -21,11 +21,11 @@ from scrim.population.member_files import load_member
 from scrim.population.rounds import Member, Round
 from scrim.population.selection import rivals_of
 from scrim.storage import pool
-from scrim.storage.folders import ONLY_LEARNER, PopulationFolder, RunFolder
-from scrim.storage.moves import following
-from scrim.training.learner import Learner
+from scrim.storage.files import guarded
+from scrim.storage.folders import ONLY_LEARNER, PopulationFolder
 from scrim.training.progress import Limits, Progress
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 from scrim.workers.jobs import Advance, Stopped
 from scrim.workers.sampler import InProcessSampler
 from scrim.workers.sizing import FEWEST_SEATS, Sizes, choose_sizes
@@ -64,7 +64,7 @@ class TrainingJob:
             ],
             Progress(learner.steps, before, Limits(steps=self.member.steps + round_steps)),
         )
-        with following(RunFolder(self.folder.path).lock):  # in a worker's process too
+        with guarded(self.folder.path):  # in a worker's process too
             trainer.run()
         if trainer.stop_requested:
             raise Stopped
@@ -75,8 +75,8 @@ class TrainingJob:
 class _RoundMetric(TrainerCallback):
     round: int
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
-        metrics["round"] = self.round
+    def on_update(self, update: Update) -> None:
+        update.values["round"] = self.round
 
 
 class _Rivals:

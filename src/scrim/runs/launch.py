@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from scrim.algorithms.distributed import joined
+from scrim.callback import Callback
 from scrim.callbacks.basic import CheckpointCallback, ControlsCallback, StatusCallback, status_of
 from scrim.callbacks.bottleneck import BottleneckCallback
 from scrim.callbacks.collapse import CollapseCallback
@@ -14,7 +15,6 @@ from scrim.callbacks.editing import EditCallback
 from scrim.callbacks.evaluation import EvaluationCallback
 from scrim.callbacks.live_settings import LiveSettings
 from scrim.callbacks.loggers.callback import LoggerCallback
-from scrim.callbacks.own_callbacks import OwnCallbacks
 from scrim.callbacks.stages import StageCallback
 from scrim.callbacks.summary import ConsoleCallback
 from scrim.hardware.machine import one_thread
@@ -51,12 +51,15 @@ def train(
             for learner in run.learners.values():
                 learner.ppo.ranks, learner.ppo.device.warn = ranks, panel.log
             seconds = max(learner.seconds for learner in run.learners.values())
+            trial = partial(try_change, request, run.config, run.league)
+            settings = LiveSettings(run.config, run.history, run.league, trial, panel.log)
             trainer = Trainer(
                 run.learners,
                 _sampler(run, request.server, panel.log),
                 run.league,
-                [*_callbacks(run, request, controls, panel), *callbacks],
+                [*_callbacks(run, request, settings, controls, panel), *callbacks],
                 Progress(run.steps, seconds, limits),
+                settings,
             )
             opened()
             if not trainer.should_stop():
@@ -88,16 +91,14 @@ def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sam
 
 
 def _callbacks(
-    run: Run, request: Request, controls: Controls, panel: StatusPanel
-) -> list[TrainerCallback]:
+    run: Run, request: Request, settings: LiveSettings, controls: Controls, panel: StatusPanel
+) -> list[Callback]:
     """Those that add metrics come before those that show them."""
     workers = max(run.sizes.workers, request.server is not None)
-    trial = partial(try_change, request, run.config, run.league)
-    settings = LiveSettings(run.config, run.history, run.league, trial, panel.log)
     return [
         settings,
         EvaluationCallback(run.config, run.league.pool, workers, run.history.notes, panel.log),
-        OwnCallbacks(run.callbacks, settings, panel.log),
+        *run.callbacks,
         StageCallback(settings, panel.log),
         EditCallback(settings, run.folder.config, request.source_file, request.files, panel.log),
         LoggerCallback(run.config, run.folder.path.resolve().name, panel.log),

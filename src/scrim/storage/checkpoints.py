@@ -9,7 +9,6 @@ from typing import Any
 
 from scrim.errors import UserError
 from scrim.storage.bundle import Bundle, Damaged, read_metadata
-from scrim.storage.moves import now_at
 
 NAME = re.compile(r"(\d{8})-(\d+)(-milestone)?\.safetensors")
 
@@ -24,7 +23,7 @@ class Checkpoints:
 
     def paths(self) -> list[Path]:
         """Oldest first. Whatever else is in the folder is not Scrim's."""
-        files = now_at(self.folder).glob("*")
+        files = self.folder.glob("*")
         return sorted(path for path in files if NAME.fullmatch(path.name) and path.is_file())
 
     def newest(self, warn: Callable[[str], None]) -> Bundle | None:

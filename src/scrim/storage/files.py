@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import secrets
 import shutil
 import sys
 import time
@@ -11,18 +12,42 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from scrim.errors import ScrimError, UserError
-from scrim.storage.moves import now_at
 
 UNFINISHED = ".scrim-part"
 PATIENCE_SECONDS = 5.0
+UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 Result = TypeVar("Result")
+
+_guarded: dict[Path, os.stat_result] = {}
 
 
 class Held(ScrimError):
     """A file cannot be written now, most likely since another program on Windows has it open."""
 
     path: Path
+
+
+@contextlib.contextmanager
+def guarded(folder: Path) -> Iterator[None]:
+    """Refuses writes into a folder once it has been moved, as they would begin another there."""
+    before = dict(_guarded)
+    _guarded.setdefault(folder, folder.stat())
+    try:
+        yield
+    finally:
+        if folder not in before:
+            del _guarded[folder]
+
+
+def _require_in_place(path: Path) -> None:
+    for folder, identity in list(_guarded.items()):
+        here = folder.is_dir() and os.path.samestat(folder.stat(), identity)
+        if path.is_relative_to(folder) and not here:
+            raise ScrimError(
+                f"{folder} was moved or deleted while it trained, so training has stopped. To go "
+                "on from its last checkpoint, name its new place with --out."
+            )
 
 
 def patiently(act: Callable[[], Result], wait: bool = True) -> Result:
@@ -43,14 +68,14 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, wait: boo
 @contextlib.contextmanager
 def replacing(path: Path, *, durable: bool = True, wait: bool = True) -> Iterator[BinaryIO]:
     """A file to write, which takes its name only once it is whole."""
-    path = now_at(path)
-    part = path.with_name(f".{path.name}{UNFINISHED}")
+    _require_in_place(path)
+    part = path.with_name(f".{secrets.token_hex(6)}{UNFINISHED}")  # each write has its own
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with part.open("wb") as file:
             yield file
             _flush(file, durable)
-        patiently(lambda: now_at(part).replace(now_at(path)), wait)
+        patiently(lambda: part.replace(path), wait)
         if durable and sys.platform != "win32":
             _sync_folder(path.parent)
     except BaseException as error:
@@ -69,7 +94,7 @@ def clear_unfinished(folder: Path) -> None:
 
 
 def append(path: Path, data: bytes, *, durable: bool = False, wait: bool = True) -> None:
-    path = now_at(path)
+    _require_in_place(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with patiently(lambda: path.open("ab"), wait) as file:
@@ -117,18 +142,10 @@ def read_text(path: Path, limit: int) -> str:
     if len(data) > limit:
         raise UserError(f"{path} is over the limit of {limit:,} bytes.")
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode("utf-16" if data.startswith(UTF16_MARKS) else "utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
+    if "\0" in text:
+        raise UserError(f"{path} is neither UTF-8, nor UTF-16 with a BOM. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in data[:2]:
-        return "utf-16-le" if data[0] else "utf-16-be"
-    return "utf-8"

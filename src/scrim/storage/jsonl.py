@@ -7,7 +7,6 @@ from typing import Any
 
 from scrim.storage.files import append
 from scrim.storage.formats import FORMATS, require_known_format
-from scrim.storage.moves import now_at
 
 
 class JsonlLog:
@@ -18,8 +17,7 @@ class JsonlLog:
 
     @property
     def size(self) -> int:
-        path = now_at(self.path)
-        return path.stat().st_size if path.exists() else 0
+        return self.path.stat().st_size if self.path.exists() else 0
 
     def read(self, offset: int = 0) -> Iterator[dict[str, Any]]:
         """The whole records from a byte offset on."""
@@ -39,7 +37,7 @@ class JsonlLog:
     def write(self, record: Mapping[str, Any]) -> None:
         line = json.dumps({**record, "format": FORMATS[self._kind]}).encode() + b"\n"
         if not self._fresh_line and self.size:
-            with now_at(self.path).open("rb") as file:
+            with self.path.open("rb") as file:
                 file.seek(-1, 2)
                 line = line if file.read() == b"\n" else b"\n" + line
         append(self.path, line, durable=True)

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from scrim.errors import UserError
+from scrim.storage.files import guarded
 from scrim.storage.folders import RunFolder
-from scrim.storage.moves import following
 
 WAIT_SECONDS = 1.0  # `scrim status` holds the lock for an instant
 
@@ -25,7 +25,7 @@ def locked(folder: RunFolder) -> Iterator[None]:
     except OSError as error:
         raise UserError(f"Cannot keep a run in {folder.path}: {error.strerror}.") from error
     try:
-        with following(folder.lock):
+        with guarded(folder.path):
             yield
     finally:
         lock.release()

@@ -10,7 +10,6 @@ from scrim.errors import UserError
 from scrim.storage.bundle import Bundle, Damaged
 from scrim.storage.files import write_atomically
 from scrim.storage.jsonl import JsonlLog
-from scrim.storage.moves import now_at
 
 NAME = re.compile(r"[a-z0-9_]{1,48}(-\d{1,9})?")
 
@@ -71,7 +70,7 @@ class Pool:
         return next((m for m in reversed(self.members.values()) if m.spec == spec), None)
 
     def file(self, name: str) -> Path:
-        return now_at(member_file(self.folder, name))
+        return member_file(self.folder, name)
 
     def has(self, member: PoolMember) -> bool:
         """Whether it can play. Users do clear old files out of a large pool."""

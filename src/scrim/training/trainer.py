@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scrim.callback import Callback
 from scrim.config.schema import Config
 from scrim.league.plan import Matchmaker
 from scrim.storage.files import Held
-from scrim.storage.moves import require_in_place
 from scrim.training.fast_path import FastPath
 from scrim.training.learner import Learner
 from scrim.training.progress import Progress
+from scrim.training.update import Steering, Update
+from scrim.usercode.imports import user_code_errors
 from scrim.workers.queue import Rollouts
 from scrim.workers.sampler import Sampler
 
@@ -27,14 +29,14 @@ class Bottleneck(NamedTuple):
     advice: str
 
 
-class TrainerCallback:
-    """Follows training. Callbacks are called in order, and stopped in reverse order."""
+class TrainerCallback(Callback):
+    """A `scrim.Callback` that sees the trainer too. They are stopped in reverse order."""
 
     def on_start(self, trainer: "Trainer") -> None:
         pass
 
-    def on_update(self, trainer: "Trainer", learner: Learner, metrics: dict[str, float]) -> None:
-        """What it adds to `metrics` reaches the callbacks after it."""
+    def on_update(self, update: Update) -> None:  # type: ignore[override]
+        pass
 
     def on_tick(self, trainer: "Trainer") -> None:
         """After each update, and several times a second while none comes."""
@@ -51,8 +53,9 @@ class Trainer:
     learners: Mapping[str, Learner]
     sampler: Sampler
     league: Matchmaker
-    callbacks: Sequence[TrainerCallback]
+    callbacks: Sequence[Callback]
     progress: Progress
+    steering: Steering | None = None
     paused: bool = False
     stop_requested: bool = False
     bottleneck: Bottleneck | None = None
@@ -60,7 +63,7 @@ class Trainer:
     def run(self) -> None:
         """Trains until a limit or a callback says stop."""
         with contextlib.ExitStack() as stack:
-            for callback in self.callbacks:
+            for callback in self._followers:
                 callback.on_start(self)
                 stack.callback(callback.on_stop, self)
             path = FastPath(self.learners, self.sampler)
@@ -69,11 +72,10 @@ class Trainer:
             stack.enter_context(self.sampler.running(self.steps))
             stack.enter_context(self._saving_on_exit())
             while not self.should_stop():
-                require_in_place()
                 if rollouts := self._next_batch():
                     self._update(rollouts, path.check(rollouts))
                 self.progress.tick(self.paused)
-                for callback in self.callbacks:
+                for callback in self._followers:
                     callback.on_tick(self)
 
     @property
@@ -89,7 +91,7 @@ class Trainer:
         for learner in self.learners.values():
             learner.configure(config)
         self.sampler.configure(config)
-        for callback in self.callbacks:
+        for callback in self._followers:
             callback.on_change(self, config)
         self._publish()
 
@@ -106,6 +108,16 @@ class Trainer:
                     held.append(error)
         if held:
             raise held[0]
+
+    @property
+    def _followers(self) -> list[TrainerCallback]:
+        return [callback for callback in self.callbacks if isinstance(callback, TrainerCallback)]
+
+    def _tell_of_update(self, learner: Learner, metrics: dict[str, float]) -> None:
+        for callback in self.callbacks:
+            name, ours = type(callback).__name__, isinstance(callback, TrainerCallback)
+            with contextlib.nullcontext() if ours else user_code_errors(f"The callback {name}"):
+                callback.on_update(Update(name, learner, metrics, self.steps, self.steering))
 
     def _save_league(self) -> None:
         self.league.record(self.sampler.results())
@@ -140,8 +152,7 @@ class Trainer:
         metrics |= self._update_league(learner)
         self._publish(learner)
         metrics = self.progress.record(learner, rollouts.steps, self.steps) | metrics
-        for callback in self.callbacks:
-            callback.on_update(self, learner, metrics)
+        self._tell_of_update(learner, metrics)
 
     def _update_league(self, learner: Learner) -> dict[str, float]:
         with self.progress.timing("league"):

@@ -137,3 +137,11 @@ def test_a_population_is_shown_as_its_members(cli):
 def test_what_is_no_run_is_refused(cli, tmp_path):
     for path in (tmp_path, tmp_path / "missing"):
         assert "is not a run folder" in cli("dashboard", path, "--no-browser", code=2).err
+
+
+def test_a_run_that_counts_on_from_its_bots_steps_is_charted_from_its_own_start(run):
+    shutil.copytree(Path(__file__).parents[2] / "formats" / "run-1-branch", run)
+    (run / "checkpoints" / "00000000-256.safetensors").touch()
+    (shown,) = json.loads(Dashboard([run]).answer({}))["lines"]
+    assert shown["metrics"]["steps"] == [128, 256]
+    assert [change["steps"] for change in shown["changes"]] == [128, 256]

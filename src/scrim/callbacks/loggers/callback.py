@@ -11,6 +11,7 @@ from scrim.config.schema import Config
 from scrim.storage.folders import ONLY_LEARNER
 from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 
 
 @dataclass
@@ -25,7 +26,8 @@ class LoggerCallback(TrainerCallback):
         origins = {name: self._origin(own) for name, own in learners}
         self._relays = [Relay(k, origins, self.log) for k in chosen_relays(self.config.metrics)]
 
-    def on_update(self, trainer: Trainer, learner: Learner, metrics: dict[str, float]) -> None:
+    def on_update(self, update: Update) -> None:
+        learner, metrics = update.trained, update.values
         line = {name: _short(value) for name, value in metrics.items() if math.isfinite(value)}
         self._files[learner.name].write(line)
         for relay in self._relays:

@@ -8,8 +8,12 @@ from pydantic import BaseModel
 
 
 class Logger(Protocol):
+    place: str  # where the user finds its charts, unless that goes without saying
+
     def write(self, line: Mapping[str, float]) -> None:
         """Takes one learner's metrics of one update. They include "steps"."""
+
+    def close(self) -> None: ...
 
 
 class Origin(BaseModel):

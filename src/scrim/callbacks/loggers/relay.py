@@ -1,27 +1,28 @@
-"""The learner's end of a logger's process. Whatever becomes of that, training goes on."""
+"""Runs a logger in a worker process. Whatever becomes of that, training goes on."""
 
-import contextlib
 import importlib.util
 import json
 import os
+import pkgutil
 import queue
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping
-from typing import IO
+from functools import partial
 
-import psutil
-
-from scrim.callbacks.loggers.protocol import Origin
+from scrim.callbacks.loggers.protocol import Logger, Origin
 from scrim.config.schema import MetricsSettings
 from scrim.extras import require
+from scrim.workers.channel import PeerFailed
+from scrim.workers.process import Patience, Signals, WorkerProcess
 
 # By the name of its setting, its module here and its library: a logger's title and its class.
 LOGGERS = {"tensorboard": ("TensorBoard", "TensorBoardLogger"), "wandb": ("W&B", "WandbLogger")}
 BACKLOG = 10_000  # lines
+HUNG_SECONDS = 600.0  # over one line. A network may be away for minutes
 CLOSE_SECONDS = 30.0
 NOT_LOST = "metrics.jsonl has every figure."
+INTRODUCE, CLOSE = b"introduce", b"close"  # any other request is a learner's name and its metrics
 
 
 def chosen_relays(settings: MetricsSettings) -> list[str]:
@@ -39,58 +40,65 @@ def require_clients(settings: MetricsSettings) -> None:
 class Relay:
     def __init__(self, kind: str, origins: Mapping[str, Origin], log: Callable[[str], None]):
         self._title, name = LOGGERS[kind]
-        logger_class = f"{__package__}.{kind}:{name}"
         self._log = log
-        self._lines = queue.SimpleQueue[str | None]()
-        self._lines.put(json.dumps({n: own.model_dump(mode="json") for n, own in origins.items()}))
+        self._requests = queue.SimpleQueue[bytes]()
         self._behind = self._given_up = False
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-X", "utf8", "-m", "scrim.callbacks.loggers", logger_class],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={"WANDB_ERROR_REPORTING": "false", **os.environ},
-            encoding="utf-8",
-            errors="replace",
-            # Out of reach of Ctrl-C, so that it gets the last update too.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        self._listener = threading.Thread(
-            target=self._listen, args=[self._process.stdout], daemon=True
-        )
-        self._listener.start()
-        threading.Thread(target=self._feed, args=[self._process.stdin], daemon=True).start()
+        service = partial(_serve, f"{__package__}.{kind}:{name}", origins)
+        self._process = WorkerProcess(service, Patience(HUNG_SECONDS))
+        self._feeder = threading.Thread(target=self._feed, daemon=True)
+        self._feeder.start()
 
     def write(self, learner: str, line: Mapping[str, float]) -> None:
-        if self._process.poll() is not None:
+        if not self._feeder.is_alive():
             return
-        if self._lines.qsize() < BACKLOG:
-            self._lines.put(json.dumps([learner, line]))
+        if self._requests.qsize() < BACKLOG:
+            self._requests.put(json.dumps([learner, line]).encode())
         elif not self._behind:
             self._behind = True
             self._log(f"{self._title} cannot keep up, and will miss updates. {NOT_LOST}")
 
     def close(self) -> None:
-        self._lines.put(None)
-        self._listener.join(CLOSE_SECONDS)
-        if self._process.poll() is None:
+        self._requests.put(CLOSE)
+        self._feeder.join(CLOSE_SECONDS)
+        if self._feeder.is_alive():
             self._given_up = True
             self._log(f"{self._title} did not finish in {CLOSE_SECONDS:g} s. {NOT_LOST}")
-            with contextlib.suppress(psutil.Error):
-                for child in psutil.Process(self._process.pid).children(recursive=True):
-                    child.kill()
             self._process.kill()
-            self._process.wait()
 
-    def _feed(self, pipe: IO[str]) -> None:
-        with contextlib.suppress(OSError), pipe:  # `_listen` tells of its death
-            for line in iter(self._lines.get, None):
-                print(line, file=pipe, flush=True)
+    def _feed(self) -> None:
+        try:
+            self._process.wait_until_ready()
+            for place in self._process.call(INTRODUCE).decode().splitlines():
+                self._log(f"{self._title}: {place}")
+            for request in iter(self._requests.get, CLOSE):
+                self._process.call(request)
+            self._process.call(CLOSE)
+        except PeerFailed as failure:
+            if not self._given_up:
+                self._log(f"{self._title}: {str(failure).strip().splitlines()[-1]}")
+                self._log(f"{self._title} has stopped, and training goes on without it. {NOT_LOST}")
+        finally:
+            self._process.close()
 
-    def _listen(self, pipe: IO[str]) -> None:
-        with pipe:
-            for message in pipe:
-                self._log(f"{self._title}: {message.rstrip()}")
-        if self._process.wait() and not self._given_up:
-            self._log(f"{self._title} has stopped, and training goes on without it. {NOT_LOST}")
+
+def _serve(
+    logger_class: str, origins: Mapping[str, Origin], _: Signals
+) -> Callable[[bytes], bytes]:
+    """In the logger's process, where a client library's own printing would spoil the panel."""
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115, PTH123
+    make = pkgutil.resolve_name(logger_class)
+    loggers: dict[str, Logger] = {learner: make(origin) for learner, origin in origins.items()}
+
+    def answer(request: bytes) -> bytes:
+        if request == INTRODUCE:
+            return "\n".join(own.place for own in loggers.values() if own.place).encode()
+        if request == CLOSE:
+            for logger in loggers.values():
+                logger.close()
+        else:
+            learner, line = json.loads(request)
+            loggers[learner].write(line)
+        return b""
+
+    return answer

@@ -12,6 +12,8 @@ from scrim.callbacks.loggers.protocol import Origin
 
 
 class TensorBoardLogger:
+    place = ""
+
     def __init__(self, origin: Origin) -> None:
         self._writer = EventFileWriter(str(origin.folder / "tensorboard"))
         # This makes TensorBoard forget what it has from this step on.

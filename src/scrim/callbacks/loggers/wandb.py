@@ -41,7 +41,7 @@ class WandbLogger:
         # W&B drops rows whose own step goes back, as ours do with an older checkpoint.
         run.define_metric("steps", hidden=True)
         run.define_metric("*", step_metric="steps")
-        print(f"offline, in {Path(run.dir).parent}" if run.offline else run.url, flush=True)
+        self.place = f"offline, in {Path(run.dir).parent}" if run.offline else str(run.url)
 
     def write(self, line: Mapping[str, float]) -> None:
         self._run.log(dict(line))

@@ -19,13 +19,16 @@ SPEED_ROWS = 10
 MOST_ROWS = 1 << 13  # in memory; past that, each row is the mean of several updates
 READ_BYTES = 1 << 20  # at a time, and so the longest line
 NUMBERS = {int, float}
+STEP_COUNTS = ("steps", "measured_steps", "best_steps")
 
 
 class MetricsReader:
     """Follows a `metrics.jsonl`, reading each line once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, start: int = 0) -> None:
+        """Steps are given as counted from `start`."""
         self._path = path
+        self.start = start
         self.changes = 0
         self._forget()
 
@@ -86,6 +89,8 @@ class MetricsReader:
             except (ValueError, LookupError, TypeError, AttributeError):
                 continue  # cut short by a crash
             if all(map(line.__contains__, AXES)) and NUMBERS.issuperset(map(type, line.values())):
+                for name in filter(line.__contains__, STEP_COUNTS) if self.start else ():
+                    line[name] -= self.start
                 yield line
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from scrim.errors import UserError
 from scrim.storage.changes import Change, ChangeLog
+from scrim.storage.checkpoints import NAME, steps_of
 from scrim.storage.folders import PopulationFolder, RunFolder
 from scrim.storage.lock import is_locked
 from scrim.training.status import read_status
@@ -30,8 +31,7 @@ class FollowedRun:
     def read_on(self, deadline: float) -> bool:
         """Says whether there was more to read than time for it."""
         self.readers = {
-            name: self.readers.get(name) or MetricsReader(self._folder.learner(name).metrics)
-            for name in self._folder.learners()
+            name: self.readers.get(name) or self._reader(name) for name in self._folder.learners()
         }
         path = self._folder.changes
         if (size := path.stat().st_size if path.is_file() else 0) != self.changes_bytes:
@@ -41,6 +41,17 @@ class FollowedRun:
                 if time.monotonic() > deadline:
                     return True
         return False
+
+    def _reader(self, learner: str) -> MetricsReader:
+        """A run that an earlier release began from another bot counts on from that bot's steps."""
+        own = self._folder.learner(learner)
+        first = [] if self._is_member else sorted(own.checkpoints.glob("00000000-*.safetensors"))
+        known = [steps_of(path) for path in first if NAME.fullmatch(path.name)]
+        return MetricsReader(own.metrics, min(known, default=0))
+
+    @property
+    def _is_member(self) -> bool:
+        return PopulationFolder(self._folder.path.parent.parent).rounds.is_file()
 
     def status(self) -> dict[str, Any]:
         if is_locked(self._folder):
@@ -58,8 +69,8 @@ class FollowedRun:
         ranked = Counter(status["contributors"]).most_common()
         rest = [steps for _, steps in ranked[MOST_CONTRIBUTORS:]]
         others = [(f"{len(rest):,} more", sum(rest))] if rest else []
-        member = PopulationFolder(self._folder.path.parent.parent).rounds.is_file()
-        return status | {"contributors": ranked[:MOST_CONTRIBUTORS] + others, "member": member}
+        contributors = ranked[:MOST_CONTRIBUTORS] + others
+        return status | {"contributors": contributors, "member": self._is_member}
 
 
 class Runs:

@@ -28,11 +28,11 @@ def dashboard_server(
     return WebServer(site, host, port, USUAL_PORT)
 
 
-def _mark(change: Change, learner: str) -> dict[str, Any]:
+def _mark(change: Change, learner: str, start: int) -> dict[str, Any]:
     """A file's name in a change may not be valid Unicode."""
     lines = [f"{key}: {was} → {now}" for key, (was, now) in change.settings.items()]
     cause, *lines = (text.encode(errors="replace").decode() for text in [change.cause, *lines])
-    steps = change.steps.get(learner, 0)
+    steps = change.steps.get(learner, start) - start
     return {"steps": steps, "seconds": change.seconds, "cause": cause, "settings": lines}
 
 
@@ -58,7 +58,7 @@ class Dashboard:
             if query.get("seen") != version:
                 answer["lines"] = [
                     {"run": run.name, "learner": name, "metrics": own.points(axis, low, high)}
-                    | {"changes": [_mark(change, name) for change in run.changes]}
+                    | {"changes": [_mark(change, name, own.start) for change in run.changes]}
                     for run, name, own in readers
                 ]
             return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)

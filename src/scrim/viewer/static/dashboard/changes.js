@@ -1,7 +1,6 @@
 // The changes of settings that the charts mark, in words.
 
 import { make } from "../dom.js";
-import { short } from "./format.js";
 
 const MOST_SETTINGS = 6; // of one change
 
@@ -14,5 +13,5 @@ export function changesOf(lines) {
 export function changeRow({ steps, cause, settings, colour }) {
   const more = settings.length > MOST_SETTINGS ? [`and ${settings.length - MOST_SETTINGS} more`] : [];
   const rows = [...settings.slice(0, MOST_SETTINGS), ...more].map((text) => make("p", { className: "muted" }, text));
-  return make("section", { className: "change", style: { borderColor: colour } }, `At ${short(steps)} steps, ${cause}.`, ...rows);
+  return make("section", { className: "change", style: { borderColor: colour } }, `At ${steps.toLocaleString("en")} steps, ${cause}.`, ...rows);
 }
