@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol
+
+from typing_extensions import TypeVar
 
 
 class Update(Protocol):
@@ -29,9 +31,13 @@ class Update(Protocol):
         """Has the run save and stop after this update."""
 
 
-class Callback(ABC):
+# Scrim's own callbacks see more of an update than is public.
+Seen = TypeVar("Seen", default=Update, contravariant=True)
+
+
+class Callback(ABC, Generic[Seen]):
     """Subclass it, and name your class in `callbacks`, or give an instance to `scrim.train`."""
 
     @abstractmethod
-    def on_update(self, update: Update) -> None:
+    def on_update(self, update: Seen) -> None:
         """Called after each update, in the learner's process."""

@@ -11,6 +11,7 @@ from scrim.callbacks.collapse import CollapseCallback
 from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder, RunFolder
+from scrim.training.update import Update
 from tests.callbacks.steering import column, steer
 from tests.running import UPDATE, metrics, train
 
@@ -53,7 +54,8 @@ def test_only_a_sudden_fall_in_entropy_is_a_collapse(run, updates, reported):
     )
     for entropy in [4.0] * 20 + np.geomspace(4, 0.01, updates).tolist():
         trainer.steps = learner.steps = learner.steps + 1
-        callback.on_update(trainer, learner, {"entropy": entropy, "kl": 0.1, "skipped_batches": 0})
+        line = {"entropy": entropy, "kl": 0.1, "skipped_batches": 0}
+        callback.on_update(Update("", learner, line, trainer.steps, None))
     assert ["--to 21\n" in line for line in said] == [True] * reported
 
 

@@ -77,8 +77,10 @@ def test_a_stage_counts_the_updates_that_have_its_metric_across_a_resume(run):
 
 
 def test_a_misspelt_metric_is_pointed_out_once(run, capsys):
-    steer(run, 11, '[stages.one]\nwhen = "touches_per_minute > 10"')
-    assert capsys.readouterr().out.count("Did you mean game/touches_per_minute?") == 1
+    later = '[stages.two]\nwhen = "share/ace/1v1 > 0.5"'
+    steer(run, 11, '[stages.one]\nwhen = "touches_per_minute > 10"\n' + later)
+    said = capsys.readouterr().out
+    assert said.count("Did you mean game/touches_per_minute?") == said.count("Warning") == 1
 
 
 @pytest.mark.parametrize(

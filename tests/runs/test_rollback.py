@@ -158,7 +158,7 @@ def test_a_checkpoint_that_another_program_holds_is_not_taken_for_damaged(run, h
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to rename it")
 def test_a_run_that_is_renamed_stays_whole(run, at_update):
-    at_update(3, lambda: run.rename("renamed"))
+    at_update(3, lambda: run.exists() and run.rename("renamed"))
     with pytest.raises(ScrimError, match="was moved"):
         train(run, 9, EVERY_UPDATE | {"league.pool_every": 1})
     assert not run.exists()

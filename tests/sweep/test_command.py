@@ -5,9 +5,13 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from scrim.league.chart import require_room_for_picture
+from scrim.storage.files import UNFINISHED
 from scrim.storage.folders import RunFolder
 from scrim.storage.lock import is_locked
+from scrim.sweep.jobs import Training
 from scrim.sweep.variants import read_variants
+from tests.callbacks.steering import column
 from tests.running import UPDATE, flags, metrics, newest, train, wait_for
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "sweep-1"
@@ -158,3 +162,56 @@ def test_a_sweep_of_the_first_format_gives_its_report(cli):
     assert [len(row["history"]) for row in rows.values()] == [4, 4, 2, 2]
     assert rows["faster"]["verdict"] == "better than base"
     assert rows["faster"]["share"] == approx(0.65, abs=0.01)
+
+
+BRIEF = ["--steps", 1024, "--points", 8, "--json"]
+
+
+def test_an_edited_base_file_is_refused(cli, colours):
+    command = [*colours, "--variant", "ppo.clip=0.1", *BRIEF]
+    Path("runs/sweep").mkdir(parents=True)
+    Path(f"runs/sweep/.sweep.json{UNFINISHED}").write_text("{")  # it was killed as it began
+    cli(*command)
+    Path("colours.toml").write_text(COLOURS + "# a remark")
+    cli(*command)
+    Path("colours.toml").write_text(COLOURS.replace("0.01", "0.02"))
+    assert "other settings in its base file" in cli(*command, code=2).err
+
+
+def test_stages_begin_as_in_train_and_a_variant_that_never_differed_is_named(cli, colours):
+    stages = """
+stages.measured = { when = "share/random/all >= 0", updates = 1, ppo.clip = 0.3 }
+stages.mean = { when = "entropy > 0", updates = 3, ppo.clip = 0.1 }
+stages.never = { when = "kl > 99", ppo.clip = 0.4 }
+"""
+    base = COLOURS.replace("league = {", "league = { points = 8, points_every_seconds = 0,")
+    Path("colours.toml").write_text(base + stages)
+    variants = ["a: stages.measured.ppo.clip=0.2", "b: stages.never.ppo.clip=0.2"]
+    variants += ["c: ppo.actor_lr=[[1e6, 0.01], [2e6, 0]]"]
+    given = [word for own in variants for word in ("--variant", own)]
+    rows = by_variant(cli(*colours, *given, "--keep-losers", *BRIEF, "--steps", 2048))
+    cli("train", "colours.toml", "--steps", 2048)
+    swept, alone = (
+        column(metrics(run), "stage") for run in (RUNS / "base-seed0", Path("runs/colours"))
+    )
+    assert swept == alone and swept[-1] == 2
+    assert [rows[name]["verdict"] == "never differed" for name in "abc"] == [False, True, True]
+
+
+def test_every_run_keeps_the_code_of_the_launch(cli, colours, monkeypatch):
+    def edit_first(job, advance, train=Training.__call__):
+        Path("colours.py").write_text(GAME.replace("actions == self.cue,", "self.cue - 99.0,"))
+        return train(job, advance)
+
+    monkeypatch.setattr(Training, "__call__", edit_first)
+    cli(*colours, "--variant", "ppo.clip=0.1", *BRIEF)
+    assert min(line["game/episode_reward"] for line in metrics(RUNS / "base-seed0")) >= 0
+
+
+def test_a_plot_replaces_only_an_earlier_plot(cli, colours):
+    Path("photo.png").write_bytes(b"mine")
+    command = [*colours, "--variant", "ppo.clip=0.1", *BRIEF, "--plot"]
+    assert "not an earlier plot" in cli(*command, "photo.png", code=2).err
+    for name in ("a.png", "a.svg", "a.pdf"):
+        cli(*command, name)
+        require_room_for_picture(Path(name))

@@ -8,6 +8,7 @@ from statistics import fmean
 from scrim.callbacks.live_settings import LiveSettings
 from scrim.config.stages import StageSettings, held_back
 from scrim.errors import UserError
+from scrim.settings import in_use
 from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.training.update import Update
 
@@ -70,6 +71,10 @@ class StageCallback(TrainerCallback):
 
     def _point_out_unknown_metric(self, stage: str, metric: str) -> None:
         start = f"Warning: the stage {stage} waits for {metric}, which no update has had yet."
+        league, kind = self._settings.config.league, metric.partition("/")[0]
+        measured = {"share": league.points, "rating": in_use(league.evaluation_share)}.get(kind)
+        if measured and not any(name.startswith(f"{kind}/") for name in self._seen):
+            return  # the first of those takes a while
         if metric not in self._seen and start not in self._told:
             self._told.add(start)
             close = difflib.get_close_matches(metric, self._seen, n=1, cutoff=0.7)

@@ -52,13 +52,13 @@ def population(
 ) -> None:
     """Train a population whose losers give way to mutated winners. Run it again to resume."""
     from scrim.config import loading
-    from scrim.league.chart import require_picture
+    from scrim.league.chart import require_room_for_picture
     from scrim.population.report import read_report
 
     name = loading.find(config).stem if config else loading.DEFAULT_PRESET
     folder = PopulationFolder((out or Path("runs", f"{name}-population")).expanduser())
     if plot:
-        require_picture(plot)
+        require_room_for_picture(plot.expanduser())
     if not report:
         from scrim.population.loop import evolve
         from scrim.runs.request import Request

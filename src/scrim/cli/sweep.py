@@ -56,7 +56,7 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Train variants of some settings, and say which is stronger. Run it again to resume."""
-    from scrim.league.chart import require_picture
+    from scrim.league.chart import require_room_for_picture
     from scrim.players.match import require_points
     from scrim.sweep import loop
     from scrim.sweep.picture import draw_sweep
@@ -65,7 +65,7 @@ def sweep(
 
     require_points(points)
     if plot := plot and plot.expanduser():
-        require_picture(plot)
+        require_room_for_picture(plot)
     request = SweepRequest(
         folder=SweepFolder(out.expanduser()),
         base=base,

@@ -16,7 +16,7 @@ from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.games.spaces import MASK
 from scrim.models.actor_critic import INPUT_LIMIT, ActorCritic, Network
-from scrim.models.policy import Policy
+from scrim.models.policy import TRAINING, Policy
 from scrim.models.weights import load_weights
 from scrim.storage.bundle import Bundle
 from scrim.storage.files import UNFINISHED, write_failure
@@ -52,13 +52,14 @@ def to_rlgym_ppo(policy: Policy, saved: Bundle, out: Path) -> tuple[float, list[
         "critic_layer_sizes": [*policy.settings.trunk, *policy.settings.critic],
         "standardize_obs": policy.settings.normalise_observations,
     }
-    if has_critic and not saved.metadata["config"]["ppo"]["scale_rewards"]:
+    config = saved.metadata.get("config") or saved.metadata.get(TRAINING, {}).get("config")
+    if has_critic and config and not config["ppo"]["scale_rewards"]:
         arguments["standardize_returns"] = False
     space = policy.actor.model_spec.observation_space
     lines = [f"Give rlgym-ppo's Learner an environment with the same {space.size} inputs, and:"]
     lines += [f"  {key}={value!r}," for key, value in arguments.items()]
     if not has_critic:
-        lines.append("Its critic is new: a policy file has none, and one with extras cannot go.")
+        lines.append("Its critic is new: this file has none, or one with extras that cannot go.")
     return _gap(model, stacks["actor"]), lines
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 KINDS = ("png", "svg", "pdf")
+MARK = "Scrim, the trainer"  # in a picture's metadata
 
 
 def require_picture(path: Path) -> Any:
@@ -26,13 +27,23 @@ def require_picture(path: Path) -> Any:
     return require("matplotlib.figure", "plot")
 
 
+def require_room_for_picture(path: Path) -> None:
+    """For --plot, which may replace an earlier plot and no other file."""
+    require_picture(path)
+    if path.exists() and not (path.is_file() and MARK.encode() in path.read_bytes()):
+        raise UserError(f"{path} exists, and is not an earlier plot. Choose another --plot.")
+
+
 def save_picture(figure: "Figure", path: Path) -> None:
-    figure.savefig(picture := io.BytesIO(), format=path.suffix.lower()[1:], dpi=130)
+    figure.savefig(
+        picture := io.BytesIO(), format=path.suffix.lower()[1:], dpi=130, metadata={"Creator": MARK}
+    )
     write_atomically(path, picture.getvalue())
 
 
 def draw_ratings(rows: Rows, path: Path) -> None:
     """A panel for each mode. Members that have yet to play are left out."""
+    require_room_for_picture(path)
     figures = require_picture(path)
     played = [row for row in rows if row["games"]]
     if not (modes := sorted({row["mode"] for row in played})):

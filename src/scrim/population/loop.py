@@ -122,5 +122,3 @@ class Evolution:
             f"{members} members in {where}. A round is {config.population.round_steps:,} steps "
             f"each, then {config.population.games} games of {self._population.mode} a pair."
         )
-        if any(config.league.opponents.values()):
-            log("Members train against each other alone, so league.opponents is not used.")

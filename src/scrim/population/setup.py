@@ -82,14 +82,16 @@ def open_population(request: Request, log: Callable[[str], None]) -> Iterator[Po
 def _require_room(folder: PopulationFolder) -> None:
     if folder.path.exists() and not folder.path.is_dir():
         raise UserError(f"{folder.path} is a file. --out names the population's folder.")
-    for path in (folder.rounds, folder.config, folder.members, folder.picture, folder.round(1)):
+    as_run = RunFolder(folder.path)
+    if as_run.config.exists():
+        raise UserError(f"{folder.path} holds a run, not a population. Choose another --out.")
+    own = (folder.rounds, folder.config, folder.layers, folder.members, folder.picture)
+    for path in (*own, folder.round(1), as_run.beside, as_run.paths):
         if path.exists():
             raise UserError(
                 f"A new population in {folder.path} would overwrite {path.name}. "
                 "Choose another --out."
             )
-    if RunFolder(folder.path).config.exists():
-        raise UserError(f"{folder.path} holds a run, not a population. Choose another --out.")
 
 
 def _load_config(
@@ -111,6 +113,12 @@ def _load_config(
     else:
         layers = first_layers(request, None, 0, log)
     config = check_population(layers.resolve(), request.label)
+    origin = layers.origin(("league", "opponents"))
+    if not saved and any(config.league.opponents.values()) and origin and origin.kind != "preset":
+        raise UserError(
+            f"{request.label}: league.opponents: a population's members train against each other "
+            "alone. Leave it out."
+        )
     return layers.frozen_at(config), config
 
 

@@ -24,6 +24,7 @@ from scrim.runs.try_out import try_change
 from scrim.training.progress import Limits, Progress
 from scrim.training.status import publish_status
 from scrim.training.trainer import Trainer, TrainerCallback
+from scrim.training.update import Update
 from scrim.usercode.imports import look_in
 from scrim.workers.inference.sampler import LearnerInferenceSampler
 from scrim.workers.redis.address import Server
@@ -92,7 +93,7 @@ def _sampler(run: Run, server: Server | None, log: Callable[[str], None]) -> Sam
 
 def _callbacks(
     run: Run, request: Request, settings: LiveSettings, controls: Controls, panel: StatusPanel
-) -> list[Callback]:
+) -> list[Callback[Update]]:
     """Those that add metrics come before those that show them."""
     workers = max(run.sizes.workers, request.server is not None)
     return [

@@ -33,6 +33,7 @@ class Request:
     teacher: str | None = None  # to distil, in place of PPO
     callbacks: Sequence[Callback] = ()  # beside those that the settings name
     new_preset: bool = False  # for a run that resumes: today's, in place of the one it began with
+    same_code: bool = False  # for a run that resumes: its copy of the user's modules comes first
 
     @property
     def folder(self) -> RunFolder:
@@ -117,5 +118,6 @@ class Request:
         hashes = dict(saved.metadata.get("code", {})) if saved else {}
         for run in (self.folder, self._source_run, run_of(Path(self.start_from or "."))):
             if run and hashes and load_copy(run, hashes):
-                folders += [*own_import_path(), copy_folder(run, hashes).resolve()]
+                copy = copy_folder(run, hashes).resolve()
+                folders = [copy] * self.same_code + [*folders, *own_import_path(), copy]
         use_code(Snapshot.capture(references, list(dict.fromkeys(folders))))

@@ -25,7 +25,7 @@ from scrim.storage.bundle import Bundle
 from scrim.storage.changes import ChangeLog
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.files import clear_unfinished, write_atomically
-from scrim.storage.folders import PopulationFolder, RunFolder
+from scrim.storage.folders import ONLY_LEARNER, LearnerFolder, PopulationFolder, RunFolder
 from scrim.storage.lock import locked
 from scrim.storage.pool import Pool
 from scrim.training.history import History
@@ -66,8 +66,8 @@ def open_run(request: Request, log: Callable[[str], None]) -> Iterator[Run]:
         is_run = folder.lock.exists() or _has_checkpoints(folder)
         if is_run:
             held.enter_context(locked(folder))
-        else:
-            _require_room(folder)
+        if not _has_checkpoints(folder):
+            _require_room(folder, begun=is_run)
         config, learners, layers, saved = prepare(request, log)
         require_clients(config.metrics)
         callbacks = [*map(_own_callback, config.callbacks), *request.callbacks]
@@ -132,19 +132,14 @@ def _has_checkpoints(folder: RunFolder) -> bool:
     return any(Checkpoints(folder.learner(n).checkpoints).paths() for n in folder.learners())
 
 
-def _require_room(folder: RunFolder) -> None:
+def _require_room(folder: RunFolder, begun: bool) -> None:
+    """A launch that has `begun` there and was killed may have left its first files."""
     if folder.path.exists() and not folder.path.is_dir():
         raise UserError(f"{folder.path} is a file. --out names the run's folder.")
-    files = folder.learner(folder.learners()[0])
-    for path in (
-        folder.config,
-        folder.status,
-        folder.changes,
-        files.policy,
-        files.best,
-        files.metrics,
-        folder.pool,
-    ):
+    learners = [folder.learner(ONLY_LEARNER), *map(LearnerFolder, folder.path.glob("learners/*"))]
+    first = [folder.config, folder.beside, folder.paths, folder.status, folder.changes, folder.pool]
+    first += [path for own in learners for path in (own.policy, own.metrics)]
+    for path in [*(() if begun else first), *(own.best for own in learners)]:
         if path.exists():
             raise UserError(
                 f"{folder.path} is not a run, and a run there would overwrite {path.name}. "

@@ -16,6 +16,7 @@ from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.storage.files import patiently, write_atomically
 from scrim.storage.formats import FORMATS, require_known_format
+from scrim.storage.private import by_name, hidden_in, restored
 
 MAX_HEADER_BYTES = 16 << 20
 MAX_FILE_BYTES = 16 << 30
@@ -49,11 +50,12 @@ class Bundle:
             raise Damaged(NOT_OURS) from error
 
     def save(self, path: Path, kind: str) -> None:
-        write_atomically(path, self.as_file(kind))
+        write_atomically(path, self.as_file(kind, path))
 
-    def as_file(self, kind: str) -> bytes:
-        """With its kind, format version and checksum."""
-        stamped = Bundle(self.metadata | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
+    def as_file(self, kind: str, path: Path) -> bytes:
+        """With its kind, format version and checksum, and with no full path of this machine."""
+        metadata = hidden_in(path, self.metadata)
+        stamped = Bundle(metadata | {"kind": kind, "format": FORMATS[kind]}, self.arrays)
         stamped.metadata["sha256"] = stamped._checksum()
         return stamped.encode()
 
@@ -74,7 +76,7 @@ class Bundle:
         if kind not in kinds:
             raise UserError(f"{path} is a {kind}, not a {' or a '.join(kinds)}.")
         require_known_format(path, kind, bundle.metadata["format"])
-        return bundle
+        return cls(_with_paths(bundle.metadata, path), bundle.arrays)
 
     def _checksum(self) -> str:
         digest = hashlib.sha256(json.dumps(self.metadata, sort_keys=True).encode())
@@ -87,7 +89,14 @@ class Bundle:
 def read_metadata(path: Path) -> dict[str, Any]:
     """A saved file's metadata alone, which is quick to read. The checksum is not checked."""
     with path.open("rb") as file:
-        return _metadata(file)
+        return _with_paths(_metadata(file), path)
+
+
+def _with_paths(metadata: dict[str, Any], path: Path) -> dict[str, Any]:
+    try:
+        return dict(by_name(restored(metadata, path)))
+    except RecursionError as error:
+        raise Damaged(f"{path} cannot be read: {NOT_OURS}.") from error
 
 
 def _metadata(file: BinaryIO) -> dict[str, Any]:

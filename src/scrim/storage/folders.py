@@ -80,6 +80,11 @@ class RunFolder:
         return self.path / "beside.json"
 
     @property
+    def paths(self) -> Path:
+        """The full paths that its other files have aliases for."""
+        return self.path / "paths.json"
+
+    @property
     def config_dir(self) -> Path | None:
         """The folder of the user's settings file, where the modules and files that it names are."""
         folder = Path(str(self._beside().get("folder", "")))

@@ -18,6 +18,7 @@ FORMATS = {
     "standings": 1,
     "states": 2,
     "beside": 1,
+    "paths": 1,
     "wandb": 1,
     "rounds": 1,
     "pairs": 1,

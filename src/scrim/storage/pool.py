@@ -10,6 +10,7 @@ from scrim.errors import UserError
 from scrim.storage.bundle import Bundle, Damaged
 from scrim.storage.files import write_atomically
 from scrim.storage.jsonl import JsonlLog
+from scrim.storage.private import by_name, hidden_in, restored
 
 NAME = re.compile(r"[a-z0-9_]{1,48}(-\d{1,9})?")
 
@@ -33,7 +34,8 @@ class Pool:
         self.folder = folder
         self.standings = folder / "standings.safetensors"
         self._log = JsonlLog(folder / "members.jsonl", "members")
-        self.members = {entry["name"]: PoolMember(**entry) for entry in self._log.read()}
+        entries = by_name(restored([*self._log.read()], self._log.path))
+        self.members = {entry["name"]: PoolMember(**entry) for entry in entries}
         if not all(map(NAME.fullmatch, self.members)):
             raise UserError(f"{self._log.path} names a member that Scrim cannot have written.")
         copies = sorted(
@@ -46,13 +48,13 @@ class Pool:
         number = _number(last.name) + 1 if last else 0
         while self.file(name := f"{learner}-{number}").exists():
             number += 1
-        digest = self._store(name, policy.as_file("policy"))
+        digest = self._store(name, policy.as_file("policy", self.file(name)))
         self.newest[learner] = PoolMember(name, digest, True, learner, policy.metadata["steps"])
         return self._enter(self.newest[learner])
 
     def add_named(self, spec: str, name: str, content: Bundle | None, kind: str) -> PoolMember:
         """Under that name, or with a number after it where another player has the name."""
-        data = content.as_file(kind) if content else None
+        data = content.as_file(kind, self.file(name)) if content else None
         digest = hashlib.sha256(data).hexdigest() if data else None
         if data and (lost := self.named(spec)) and lost.sha256 == digest:
             self._store(lost.name, data)
@@ -97,7 +99,7 @@ class Pool:
 
     def _enter(self, member: PoolMember) -> PoolMember:
         # After its file, so that whoever is listed is there.
-        self._log.write(asdict(member))
+        self._log.write(hidden_in(self._log.path, asdict(member)))
         self.members[member.name] = member
         return member
 

@@ -33,6 +33,7 @@ class Training:
         run, plan, part = self.folder.run(self.trial), self.plan, self.stage / STAGES
         job = JobCallback(advance, plan.first_steps)
         try:
+            plan.require_same_data()
             if plan.steps:
                 limits = Limits(steps=plan.first_steps + round(plan.steps * part))
             else:
@@ -42,7 +43,7 @@ class Training:
                 (run.path / "console.log").open("a", encoding="utf-8") as log,
                 contextlib.redirect_stdout(log),
             ):
-                train(Request(out=run.path), limits, callbacks=[job])
+                train(Request(out=run.path, same_code=True), limits, callbacks=[job])
         except (ScrimError, OSError) as error:
             return str(error)
         if job.cut_short:

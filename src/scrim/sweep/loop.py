@@ -11,6 +11,8 @@ from scrim.sweep.jobs import Match, Training
 from scrim.sweep.plan import OTHERS, STAGES, Plan, SweepRequest, Trial
 from scrim.sweep.setup import open_sweep
 from scrim.sweep.standings import MEAN, Standings
+from scrim.sweep.untried import why_the_same
+from scrim.sweep.variants import BASE
 from scrim.workers.jobs import JobRunner, Stopped
 
 HUNG_SECONDS = 300.0
@@ -32,6 +34,7 @@ def sweep(request: SweepRequest, log: Callable[[str], None]) -> dict[str, Any]:
             for stage in range(1, STAGES + 1):
                 work.stage(stage)
             finished = True
+            work.name_the_untried()
         return {
             "finished": finished,
             "failures": work.failures,
@@ -74,6 +77,18 @@ class _Sweep:
             if variant not in self.endings:
                 self.endings[variant] = "stopped early"
                 self._log(f"Stopped {variant}, which is clearly behind.")
+
+    def name_the_untried(self) -> None:
+        request = self._request
+        for variant in self._plan.variants:
+            if variant == BASE or self.endings.get(variant) == "failed":
+                continue
+            pairs = [
+                [request.folder.run(Trial(v, s)) for v in (BASE, variant)] for s in request.seeds
+            ]
+            if all(causes := [why_the_same(*pair) for pair in pairs]):
+                self.endings[variant] = "never differed"
+                self._log(f"{variant} never differed from the base: {causes[0]}.")
 
     def _trials(self) -> list[Trial]:
         return [trial for trial in self._request.trials if trial.variant not in self.endings]

@@ -1,7 +1,8 @@
 """What a sweep trains and plays, and where its files are."""
 
+import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from scrim.sweep.variants import Changes
 
 STAGES = 4  # equal parts of the training; every run is measured after each
 OTHERS = "the others"  # as an opponent: every other variant's run of the same seed
-# Measuring is the sweep's own job, so its runs spend no time on it unless they are told to.
+# Measuring is the sweep's own job, so its runs spend no time on it unless they steer by it.
 UNMEASURED: Changes = [("league.points", 0), ("league.evaluation_share", 0)]
 
 
@@ -89,8 +90,11 @@ class SweepRequest:
     def trials(self) -> list[Trial]:
         return [Trial(variant, seed) for variant in self.variants for seed in self.seeds]
 
-    def run_request(self, trial: Trial, out: Path, one_core: bool = False) -> Request:
-        changes = [*UNMEASURED, *self.changes, *self.variants[trial.variant], ("seed", trial.seed)]
+    def run_request(
+        self, trial: Trial, out: Path, measured: bool, one_core: bool = False
+    ) -> Request:
+        changes = [*self.changes, *self.variants[trial.variant], ("seed", trial.seed)]
+        changes = changes if measured else UNMEASURED + changes
         changes += [("workers.count", 0), ("ppo.threads", 1)] * one_core
         return Request(self.base, out, changes, self.start_from)
 
@@ -110,7 +114,18 @@ class Plan:
     mode: str
     points: int
     jobs: int
+    data: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file that runs read
+
+    def require_same_data(self) -> None:
+        for name, digest in self.data.items():
+            if (path := Path(self.config_dir, name)).is_file() and digest_of(path) != digest:
+                raise UserError(f"{path} has changed since the sweep began. Put it back.")
 
     def opponents(self, stage: int) -> list[str]:
         """Runs meet each other only at the end, unless there is nobody else to meet."""
         return self.yardsticks + [OTHERS] * (stage == STAGES or not self.yardsticks)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -15,15 +15,20 @@ from scrim.hardware.cuda import cuda_support
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
+from scrim.runs.request import Request
 from scrim.runs.restore import prepare
 from scrim.runs.setup import open_run
-from scrim.storage.files import write_atomically
+from scrim.storage.files import UNFINISHED, clear_unfinished, write_atomically
 from scrim.storage.folders import RunFolder
 from scrim.storage.formats import FORMATS, require_known_format
 from scrim.storage.lock import is_locked, locked
-from scrim.sweep.plan import Plan, SweepFolder, SweepRequest, Trial
+from scrim.sweep.plan import Plan, SweepFolder, SweepRequest, Trial, digest_of
 from scrim.sweep.variants import BASE
+from scrim.usercode.data import find_file
 from scrim.workers.sizing import spare_workers
+
+IN_THE_BASE = "settings in its base file"
+MEASURED = ("share", "best_", "measured_", "rating/", "uncertainty/")  # how these metrics begin
 
 
 @contextlib.contextmanager
@@ -53,12 +58,15 @@ def read_plan(folder: SweepFolder) -> Plan:
 def _is_unused(folder: SweepFolder) -> bool:
     """Whether it has nothing, or only what a sweep leaves that is killed as it opens."""
     left = {RunFolder(folder.path).lock, folder.unchecked}
-    return folder.path.is_dir() and set(folder.path.iterdir()) <= left
+    return folder.path.is_dir() and all(
+        path in left or path.name.endswith(UNFINISHED) for path in folder.path.iterdir()
+    )
 
 
 def _asked(request: SweepRequest) -> dict[str, object]:
     terms = {
         "base": request.base,
+        IN_THE_BASE: Request(request.base).user_files,
         "--set": request.changes,
         "variants": request.variants,
         "--seeds": request.seeds,
@@ -74,12 +82,15 @@ def _asked(request: SweepRequest) -> dict[str, object]:
 
 def _resumed(request: SweepRequest) -> Plan:
     folder, plan = request.folder, read_plan(request.folder)
-    changed = [key for key, value in _asked(request).items() if value != plan.asked.get(key)]
+    asked = _asked(request)
+    then = {IN_THE_BASE: asked[IN_THE_BASE]} | plan.asked  # an earlier release did not keep those
+    changed = [key for key, value in asked.items() if value != then.get(key)]
     if changed := changed + ["--jobs"] * (request.jobs not in (None, plan.jobs)):
         raise UserError(
             f"{folder.path} holds a sweep with other {', '.join(changed)}. To resume it, give the "
             "same command as before. For a new sweep, choose another --out."
         )
+    plan.require_same_data()
     if folder.unchecked.exists():
         folder.unchecked.rename(folder.runs)
     return plan
@@ -88,6 +99,7 @@ def _resumed(request: SweepRequest) -> Plan:
 def _begun(request: SweepRequest) -> Plan:
     folder = request.folder
     shutil.rmtree(folder.unchecked, ignore_errors=True)
+    clear_unfinished(folder.path)
     try:
         plan = _opened(request)
     except BaseException:
@@ -100,20 +112,22 @@ def _begun(request: SweepRequest) -> Plan:
 
 
 def _opened(request: SweepRequest) -> Plan:
-    folder, configs = request.folder, dict[str, Config]()
+    folder, configs, data = request.folder, dict[str, Config](), dict[str, str]()
     for variant in request.variants:
         trial = Trial(variant, request.seeds[0])
         with _about(variant):
-            own = request.run_request(trial, folder.unchecked / trial.name)
-            configs[variant] = prepare(own, lambda _: None)[0]
+            own = request.run_request(trial, folder.unchecked / trial.name, measured=True)
+            configs[variant] = prepare(own, lambda _: None).config
+            data |= {str(path): digest_of(path) for path in _data_of(configs[variant])}
         if variant != BASE and configs[variant] == configs[BASE]:
             raise UserError(f"The variant {variant} has the same settings as the base.")
+    measured = any(map(_steers_by_measurements, configs.values()))
     jobs, config_dir = _jobs(request, configs), own.config_dir
     yardsticks = list(dict.fromkeys(request.against)) or _yardsticks_of(configs[BASE])
     players = [resolve_player(spec, config_dir) for spec in yardsticks]
     ages, mode, base = set[int](), request.mode, list[LoadedPlayer]()
     for trial in request.trials:
-        own = request.run_request(trial, folder.unchecked / trial.name, one_core=jobs > 1)
+        own = request.run_request(trial, folder.unchecked / trial.name, measured, one_core=jobs > 1)
         with _about(trial.variant), open_run(own, lambda _: None) as run:
             ages.add(run.history.layers.clock.age)
             player = LoadedPlayer(trial.variant, next(iter(run.learners.values())).policy())
@@ -138,6 +152,7 @@ def _opened(request: SweepRequest) -> Plan:
         mode,
         request.points,
         jobs,
+        data,
     )
 
 
@@ -149,6 +164,16 @@ def _about(variant: str) -> Iterator[None]:
         if variant == BASE:
             raise
         raise UserError(f"The variant {variant}: {error}") from error
+
+
+def _data_of(config: Config) -> list[Path]:
+    return [find_file(name).resolve() for name in config.files]
+
+
+def _steers_by_measurements(config: Config) -> bool:
+    """A callback may."""
+    awaited = [stage.condition.metric.lower() for stage in config.stages.values()]
+    return bool(config.callbacks) or any(metric.startswith(MEASURED) for metric in awaited)
 
 
 def _yardsticks_of(config: Config) -> list[str]:

@@ -29,13 +29,13 @@ class Bottleneck(NamedTuple):
     advice: str
 
 
-class TrainerCallback(Callback):
+class TrainerCallback(Callback[Update]):
     """A `scrim.Callback` that sees the trainer too. They are stopped in reverse order."""
 
     def on_start(self, trainer: "Trainer") -> None:
         pass
 
-    def on_update(self, update: Update) -> None:  # type: ignore[override]
+    def on_update(self, update: Update) -> None:
         pass
 
     def on_tick(self, trainer: "Trainer") -> None:
@@ -53,7 +53,7 @@ class Trainer:
     learners: Mapping[str, Learner]
     sampler: Sampler
     league: Matchmaker
-    callbacks: Sequence[Callback]
+    callbacks: Sequence[Callback[Update]]
     progress: Progress
     steering: Steering | None = None
     paused: bool = False

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from scrim.errors import UserError
+from scrim.storage.private import hidden
 from scrim.usercode.finder import current_code
 
 _copies: Mapping[str, Path] | None = None
@@ -19,7 +20,7 @@ def use_copies(copies: Mapping[str, Path] | None) -> None:
 def find_file(name: str) -> Path:
     """A relative name is looked for where the user's modules are: beside the settings, or here."""
     if _copies is not None:
-        if name not in _copies:
+        if (name := hidden(name)) not in _copies:
             raise UserError(f"The learner's settings name {name}, and it has not sent that file.")
         return _copies[name]
     for folder in [*current_code().folders, *map(Path, reversed(sys.path)), Path()]:

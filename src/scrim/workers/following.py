@@ -5,6 +5,7 @@ from scrim.config.schema import Config
 from scrim.config.tables import Table
 from scrim.config.validation import check
 from scrim.errors import UserError
+from scrim.storage.private import restored
 from scrim.workers.messages import RolloutRequest
 
 
@@ -19,7 +20,7 @@ class SettingsFollower:
         """The request's settings, if they have not been seen before."""
         if request.settings is None or request.settings == self._settings:
             return None
-        config = check(request.settings, "The learner's settings")
+        config = check(restored(request.settings), "The learner's settings")
         if self._remote:
             self._require_accepted(config)
         self._settings = request.settings

@@ -199,6 +199,7 @@ def test_own_code_stays_at_home_and_start_states_travel_by_hash(serve, cli, laun
         )
         (folder / "bot.toml").write_text(
             '[game]\nobservation = "mine:Sight"\nactions = "continuous"\nstarts."Spot.npz" = 1\n'
+            f"starts.'{(home / 'Spot.npz').resolve()}' = 1\n"
             'rewards."mine:x" = 1\nendings.time_limit_seconds = 1\n'
             "[policy]\nactor = [16]\ncritic = [16]"
         )
@@ -209,6 +210,9 @@ def test_own_code_stays_at_home_and_start_states_travel_by_hash(serve, cli, laun
     launch(*worker)
     wait_for_updates(run)
     assert metrics(run)[0]["reward/mine:x"] == 1234
+    with (server := Server.parse(url)).connect() as client:
+        manifest = client.get(server.down(MANIFEST_KEY))
+    assert b"Spot.npz" in manifest and b"home" not in manifest
     assert "not a pure function of the state" in cli(*worker, "--send", "states", code=2).err
 
 

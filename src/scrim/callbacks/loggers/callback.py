@@ -9,6 +9,7 @@ from scrim.callbacks.loggers.protocol import Origin
 from scrim.callbacks.loggers.relay import Relay, chosen_relays
 from scrim.config.schema import Config
 from scrim.storage.folders import ONLY_LEARNER
+from scrim.storage.private import hidden
 from scrim.training.learner import Learner
 from scrim.training.trainer import Trainer, TrainerCallback
 from scrim.training.update import Update
@@ -46,7 +47,7 @@ class LoggerCallback(TrainerCallback):
             run=self.run_name,
             learner=None if learner.name == ONLY_LEARNER else learner.name,
             project=self.config.metrics.wandb_project,
-            settings=self.config.for_volunteers(),
+            settings=hidden(self.config.for_volunteers()),
         )
 
 

@@ -14,6 +14,7 @@ from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError
 from scrim.games.registry import open_game
+from scrim.storage.private import hidden_in, restored
 from scrim.usercode.finder import use_code
 from scrim.usercode.imports import fingerprint, look_in
 from scrim.usercode.snapshot import Snapshot
@@ -39,6 +40,7 @@ class LocalConfig:
         self.source = Path(source)
         given = check(loading.read(source), source)
         self.config = check(given.for_volunteers(), source)  # without what only the learner runs
+        hidden_in(None, self.config.table())  # the learner's settings have aliases for full paths
         folders = [loading.find(source).resolve().parent, Path.cwd()]
         use_code(Snapshot.capture(self.config.code, folders))
         self.code = {reference: fingerprint(reference) for reference in self.config.code}
@@ -68,7 +70,7 @@ class RunManifest(BaseModel):
 
     def accept(self, local: LocalConfig | None) -> Config:
         """The settings to play with, or a refusal that says what to do."""
-        config = check(self.settings, "The learner's settings")
+        config = check(restored(self.settings), "The learner's settings")
         if local:
             _require_same_play(config, local)
         for reference in config.code:

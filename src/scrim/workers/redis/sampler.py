@@ -7,6 +7,7 @@ import secrets
 import socket
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import redis
 
@@ -14,6 +15,7 @@ from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.storage.folders import RunFolder
 from scrim.storage.pool import member_file
+from scrim.storage.private import hidden
 from scrim.usercode.data import find_file
 from scrim.usercode.imports import fingerprint
 from scrim.workers.messages import RolloutRequest
@@ -91,9 +93,9 @@ class RedisSampler:
         self._manifest = RunManifest(
             version=this_version(),
             launch=launch.hex(),
-            settings=config.for_volunteers(),
+            settings=hidden(config.for_volunteers()),
             code={reference: fingerprint(reference) for reference in config.code},
-            files=files,
+            files=hidden(files),
             seats=sizes.seats,
             stream_length=self._room // ENTRY_BYTES,
         )
@@ -113,7 +115,7 @@ class RedisSampler:
     def configure(self, config: Config) -> None:
         """For those who join from now on. The others get the settings with the weights."""
         self._reader.configure(config)
-        self._manifest.settings = config.for_volunteers()
+        self._manifest.settings = hidden(config.for_volunteers())
 
     def close(self) -> None:
         self._threads.close(timeout=1.0)
@@ -140,9 +142,8 @@ class RedisSampler:
         self._share_members(request)
         self._serial += 1
         head = f"{self._manifest.launch} {self._serial}"
-        pipeline = self._client.pipeline().set(
-            down("request"), request.encode(None), ex=LEASE_SECONDS
-        )
+        data = replace(request, settings=hidden(request.settings)).encode(None)
+        pipeline = self._client.pipeline().set(down("request"), data, ex=LEASE_SECONDS)
         pipeline.set(down("head"), head, ex=LEASE_SECONDS).execute()
         self._sent = request
 
