@@ -34,7 +34,7 @@ def test_graphs_follow_schedules_changes_and_skipped_steps(card, distilling):
     for graphs in (False, True):
         learner = toy_learner(cuda_graphs=graphs, teachers={"t": 1}, **settings)
         learner = Distillation.continuing(learner) if distilling else learner
-        for steps, given in enumerate((segment, poisoned, segment, segment)):
+        for steps, given in enumerate((segment, poisoned, plain, segment)):
             metrics = learner.update([given], steps)
             changes = {"max_gradient_norm": 0.1, "weight_decay": 0.5} if steps == 2 else {}
             learner.configure(learner.settings.model_copy(update=changes))

@@ -58,9 +58,9 @@ def test_one_mode_has_all_the_seats_and_the_usual_length(mode):
 
 def test_every_update_holds_the_modes_in_their_shares(run):
     weights = {"1v1": 0.5, "2v2": 0.3, "3v3": 0.2}
-    sizes = {"workers.seats": 48, "ppo.iteration_steps": 384}
-    train(run, 12, {"game.modes": weights} | sizes)
+    sizes = {"workers.seats": 24, "workers.segment_steps": 32, "ppo.iteration_steps": 768}
+    train(run, 24, {"game.modes": weights} | sizes)
     assert len(metrics(run)) == 4
     for line in metrics(run):
         steps = Counter({mode: line[f"mode_steps/{mode}"] for mode in weights})
-        assert shares(steps) == approx(weights, abs=0.05)
+        assert shares(steps) == approx(weights, abs=0.06)

@@ -20,6 +20,18 @@ from tests.training import faults
 FAST = {"workers.inference": "learner", "workers.count": 1, "ppo.precision": "bf16"}
 FAST |= {"league.points": 0}
 STEPS = ["without CUDA graphs", "in float32", "with inference in the workers"]
+KEEPER = """
+from torch import nn
+
+class Keeper(nn.Module):
+    def __init__(self, shapes):
+        super().__init__()
+        self.layer = nn.Linear(4, 4)
+
+    def forward(self, parts):
+        self.last = self.layer(parts["observation"][:, :4])
+        return self.last
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -115,6 +127,12 @@ def test_with_nothing_to_give_up_a_disagreement_is_named_once(run, monkeypatch, 
     train(run, 3, {"ppo.precision": "float32", "ppo.cuda_graphs": False})
     assert said().count("disagree on log-probabilities by 0.1.") == 1
     assert [round(line["log_prob_gap"], 3) for line in metrics(run)] == [0.1] * 3
+
+
+def test_a_network_that_cannot_be_copied_is_checked_too(run):
+    Path("keeper.py").write_text(KEEPER)
+    train(run, 3, {"policy.network": "keeper:Keeper", "ppo.precision": "float32"})
+    assert [line["log_prob_gap"] < 1e-5 for line in metrics(run)] == [True] * 3
 
 
 @pytest.mark.parametrize("device", ["auto", "cuda"])

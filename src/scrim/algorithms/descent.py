@@ -83,7 +83,8 @@ class Descent:
             name: Optimiser(weights, optimiser, device) for name, weights in model.trained.items()
         }
         self._signals = {name: GradientSignal() for name in self.optimisers}
-        self._metric_names: list[str] = []
+        # By the batch's columns. A replayed graph runs no Python that could name them again.
+        self._metric_names: dict[tuple[str, ...], list[str]] = {}
         self._of_slice = device.graphed(self._slice_gradients, model.fixed_shapes)
         self._apply = device.graphed(self._apply_gradients)
         device.fit_slices_to(model)
@@ -118,7 +119,9 @@ class Descent:
             results.append(self._apply(rates, found.sum(dim=0), *limits))
         table = torch.stack(results)
         taken = table[:, -1].sum()
-        names = [*self._metric_names, *(f"{name}_gradient_norm" for name in plan.rates)]
+        names = self._metric_names[*batch.columns] + [
+            f"{name}_gradient_norm" for name in plan.rates
+        ]
         means = dict(zip(names, table.sum(dim=0) / taken, strict=False))
         for name in plan.rates:
             if (signal := self._signals[name].share()) is not None:
@@ -157,7 +160,7 @@ class Descent:
         c = Coefficients(*coefficients)
         loss, metrics = self.loss(self.model, batch := Batch(**columns), c, self.device)
         counted = counted if batch.weights is None else counted * batch.weights
-        self._metric_names = list(metrics)
+        self._metric_names[*columns] = list(metrics)
         shares = counted / c.steps
         sums = (torch.stack(list(metrics.values())).detach() * shares).sum(dim=1)
         return flat_gradient((loss * shares).sum(), self.model.weights(frozen), sums)

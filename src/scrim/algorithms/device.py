@@ -98,14 +98,16 @@ class Device:
         np.concatenate(parts, out=staged.numpy())
         return staged.to(self.torch, non_blocking=True)
 
-    def run(self, network: torch.nn.Module, observations: Tensor, *more: Tensor | None) -> Tensor:
+    def run(
+        self, network: Callable[..., Tensor], observations: Tensor, *more: Tensor | None
+    ) -> Tensor:
         """The network's output in float32, whatever precision it is computed in."""
         inputs = [observations, *more]
         if self._in_blocks:
             inputs = [None if x is None else whole_blocks(x) for x in inputs]
         in_bf16 = partial(torch.autocast, self.torch.type, torch.bfloat16, cache_enabled=False)
         with in_bf16() if self.bf16 else nullcontext():
-            output: Tensor = network(*inputs)
+            output = network(*inputs)
         return (output if len(output) == len(observations) else output[: len(observations)]).float()
 
     def graphed(

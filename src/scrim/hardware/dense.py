@@ -72,7 +72,8 @@ def _onednn(x: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = 
 
 
 class _Learning(torch.autograd.Function):
-    """PyTorch has no gradient for oneDNN's layer."""
+    """PyTorch has no gradient for oneDNN's layer. Three quarters of training's products pass
+    through here, and through MKL they would take over twice as long on Zen 5."""
 
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor, relu: bool) -> Tensor:

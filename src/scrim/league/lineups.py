@@ -12,7 +12,7 @@ from scrim.league.opponent_cache import OpponentCache
 from scrim.league.roles import Role, claims
 from scrim.league.settings import LeagueSettings
 
-ACTIVE = 3  # pool members seated at once in a mode; each costs an inference call a step
+ACTIVE = 2  # pool members seated at once in a mode; each costs an inference call a step
 CANDIDATES = 8  # mixed lineups that "fair" chooses among
 
 

@@ -10,6 +10,9 @@ from collections.abc import Mapping
 from scrim.settings import Points, value_at
 
 LEEWAY = 1.5  # by which a mode's seats may be too many or too few
+# A step of a batch costs as much as dozens of seats. So a mode with fewer than these gets up to
+# twice its share of the seats, and a shorter segment.
+ENOUGH_SEATS = 128
 LONGEST = 2  # times the usual length of a segment
 
 
@@ -36,7 +39,8 @@ class ModeMix:
 
     def matches(self, share: float, width: int, now: int | None) -> int:
         """For a mode whose matches have `width` seats, and that has `now` of them."""
-        wanted = math.ceil(share * self._seats / width)
+        fair = share * self._seats
+        wanted = math.ceil(min(max(fair, min(2 * fair, ENOUGH_SEATS)), self._seats) / width)
         return now if now and wanted / LEEWAY <= now <= wanted * LEEWAY else wanted
 
     def lengths(self, seats: Mapping[str, int], steps: int) -> dict[str, int]:

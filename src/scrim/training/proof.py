@@ -43,7 +43,10 @@ def prove(learners: Sequence[tuple[ModelSpec, Device]], inference: bool) -> Verd
         for spec, own in learners
     }
     if (key := "".join(ways)) not in _verdicts:
-        own = [(spec, device.settings) for spec, device in ways.values()]
+        own = [
+            (spec, device.settings.model_copy(update={"device": device.torch.type}))
+            for spec, device in ways.values()
+        ]
         job = Job(own, inference, current_code(), HUNG_SECONDS)
         _verdicts[key] = _run(job, [device.bf16 for _, device in ways.values()])
     return _verdicts[key]

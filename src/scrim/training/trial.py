@@ -34,7 +34,7 @@ ROWS = 200  # which needs padding
 ROUNDS = 3  # a graph is warmed up, recorded, and replayed on other numbers
 WEIGHTS_A_THREAD = 2_000_000  # more threads than that needs only wait for each other on a busy PC
 NAME = "learner"
-BEGUN = "Plain PyTorch works."  # so what fails from then on is the path's fault
+BEGUN = "The trial has begun."  # so what fails from then on is the path's fault
 ONE_STEP = {
     "epochs": 1,
     "gradient_steps": 0,
@@ -64,6 +64,7 @@ def gaps(spec: ModelSpec, settings: PPOSettings, inference: bool) -> dict[str, f
     size = sum(weight.numel() for weight in plain.model.weights(frozen=False))
     torch.set_num_threads(min(size // WEIGHTS_A_THREAD + 1, machine.cores()))
     _segment(plain, spec.actions.noise(ROWS, rng), rng)
+    torch.empty(1, device=settings.device)  # some cards allow only one process
     print(BEGUN, flush=True)
     fast = PPO(spec, settings, 15, 0)
     plain.actor.output.weight.detach().mul_(100)  # a new actor's outputs are too small to go wrong

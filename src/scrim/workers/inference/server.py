@@ -1,7 +1,6 @@
 """The learner's end of the lanes: one thread that runs every seated network."""
 
 import contextlib
-import copy
 import ctypes
 import multiprocessing
 import threading
@@ -56,12 +55,14 @@ class InferenceServer:
         self._observations = defaultdict[tuple[int, str], list[Tensor]](list)
         # Copies, so that an update in progress never shows.
         self._sources = actors
-        self._actors = {n: copy.deepcopy(a).to(device.torch) for n, a in actors.items()}
+        self._actors = {n: Actor(a.model_spec).to(device.torch) for n, a in actors.items()}
         self._learners = {n: self._sampling(actor) for n, actor in self._actors.items()}
         self._others = OrderedDict[str, Forward]()
         self._lock = threading.Lock()  # held for a pass
         self._closing = threading.Event()
         self._stream = priority_stream() if device.cuda else None
+        for name in actors:
+            self.refresh(name)
 
     @contextlib.contextmanager
     def running(self, fail: Callable[[Exception], None]) -> Iterator[None]:
