@@ -9,10 +9,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import measuring  # noqa: F401 (it finds the tests)
 import numpy as np
 import torch
-from servers import OwnServer
 
+from scrim.league.plan import MatchmakingPlan
 from scrim.runs.request import Request
 from scrim.runs.setup import open_run
 from scrim.workers.messages import RolloutRequest, RolloutResult
@@ -23,6 +24,7 @@ from scrim.workers.redis.chunks import CHUNK_BYTES, split
 from scrim.workers.redis.upload_reader import UploadReader
 from scrim.workers.sizing import choose_sizes
 from scrim.workers.worker import Worker, WorkerConfig
+from tests.servers import OwnServer
 
 VOLUNTEERS = 200
 LAUNCH = b"replayed"
@@ -52,16 +54,16 @@ def distinct(result: RolloutResult, number: int) -> RolloutResult:
     ((name, segment),) = result.segments.items()
     return replace(
         result,
-        segments={name: replace(segment, rewards=segment.rewards + np.float32(number / 1e4))},
+        segments={name: replace(segment, log_probs=segment.log_probs - np.float32(number / 1e6))},
     )
 
 
 def measure(preset: str, states: bool, folder: Path, count: int) -> None:
     with open_run(Request(preset, folder / "run"), lambda _: None) as run:
         weights = {name: learner.weights() for name, learner in run.learners.items()}
-        config, request = run.config, RolloutRequest(0, weights, run.league.plan())
+        config, request = run.config, RolloutRequest(0, weights, MatchmakingPlan())
     sizes = choose_sizes(config, "cpu")
-    worker = Worker(WorkerConfig(config, sizes.seats, run.folder.pool, send_states=states), [0])
+    worker = Worker(WorkerConfig(config, sizes.seats, run.folder.pool, True, states), [0])
     results = [worker.collect(request)[0] for _ in range(10)][2:]
     uploads = [pack(distinct(results[n % len(results)], n)) for n in range(count)]
     queue = ExperienceQueue({"bot": config.ppo.iteration_steps}, sizes.result_steps, 1)

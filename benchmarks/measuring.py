@@ -5,11 +5,12 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+sys.path.append(str(Path(__file__).parents[1]))  # for the stand-ins and servers of the tests
 
 SCRIM = [sys.executable, "-m", "scrim"]
 
@@ -43,7 +44,8 @@ def train(*arguments: str, out: Path | None = None) -> Measured:
             peak = max(peak, memory_mb(learner))
             with contextlib.suppress(psutil.Error):
                 worker = max([worker, *(p.memory_info().rss / 2**20 for p in learner.children())])
-            time.sleep(2)
+            with contextlib.suppress(psutil.TimeoutExpired):
+                learner.wait(5)  # reading the memory takes a core for 50 ms
         if learner.returncode:
             sys.exit(f"{' '.join(command)} failed")
         return Measured(read_metrics(out), peak, worker)

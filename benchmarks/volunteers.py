@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from measuring import SCRIM, Measured, read_metrics, train
-from servers import OwnServer
 
 import scrim
+from tests.servers import OwnServer
 
 OPEN = 'port {port}\nprotected-mode no\nsave ""\n'  # inside a namespace that leads nowhere else
 

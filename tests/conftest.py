@@ -8,9 +8,9 @@ import psutil
 import pytest
 import torch
 
-from benchmarks import servers
 from scrim.cli import main
 from scrim.usercode import finder, imports, snapshot
+from tests import servers
 from tests.running import launched
 
 torch.set_num_threads(1)  # the suite runs a process a core

@@ -3,12 +3,12 @@ import pytest
 import trueskill
 from pytest import approx
 
-from benchmarks.ratings import MOST_GAMES, games_needed
 from scrim.league.elo import Episode, TrainingElo
 from scrim.league.rating_table import FULL_SIGMA, Entry, RatingTable
 from scrim.league.ratings import Ratings, Result
 from scrim.storage.bundle import Bundle
 from scrim.storage.pool import Pool
+from tests.league.simulated import MOST_GAMES, games_needed
 
 A, B, C, D = map(Entry, "abcd")
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import scrim
-from benchmarks.servers import OwnServer
 from scrim.config.loading import assigned, read
 from scrim.config.validation import check
 from scrim.league.plan import MatchmakingPlan
@@ -15,6 +14,7 @@ from scrim.workers.following import SettingsFollower
 from scrim.workers.messages import RolloutRequest
 from scrim.workers.redis.manifest import LocalConfig, RunManifest, this_version
 from tests.running import metrics, train
+from tests.servers import OwnServer
 
 ROOM = {"game.observation.team_size": 2}
 CHANGE = {

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import scrim
-from benchmarks.servers import OwnServer
 from tests.games.tanks.arena import level
 from tests.running import metrics, wait_for, wait_for_updates
+from tests.servers import OwnServer
 
 SMALL = {
     "ppo.iteration_steps": 256,

@@ -8,10 +8,10 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.servers import OwnServer
 from scrim.viewer.dashboard.server import dashboard_server
 from tests.callbacks.steering import Script
 from tests.running import flags, metrics, train, wait_for
+from tests.servers import OwnServer
 
 NO_DESKTOP = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "BROWSER": ""}
 

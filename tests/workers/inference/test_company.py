@@ -2,7 +2,6 @@
 
 import contextlib
 
-from benchmarks.servers import OwnServer
 from scrim.callbacks.controls import Controls
 from scrim.runs.launch import train
 from scrim.runs.request import Request
@@ -14,6 +13,7 @@ from scrim.workers.redis.address import Server
 from scrim.workers.redis.client import RedisClient
 from scrim.workers.worker import Worker, WorkerConfig
 from tests.running import SMALL, UPDATE, metrics, wait_for
+from tests.servers import OwnServer
 
 TICKS = 4
 SETTINGS = SMALL | {

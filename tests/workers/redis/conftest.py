@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from benchmarks.servers import OwnServer
+from tests.servers import OwnServer
 
 
 @pytest.fixture

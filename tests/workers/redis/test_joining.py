@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import redis
 
-from benchmarks.servers import free_port, programs
 from scrim import UserError
 from scrim.config.schema import Config
 from scrim.config.validation import check
@@ -27,6 +26,7 @@ from scrim.workers.redis.manifest import MANIFEST_KEY, LocalConfig, RunManifest,
 from scrim.workers.redis.sampler import claim
 from tests.games.rocket.staging import scene
 from tests.running import contents, flags, metrics, wait_for, wait_for_updates
+from tests.servers import free_port, programs
 
 
 def test_an_address_with_every_part(monkeypatch):
