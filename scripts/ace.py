@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from scrim.models.policy import Policy
-from scrim.players.resolve import SHIPPED
+from scrim.players.loaded import SHIPPED
 from scrim.storage.bundle import Bundle, prefixed
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder

@@ -1,7 +1,7 @@
 import pytest
 
 import scrim
-from scrim.players.resolve import SHIPPED
+from scrim.players.loaded import SHIPPED
 from tests.running import UPDATE, flags, metrics, train
 
 

@@ -8,8 +8,10 @@ import pytest
 
 import scrim
 from scrim.players.resolve import resolve_player
+from scrim.players.share import Share
 from scrim.report.estimates import ratio
 from scrim.report.scouting import strongest_but
+from scrim.report.search import finding
 from scrim.storage.downloads import Download
 from tests.running import train
 
@@ -107,3 +109,22 @@ def test_a_mistake_is_refused_and_nothing_is_written(cli, arguments, message):
     assert {path.name: path.read_text() for path in Path().iterdir()} == {
         "mine.html": "my own page"
     }
+
+
+def test_it_says_what_search_adds_to_a_player_that_can(report):
+    assert report("idle", "idle")["search"] is None
+    search = report("ace+search=4", "chaser")["search"]
+    assert search["points"] == 4 and search["own_critic"] and search["finding"]
+
+
+@pytest.mark.parametrize(
+    ("share", "borrowed", "words"),
+    [
+        (Share(0.8, 0.66, 0.9), False, "the actor is the weaker half"),
+        (Share(0.48, 0.35, 0.62), False, "the critic is the weaker half"),
+        (Share(0.6, 0.4, 0.8), False, "too few"),
+        (Share(0.8, 0.66, 0.9), True, "ace's. That helps"),
+    ],
+)
+def test_the_gain_from_search_names_the_weaker_half(share, borrowed, words):
+    assert words in finding(share, borrowed)

@@ -9,7 +9,7 @@ from pytest import approx
 import scrim
 from scrim import UserError
 from scrim.config import loading
-from scrim.players.resolve import SHIPPED
+from scrim.players.loaded import SHIPPED
 from scrim.runs.request import Request
 from scrim.runs.restore import prepare
 from scrim.settings import value_at

@@ -24,8 +24,8 @@ def count(text: str) -> int:
 
 
 PLAYER = (
-    "A run or population folder, a policy file, RUN@NAME, idle, random, chaser, ace, necto, "
-    "nexto, element, aimer or module:name."
+    "A run or population folder, a policy file, RUN@NAME, RUN@STEPS, idle, random, chaser, ace, "
+    "necto, nexto, element, aimer or module:name. Then any of +search, +kickoff, +temperature=T."
 )
 
 Assignments = Annotated[

@@ -1,5 +1,6 @@
 """`scrim export`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +17,16 @@ FORMS = {"rlbot": "bot", "onnx": "bot.onnx", "torchscript": "bot.pt", "rlgym-ppo
 
 
 def export(
-    player: Annotated[str, Argument(help="A run folder, a policy file, a checkpoint or RUN@NAME.")],
+    player: Annotated[
+        str,
+        Argument(
+            help="A run folder, a policy file, a checkpoint or RUN@NAME. For an RLBot bot, then "
+            "any of +search, +kickoff, +temperature=T."
+        ),
+    ],
     to: Annotated[str, Option(metavar="|".join(FORMS), help="What to make.")],
     out: Annotated[Path, Option(metavar="PATH", help="The new folder or file.")],
-    kickoff: Annotated[
-        bool, Option("--kickoff", help="The RLBot bot opens with a scripted kickoff.")
-    ] = False,
+    kickoff: Annotated[bool, Option("--kickoff", help="The same as PLAYER+kickoff.")] = False,
     temperature: Temperature = 0.0,
     include: Annotated[
         list[Path] | None,
@@ -56,7 +61,10 @@ def _export(
     from scrim.players.resolve import resolve_player
     from scrim.runs.restore import load_source
 
-    if not (policy := resolve_player(player).policy):
+    loaded = resolve_player(player)
+    if to != "rlbot" and loaded.modifiers:
+        raise UserError(f"{loaded.modifiers} is for --to rlbot. Other forms hold only the network.")
+    if not (policy := loaded.policy):
         raise UserError(f"{player} is not a policy trained with Scrim, so it cannot be exported.")
     wrote = "Wrote {}. Its largest difference from the policy in a trial was {:.2g}."
     if to == "rlgym-ppo":
@@ -66,7 +74,8 @@ def _export(
         exported = (to_onnx if to == "onnx" else to_torchscript)(policy)
         write_atomically(out, exported.data)
         return wrote.format(out, exported.gap)
-    folder = to_rlbot(policy, out, kickoff, temperature, include)
+    modifiers = loaded.modifiers.with_flags(kickoff, temperature or None)
+    folder = to_rlbot(replace(loaded, modifiers=modifiers), out, include)
     lines = [wrote.format(out, folder.gap)]
     lines += [f"Your files in it: {', '.join(folder.own_files)}."] * bool(folder.own_files)
     lines.append("Copy it to the PC with the game, and follow its README.md. Play offline only.")

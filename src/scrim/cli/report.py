@@ -65,6 +65,8 @@ def _print_summary(summary: dict[str, Any]) -> None:
             f", {Share(result['share'], *result['share_interval'])}" if scored + conceded else ""
         )
         print(f"{label:10} {scored} - {conceded}{share}")
+    if search := summary["search"]:
+        print(f"{'search':10} {search['goals'][0]} - {search['goals'][1]}. {search['finding']}")
     for number, weakness in enumerate(summary["weaknesses"], 1):
         doubt = "" if weakness["clear"] else " (but not clearly worse than the opponent)"
         print(f"{number}. {weakness['title']}{doubt}.")

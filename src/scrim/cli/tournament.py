@@ -12,7 +12,9 @@ from scrim.errors import printable
 
 
 def tournament(
-    players: Annotated[list[str], typer.Argument(help=f"Two or more. {common.PLAYER}")],
+    players: Annotated[
+        list[str], typer.Argument(help=f"Two or more, or RUN@checkpoints. {common.PLAYER}")
+    ],
     mode: Mode = None,
     games: Games = None,
     starts: Starts = None,
@@ -25,9 +27,9 @@ def tournament(
     """Play every player against every other, and rate them. The first is held at 0."""
     from scrim.league.tournament import play_tournament, require_a_field
     from scrim.players.match import MatchConfig
-    from scrim.players.resolve import resolve_player
+    from scrim.players.resolve import resolve_player, with_checkpoints
 
-    require_a_field([spec.strip() for spec in players])
+    require_a_field(players := with_checkpoints(players))
     loaded = [resolve_player(spec) for spec in players]
     config = MatchConfig.choose(loaded, mode, games, engine, temperature, starts, points)
     with common.games_bar(config.games * math.comb(len(players), 2)) as advance:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scrim.export.portable import Exported, Portable, Run, convert
+from scrim.export.portable import Exported, Portable, PortableCritic, Run, convert
 from scrim.extras import require
 from scrim.models.policy import Policy
 
@@ -14,21 +14,21 @@ OPSET = 18
 INPUT = "observation"
 
 
-def to_onnx(policy: Policy) -> Exported:
+def to_onnx(policy: Policy, critic: bool = False) -> Exported:
     for module in ("onnxruntime", "onnx"):
         require(module, "onnx")
     # Tracing is quick, and alike in every PyTorch. The newer way knows more kinds of layer.
-    return convert(policy, [_traced, _captured], _read)
+    return convert(policy, [_traced, _captured], _read, critic)
 
 
-def _traced(network: Portable, example: Tensor, metadata: str) -> bytes:
+def _traced(network: Portable | PortableCritic, example: Tensor, metadata: str) -> bytes:
     file: Any = io.BytesIO()
     torch.onnx.export(
         network,
         (example,),
         file,
         input_names=[INPUT],
-        output_names=network.names,
+        output_names=list(network.names),
         dynamic_axes={name: {0: "batch"} for name in [INPUT, *network.names]},
         opset_version=OPSET,
         dynamo=False,
@@ -36,13 +36,13 @@ def _traced(network: Portable, example: Tensor, metadata: str) -> bytes:
     return _with_metadata(require("onnx", "onnx").load_from_string(file.getvalue()), metadata)
 
 
-def _captured(network: Portable, example: Tensor, metadata: str) -> bytes:
+def _captured(network: Portable | PortableCritic, example: Tensor, metadata: str) -> bytes:
     require("onnxscript", "onnx")
     program = torch.onnx.export(
         network,
         (example,),
         input_names=[INPUT],
-        output_names=network.names,
+        output_names=list(network.names),
         dynamic_shapes=({0: torch.export.Dim("batch")},),
         opset_version=OPSET,
         dynamo=True,

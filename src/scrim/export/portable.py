@@ -11,6 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import shorten
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -19,16 +20,19 @@ from torch import Tensor, nn
 from scrim.arrays import Array
 from scrim.errors import UserError
 from scrim.games.registry import open_game
+from scrim.models.actor_critic import ModelSpec, Network
 from scrim.models.attention import Attention
 from scrim.models.distributions import Gaussian
 from scrim.models.policy import Policy
 from scrim.models.stateless import require_stateless
+from scrim.players.critic import Critic
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.series import Series
 from scrim.storage.formats import FORMATS
 from scrim.usercode.imports import unpinned
 
 GAMES, DECISIONS = 3, 24  # of play, for the observations that a file is checked on
+N = TypeVar("N", bound=Network)
 TOLERANCE = 1e-3  # rounding stays far below it, and a network that was misread goes far above
 
 
@@ -37,9 +41,7 @@ class Portable(nn.Module):
 
     def __init__(self, policy: Policy) -> None:
         super().__init__()
-        self.actor = copy.deepcopy(policy.actor).requires_grad_(False)
-        if isinstance(self.actor.trunk.encoder, Attention):
-            self.actor.trunk.encoder.trims = False
+        self.actor = _traceable(policy.actor)
         self._space = policy.actor.model_spec.actions
         self.names = ["logits", "action", "deviation" if self._space.floats else "probabilities"]
         self.eval()
@@ -55,20 +57,46 @@ class Portable(nn.Module):
         return logits, action, torch.cat([axis.softmax(dim=1) for axis in axes], dim=1)
 
 
+class PortableCritic(nn.Module):
+    """(batch, size) raw observations in, and values out, as a search counts them."""
+
+    names = ("value",)
+
+    def __init__(self, critic: Critic) -> None:
+        super().__init__()
+        self.network = _traceable(critic.network)
+        self._scale = critic.unit / critic.deviation
+        self.eval()
+
+    def forward(self, observation: Tensor) -> tuple[Tensor]:
+        return (self.network(observation) * self._scale,)
+
+
+def _traceable(network: N) -> N:
+    network = copy.deepcopy(network).requires_grad_(False)
+    if isinstance(network.trunk.encoder, Attention):
+        network.trunk.encoder.trims = False
+    return network
+
+
 @dataclass(frozen=True)
 class Exported:
     data: bytes
     gap: float  # the largest difference from the policy in a probability, or a continuous action
 
 
-Write = Callable[[Portable, Tensor, str], bytes]  # from a network, an example and the metadata
+Write = Callable[[Any, Tensor, str], bytes]  # from a network, an example and the metadata
 Run = Callable[[Array], Sequence[Array]]
 
 
-def convert(policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Run]) -> Exported:
-    """The file of the first writer whose result loads, runs and agrees with the policy."""
+def convert(
+    policy: Policy, writers: Sequence[Write], read: Callable[[bytes], Run], critic: bool = False
+) -> Exported:
+    """The file of the first writer whose result loads, runs and agrees with the actor or critic."""
     require_stateless(policy.actor)
-    network, observations, causes = Portable(policy), sample_observations(policy), []
+    network = PortableCritic(Critic.of(policy)) if critic else Portable(policy)
+    policy = replace(policy, game=policy.critics_game if critic else policy.game, critic=None)
+    observations, causes = sample_observations(policy), []
     for write in writers:
         try:
             with _quiet():
@@ -107,21 +135,20 @@ def sample_observations(policy: Policy) -> Array:
 
 
 def _metadata(policy: Policy) -> str:
-    model_spec = policy.actor.model_spec
+    model_spec = ModelSpec.of(policy.settings, open_game(policy.game))
     spaces = {
         # The mirror is inside the network, and no concern of a caller's.
         "layout": model_spec.observation_space.model_dump(mode="json", exclude={"mirror"}),
         "actions": model_spec.actions.model_dump(mode="json"),
     }
-    metadata = replace(policy, critic=None).bundle().metadata
-    return json.dumps(metadata | spaces | {"format": FORMATS["export"]})
+    return json.dumps(policy.bundle().metadata | spaces | {"format": FORMATS["export"]})
 
 
-def _gap(network: Portable, run: Run, observations: Array) -> float:
+def _gap(network: nn.Module, run: Run, observations: Array) -> float:
     gaps = []
     for batch in (observations, observations[-1:]):  # neither has the example's size
         ours, theirs = network(torch.from_numpy(batch)), run(batch)
-        for due, found in zip(ours[1:], theirs[1:], strict=True):
+        for due, found in zip(ours[-2:], theirs[-2:], strict=True):  # but not logits
             if due.shape != found.shape:
                 raise ValueError(f"the file gave shape {found.shape} for a batch of {len(batch)}")
             if due.is_floating_point():  # a near tie may fall either way

@@ -38,7 +38,7 @@ class Sources:
     def of(cls, modules: Iterable[str], code: Snapshot, stand_ins: bool = False) -> "Sources":
         """Follows imports through Scrim and the user's `code`. Refuses PyTorch, unless the way to
         it lies inside a function, which the bot may never call, or it may have `stand_ins`."""
-        sources, installed = cls(), metadata.packages_distributions()
+        sources, installed = cls(), installed_modules()
         waiting = [_Import(module, "The policy") for module in modules]
         seen = set(sys.stdlib_module_names)
         while waiting:
@@ -96,6 +96,21 @@ class Sources:
         names = [(name, lazy or wanted.lazy) for name, lazy in imports_in(str(place), text)]
         importer = str(path) if own else wanted.importer
         return [_Import(module, importer, lazy) for module, lazy in names if own or not lazy]
+
+
+def installed_modules() -> dict[str, list[str]]:
+    """The packages that give each top-level module.
+
+    Python 3.11 overlooks a module that is one compiled file, such as RocketSim. A copy of that
+    would run on no other system.
+    """
+    found = dict(metadata.packages_distributions())
+    for package in metadata.distributions():
+        for file in re.findall(
+            r"^(\w+)\.[^/,]*(?:so|pyd),", package.read_text("RECORD") or "", re.M
+        ):
+            found.setdefault(file, [package.name])
+    return found
 
 
 def _source_of(module: str, code: Snapshot) -> Path | None:

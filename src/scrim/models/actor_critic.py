@@ -136,6 +136,9 @@ class Network(nn.Module):
         with torch.autocast(x.device.type, enabled=False):
             return self._finish(observations, x.float())
 
+    def outputs(self, inputs: Array) -> Floats:
+        return in_numpy(self, inputs, self.output.weight.device)
+
     def inputs(self, observations: Tensor) -> Tensor:
         """All that it reads, as its normalisers receive it."""
         return torch.cat([reader.inputs(observations) for reader in self._readers], dim=1)
@@ -178,9 +181,6 @@ class Actor(Network):
         self.model_spec = model_spec
         # Whether its work can be recorded as a CUDA graph. A user's network may do anything.
         self.fixed_shapes = not settings.code
-
-    def outputs(self, inputs: Array) -> Floats:
-        return in_numpy(self, inputs, self.output.weight.device)
 
     def sample(self, observations: Array, noise: Floats) -> tuple[Array, Floats]:
         """An action for each observation, and its log-probability."""

@@ -32,12 +32,16 @@ class SavedCritic:
         weights, returns = bundle.under("critic"), bundle.under("returns")
         if not (weights and returns and returns["count"] > 0):
             return None
-        (scale := RunningMeanStd()).restore(returns)
         scaled = bundle.metadata.get("config", {}).get("ppo", {}).get("scale_rewards", True)
-        unit = bundle.metadata.get(UNIT, scale.deviation(1e-4) if scaled else 1)
+        unit = bundle.metadata.get(UNIT, _deviation(returns) if scaled else 1)
         extras = bundle.metadata["game"].get("critic_extras", [])
         extras = [pinned(name, code) if is_reference(name) else name for name in extras]
         return cls(weights, returns, float(unit), extras)
+
+    @property
+    def deviation(self) -> float:
+        """Of the returns, as a reward."""
+        return _deviation(self.returns)
 
     def bundle(self) -> Bundle:
         arrays = prefixed("critic", dict(self.weights)) | prefixed("returns", dict(self.returns))
@@ -49,3 +53,8 @@ class SavedCritic:
         require_same_shapes(network, self.weights)
         load_weights(network, self.weights)
         return network
+
+
+def _deviation(returns: Mapping[str, Array]) -> float:
+    (scale := RunningMeanStd()).restore(dict(returns))
+    return float(scale.deviation(1e-4))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +11,22 @@ import numpy as np
 from scrim.arrays import Array
 from scrim.errors import UserError, suggestion
 from scrim.games.adapters.settings import AdapterSettings
-from scrim.games.protocol import Game, Player
+from scrim.games.protocol import Game, KickoffGame, Player
 from scrim.games.registry import GameSettings, built_in, open_game, settings_in
-from scrim.players.policy_player import PolicyPlayer
+from scrim.players.critic import Critic
+from scrim.players.modifiers import Modifiers
+from scrim.players.policy_player import PolicyPlayer, SamplingPlayer
+from scrim.players.searching import SearchPlayer, require_searchable
 from scrim.players.stepper import decide
+from scrim.search.planner import Actor
 from scrim.storage.bundle import Bundle
 from scrim.usercode.imports import require_not_installed
 
 if TYPE_CHECKING:
     from scrim.models.policy import Policy
+
+SHIPPED = {path.stem: path for path in Path(__file__).parent.glob("*.safetensors")}
+MODIFIERS = "modifiers"  # in the metadata of a pool's member
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,9 @@ class LoadedPlayer:
     policy: "Policy | None" = None
     bot: str | None = None  # one of the game's
     weights: Mapping[str, Array] = field(default_factory=dict)  # that bot's
-    own: bool = False  # the user's scripted bot, whose `module:name` is `spec`
+    own: bool = False  # the user's scripted bot, whose `module:name` is `name`
+    modifiers: Modifiers = field(default_factory=Modifiers)
+    bare_spec: str = ""  # where `spec` has modifiers, what comes before them
 
     @classmethod
     def load(
@@ -37,15 +47,32 @@ class LoadedPlayer:
         from scrim.models.policy import Policy  # some workers do without PyTorch
 
         bundle = Bundle.load(path, "policy", "checkpoint", "bot")
+        modifiers = Modifiers.parse(str(bundle.metadata.get(MODIFIERS, "")))
         if bundle.metadata["kind"] == "bot":
-            return cls(spec, bot=bundle.metadata["bot"], weights=bundle.arrays)
-        return cls(spec, Policy.from_bundle(bundle, path, check_import))
+            return cls(spec, None, bundle.metadata["bot"], bundle.arrays, modifiers=modifiers)
+        return cls(spec, Policy.from_bundle(bundle, path, check_import), modifiers=modifiers)
+
+    @property
+    def name(self) -> str:
+        return self.bare_spec or self.spec
+
+    @property
+    def borrows_critic(self) -> bool:
+        return not (self.policy and self.policy.critic)
 
     def content(self) -> tuple[Bundle | None, str]:
         """What a pool stores of it, and the kind of that file."""
-        if self.policy:
-            return replace(self.policy, critic=None).bundle(), "policy"
-        return None if self.own else Bundle({"bot": self.bot}, dict(self.weights)), "bot"
+        if self.own:
+            if self.modifiers:
+                raise UserError(f"In a run, {self.name} cannot have modifiers: it has no file.")
+            return None, "bot"
+        if policy := self.policy:
+            bundle = (policy if self.modifiers.search else replace(policy, critic=None)).bundle()
+        else:
+            bundle = Bundle({"bot": self.bot}, dict(self.weights))
+        if self.modifiers:
+            bundle.metadata[MODIFIERS] = str(self.modifiers)
+        return bundle, "policy" if policy else "bot"
 
     def in_built_in_game(self) -> "LoadedPlayer":
         """A policy from a Rocket League environment takes its observation and actions along."""
@@ -53,13 +80,47 @@ class LoadedPlayer:
             return self
         return replace(self, policy=replace(policy, game=built_in(policy.game)))
 
-    def player(self, game: Game[Any], temperature: float, seed: int) -> Player[Any]:
+    def player(
+        self, game: Game[Any], temperature: float, seed: int, threads: int = 1
+    ) -> Player[Any]:
+        """`temperature` is for a policy that has none of its own, and `threads` for a search."""
+        modifiers, own = self.modifiers, game
+        if modifiers.temperature is not None or not self.policy:
+            temperature = modifiers.temperature or 0.0
         if self.policy:
             own = open_game(settings_in(game, self.policy.game))
-            return PolicyPlayer(self.policy.actor, own, temperature, seed)
-        return (
-            game.bots()[self.bot].make(self.weights, seed) if self.bot else game.own_bot(self.spec)
-        )
+            player: Player[Any] = PolicyPlayer(self.policy.actor, own, temperature, seed)
+        elif self.bot:
+            player = game.bots()[self.bot].make(self.weights, seed)
+        else:
+            player = game.own_bot(self.name)
+        if modifiers.search:
+            try:
+                searchable = require_searchable(own, player)
+            except UserError as error:
+                raise UserError(f"{self.name} cannot search: {error}.") from error
+            player = SearchPlayer(*searchable, self._critic, modifiers.search, threads)
+            player.sample(temperature, seed)
+        elif modifiers.temperature is not None and not self.policy:
+            if not isinstance(player, Actor):
+                raise UserError(f"{self.name} is a script, so it has no temperature.")
+            player = SamplingPlayer(player, temperature, seed)
+        if not modifiers.kickoff:
+            return player
+        if not isinstance(own, KickoffGame):
+            raise UserError(f"{self.spec}: only the built-in Rocket League has a scripted kickoff.")
+        return own.with_kickoff(player)
+
+    @cached_property
+    def critics_policy(self) -> "Policy":
+        """The policy whose critic it searches with: its own, or else ace."""
+        policy = (self.load(SHIPPED["ace"], "ace") if self.borrows_critic else self).policy
+        assert policy
+        return replace(policy, game=built_in(policy.game))
+
+    @cached_property
+    def _critic(self) -> Critic:
+        return Critic.of(self.critics_policy)
 
     def try_out(self, settings: GameSettings, mode: str) -> None:
         """Refuses a player that cannot make a first move in a mode."""

@@ -12,7 +12,7 @@ from scrim.games.adapters.game import MODE
 from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Game, Matches, PointsGame
 from scrim.games.registry import ENGINES, GameSettings, built_in, game_of, open_game
-from scrim.hardware.machine import one_thread
+from scrim.hardware.machine import cores, one_thread
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.series import Series
 from scrim.players.share import Share, wilson_interval
@@ -45,6 +45,10 @@ class Outcome:
     def share(self) -> Share:
         return Share.of(self.by_sample(self.scores))
 
+    def json(self) -> dict[str, Any]:
+        goals = self.scores.sum(axis=0).tolist()
+        return {"points": len(self.scores), "goals": goals, **self.share.json()}
+
     def by_sample(self, scores: Ints) -> Ints:
         sums = np.zeros((self.samples.max() + 1, 2), np.int64)
         np.add.at(sums, self.samples, scores)
@@ -60,6 +64,7 @@ class MatchConfig:
     games: int
     temperature: float
     starts: str | None = None
+    threads: int = 1  # for a player that searches
 
     @classmethod
     def choose(
@@ -89,7 +94,7 @@ class MatchConfig:
             raise UserError(f"A match of {settings.rules} has no points or starts. Ask for games.")
         for loaded in players:
             loaded.try_out(settings, mode)
-        return cls(game, mode, count, temperature, starts)
+        return cls(game, mode, count, temperature, starts, cores())
 
     @classmethod
     def quickest(cls, game: Game[Any], mode: str, points: int) -> "MatchConfig":
@@ -121,7 +126,9 @@ class MatchConfig:
     ) -> Outcome:
         """A seed gives the same starts, whoever plays. `advance` hears each step's ended games."""
         rng = np.random.default_rng(seed)
-        first, second = (e.player(self.game, self.temperature, _seed(rng)) for e in (a, b))
+        first, second = (
+            own.player(self.game, self.temperature, _seed(rng), self.threads) for own in (a, b)
+        )
         box = self.game.box_score() if with_box and isinstance(self.game, PointsGame) else None
         samples, batches = self._batches(rng)
         scores = []

@@ -7,6 +7,7 @@ import numpy as np
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.protocol import Game, Matches
 from scrim.games.spaces import InferenceModel
+from scrim.search.planner import Actor
 
 
 class PolicyPlayer:
@@ -35,3 +36,17 @@ class PolicyPlayer:
 
     def control(self, matches: Matches, seats: Ints, actions: Array) -> None:
         self._game.control(matches, seats, actions)
+
+
+class SamplingPlayer:
+    """A built-in network, drawing its actions."""
+
+    def __init__(self, actor: Actor, temperature: float, seed: int) -> None:
+        self.tick_skip = actor.tick_skip
+        self._actor = actor
+        self._temperature = temperature
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, matches: Matches, seats: Ints) -> None:
+        actor, outputs = self._actor, self._actor.outputs(matches, seats)
+        actor.control(matches, seats, actor.actions.choose(outputs, self._temperature, self._rng))

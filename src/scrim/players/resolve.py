@@ -1,25 +1,38 @@
 """Finds the player that a user names."""
 
+import contextlib
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from scrim.errors import UserError, suggestion
 from scrim.games.protocol import Bot
 from scrim.games.registry import every_bot, is_code
-from scrim.players.loaded import LoadedPlayer
-from scrim.storage.folders import PopulationFolder, RunFolder
+from scrim.players.loaded import SHIPPED, LoadedPlayer
+from scrim.players.names import split
+from scrim.settings import whole_number
+from scrim.storage.checkpoints import Checkpoints, steps_of
+from scrim.storage.folders import LearnerFolder, PopulationFolder, RunFolder
 from scrim.storage.pool import Pool, member_file
 from scrim.usercode.imports import look_in
 
 MOST_LISTED = 12
-SHIPPED = {path.stem: path for path in Path(__file__).parent.glob("*.safetensors")}
-BEST = "best"
+BEST, CHECKPOINTS = "best", "@checkpoints"
+NEAR = 0.05  # of RUN@STEPS, since no checkpoint falls on a round number
 
 
 def resolve_player(spec: str, config_dir: Path = Path()) -> LoadedPlayer:
     """A relative path is looked for in `config_dir`, and then in the current folder."""
-    spec, bots = spec.strip(), every_bot()
+    name, modifiers = split(spec, config_dir)
+    loaded = _resolve(name, config_dir)
+    if not modifiers:
+        return loaded
+    return replace(loaded, spec=spec.strip(), modifiers=modifiers, bare_spec=name)
+
+
+def _resolve(spec: str, config_dir: Path) -> LoadedPlayer:
+    bots = every_bot()
     word, _, file = spec.partition(":")
     bot = bots.get(name := word.lower())
     if bot and (bot.read or not file):
@@ -28,7 +41,32 @@ def resolve_player(spec: str, config_dir: Path = Path()) -> LoadedPlayer:
         )
     if is_code(spec):
         return LoadedPlayer(spec, own=True)
-    return LoadedPlayer.load(policy_file(_near(spec, config_dir), [*bots, *SHIPPED]), spec)
+    path = policy_file(_near(spec, config_dir), [*bots, *SHIPPED])
+    return _with_its_critic(LoadedPlayer.load(path, spec), path)
+
+
+def _with_its_critic(loaded: LoadedPlayer, path: Path) -> LoadedPlayer:
+    """A run's policy from before policies carried a critic has it in the checkpoint beside it."""
+    folder, policy = LearnerFolder(path.parent), loaded.policy
+    if policy and not policy.critic and path in (folder.policy, folder.best):
+        for checkpoint in reversed(Checkpoints(folder.checkpoints).paths()):
+            if steps_of(checkpoint) == policy.steps:
+                with contextlib.suppress(UserError):
+                    return LoadedPlayer.load(checkpoint, loaded.spec)
+    return loaded
+
+
+def with_checkpoints(specs: Collection[str]) -> list[str]:
+    """With a player for each checkpoint in place of `RUN@checkpoints`."""
+    players = []
+    for spec in specs:
+        name, modifiers = split(spec)
+        if name.lower().endswith(CHECKPOINTS) and not Path(name).exists():
+            counts = _checkpoints(learner := name[: -len(CHECKPOINTS)])
+            players += [f"{learner}@{steps}{modifiers}" for steps in counts]
+        else:
+            players.append(spec.strip())
+    return players
 
 
 def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
@@ -43,6 +81,8 @@ def policy_file(spec: str | Path, others: Collection[str] = ()) -> Path:
     run, at, name = str(path).rpartition("@")
     if at and Path(run).is_dir():
         return _named_in(_with_its_modules(Path(run)), name.strip().lower())
+    if "@" in run and Path(run.rpartition("@")[0]).is_dir() and _is_count(name):
+        return _checkpoint_at(run, whole_number(name))
     hint = f" {suggestion(str(spec), others)}" if others else ""
     raise UserError(f"There is no run, policy file or player named {spec}.{hint}")
 
@@ -71,7 +111,8 @@ def _with_its_modules(path: Path) -> RunFolder:
 
 
 def _near(spec: str, config_dir: Path) -> str:
-    there = any((config_dir / part).exists() for part in (spec, spec.rpartition("@")[0]) if part)
+    parts = [spec, *(spec[:at] for at, sign in enumerate(spec) if sign == "@")]
+    there = any((config_dir / part).exists() for part in parts if part)
     return str(config_dir / spec) if there else spec
 
 
@@ -103,6 +144,8 @@ def _named_in(run: RunFolder, name: str) -> Path:
     members = Pool(run.pool).members
     if name.endswith(f"-{BEST}") or (name == BEST and name not in members):
         return _best_of(run, name.removesuffix(BEST)[:-1])
+    if name not in members and _is_count(name):
+        return _checkpoint_at(str(run.path), whole_number(name))
     if name not in members:
         names = [*run.learners(), *list(members)[-MOST_LISTED:]]
         raise UserError(
@@ -111,6 +154,30 @@ def _named_in(run: RunFolder, name: str) -> Path:
     if not members[name].sha256:
         raise UserError(f"{run.path}@{name} is your own code. Name it as {members[name].spec}.")
     return member_file(run.pool, name)
+
+
+def _is_count(text: str) -> bool:
+    try:
+        return whole_number(text) >= 0
+    except ValueError:
+        return False
+
+
+def _checkpoints(learner: str) -> dict[int, Path]:
+    """Of a run or of `RUN@NAME`, by their steps. Of two with the same steps, the newer counts."""
+    folder = LearnerFolder(policy_file(learner).parent)
+    if not (found := {steps_of(path): path for path in Checkpoints(folder.checkpoints).paths()}):
+        raise UserError(f"{learner} has no checkpoints.")
+    return dict(sorted(found.items()))
+
+
+def _checkpoint_at(learner: str, steps: int) -> Path:
+    found = _checkpoints(learner)
+    nearest = sorted(found, key=lambda own: abs(own - steps))
+    if abs(nearest[0] - steps) > NEAR * steps:
+        listed = ", ".join(map(str, sorted(nearest[:MOST_LISTED])))
+        raise UserError(f"{learner} has no checkpoint near {steps:,} steps. Some are at: {listed}.")
+    return found[nearest[0]]
 
 
 def _best_of(run: RunFolder, learner: str) -> Path:

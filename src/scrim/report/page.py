@@ -58,10 +58,10 @@ def render(report: Report) -> str:
 
 def short_name(player: LoadedPlayer) -> str:
     if not player.policy:
-        return printable(player.bot or player.spec.rpartition(":")[2])
-    path = Path(player.spec).resolve()
+        return printable(f"{player.bot or player.name.rpartition(':')[2]}{player.modifiers}")
+    path = Path(player.name).resolve()
     name = path.parent.name if path.name == "policy.safetensors" else path.name
-    return printable(name.removesuffix(".safetensors"))
+    return printable(f"{name.removesuffix('.safetensors')}{player.modifiers}")
 
 
 def _clip(trace: Trace, shot: int) -> Json:

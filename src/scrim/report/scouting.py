@@ -1,7 +1,6 @@
 """Plays the points and the drills of a report, and sums them up."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,13 +10,14 @@ from scrim.errors import UserError
 from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.game import RocketLeague
 from scrim.hardware.machine import one_thread
-from scrim.players.loaded import LoadedPlayer
+from scrim.players.loaded import SHIPPED, LoadedPlayer
 from scrim.players.match import MatchConfig, Outcome
-from scrim.players.resolve import SHIPPED, resolve_player
+from scrim.players.resolve import resolve_player
 from scrim.report.advice import as_toml, settings_for
 from scrim.report.causes import CAUSES
 from scrim.report.drills import DRILLS, drill_starts, run_drill
 from scrim.report.estimates import Estimate, proportion
+from scrim.report.search import Progress, search_gain
 from scrim.report.team_stats import TeamStats
 from scrim.report.traces import Trace, TraceRecorder
 from scrim.report.weaknesses import diagnose
@@ -28,9 +28,6 @@ POINTS = 480  # of open play in 1v1; a larger mode plays fewer, in about the sam
 LEAST_POINTS = 40  # with fewer, a rare habit could pass for a missing one
 LEAST_TRIES, MOST_TRIES = 20, 500  # at a drill
 WEAKNESSES = 3
-
-# From the name of a stage and its length, to what is told of the progress within it.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 
 @dataclass(frozen=True)
@@ -68,6 +65,7 @@ class Scout:
         kickoffs = self._play(self._kickoffs, stats, seed, progress)
         with progress(f"{len(DRILLS)} drills for each player", 2 * len(DRILLS)) as advance:
             drills = [self._drills(player, seed, advance) for player in self.players]
+        search = search_gain(self.players[0], self._open, seed, progress)
 
         goals = own.conceded.total() + other.conceded.total()
         first, second = (
@@ -89,8 +87,9 @@ class Scout:
             "mode": self._open.mode,
             "engine": self._game.engine,
             "seed": seed,
-            "open": _result(open_play),
-            "kickoff": _result(kickoffs),
+            "open": open_play.json(),
+            "kickoff": kickoffs.json(),
+            "search": search,
             "weaknesses": weaknesses,
             "causes": [_cause(name, own, other) for name in CAUSES],
             "drills": [
@@ -125,7 +124,11 @@ class Scout:
         self, loaded: LoadedPlayer, seed: int, advance: Callable[[int], None]
     ) -> dict[str, Estimate]:
         """A seed gives each player the same starts."""
-        rng, player, results = np.random.default_rng(seed), loaded.player(self._game, 0.0, seed), {}
+        rng, player, results = (
+            np.random.default_rng(seed),
+            loaded.player(self._game, 0.0, seed, self._open.threads),
+            {},
+        )
         for name, drill in DRILLS.items():
             starts = drill_starts(drill, self._teams, self._tries, rng)
             with one_thread():
@@ -142,7 +145,7 @@ def strongest_but(player: LoadedPlayer) -> str:
     """The strongest other built-in player that needs no download."""
     bots = open_game(DEFAULT_GAME).bots()
     at_hand = {name for name, bot in bots.items() if not bot.download or bot.download.is_cached()}
-    others = (at_hand | SHIPPED.keys()) - {player.bot, player.spec.lower()}
+    others = (at_hand | SHIPPED.keys()) - {player.bot, player.name.lower()}
     return next(name for name in STRONGEST_FIRST if name in others)
 
 
@@ -155,11 +158,6 @@ def _rocket_player(spec: str) -> LoadedPlayer:
             "its results."
         )
     return player
-
-
-def _result(outcome: Outcome) -> dict[str, Any]:
-    goals = outcome.scores.sum(axis=0).tolist()
-    return {"points": len(outcome.scores), "goals": goals, **outcome.share.json()}
 
 
 def _cause(name: str, own: TeamStats, other: TeamStats) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 import shutil
 import sys
-from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,28 @@ from rlbot import flat
 from rlbot.config import load_player_config
 from rlbot_server import Stadium, bot_process
 
-from scrim.export.sources import _with_dependencies
+from scrim.export.sources import _with_dependencies, installed_modules
 from scrim.games.registry import open_game
 from scrim.games.rocket.observer import Observer
 from tests.export.exporting import export, saved_policy
 
 # Runs a script that can import only the standard library, its own folder and its requirements.
 BARE = """
-import runpy, sys
+import multiprocessing.spawn, runpy, sys
+exec(guard := sys.argv[1])
+plain = multiprocessing.spawn.get_command_line
+
+def guarded(**options):
+    *python, program, flag = plain(**options)
+    return [*python, guard + program, flag]
+
+multiprocessing.spawn.get_command_line = guarded
+runpy.run_path(sys.argv[2], run_name="__main__")
+"""
+GUARD = """
+import sys
 from importlib.machinery import PathFinder
-allowed = {*sys.argv[1].split(), *sys.stdlib_module_names}
+allowed = {*MODULES, *sys.stdlib_module_names}
 site = [entry for entry in sys.path if entry.endswith("-packages")]
 sys.path[:] = [".", *(entry for entry in sys.path if entry.startswith(sys.base_prefix))]
 sys.path[:] = [entry for entry in sys.path if entry not in site]
@@ -32,8 +43,8 @@ class Required:
 
 sys.meta_path.append(Required)
 from importlib.util import find_spec
-assert not any(map(find_spec, ["torch", "RocketSim", "scrim._native", "scrim.models"]))
-runpy.run_path(sys.argv[2], run_name="__main__")
+assert not any(map(find_spec, ["torch", "scrim._native", "scrim.models"]))
+assert bool(find_spec("RocketSim")) == ("RocketSim" in allowed)
 """
 FILES = {
     "bot.py": """
@@ -80,13 +91,13 @@ def own_files():
 def bare_python(folder):
     names = [line.replace("~", "=").split("=")[0] for line in lines(folder)]
     installed = {name.replace("_", "-") for name in _with_dependencies(names)}
-    assert not installed & {"torch", "scrim-rl", "rocketsim"}
+    assert not installed & {"torch", "scrim-rl", "rocketsim"} - {*names}
     modules = [
         module
-        for module, packages in metadata.packages_distributions().items()
+        for module, packages in installed_modules().items()
         if installed & {package.lower().replace("_", "-") for package in packages}
     ]
-    return [sys.executable, "-I", "-c", BARE, " ".join(modules)]
+    return [sys.executable, "-I", "-c", BARE, GUARD.replace("MODULES", repr(modules))]
 
 
 def lines(folder):

@@ -1,11 +1,10 @@
 """The match behind the page, a tick at a time."""
 
 import base64
-import itertools
 import json
 import math
-import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +17,6 @@ from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.field import BALL_REST_Z, GOAL_LINE_Y
 from scrim.storage.bundle import Bundle
 from scrim.storage.formats import FORMATS
-from scrim.viewer.live.inspector import likeliest
 from scrim.viewer.renderers.registry import web_renderer
 from tests.running import UPDATE, checkpoints, metrics, train
 from tests.viewer.matches import TANKS, against, play_until, set_up, versus
@@ -95,17 +93,9 @@ def test_the_actions_and_the_value_shown_are_the_networks_own(run):
     scaled = critic(torch.tensor(seen[None])).item()
     assert insight["value"] == pytest.approx(scaled / metrics(run)[-1]["reward_scale"], rel=1e-3)
 
-    shutil.copy(run / "policy.safetensors", "copy.safetensors")
+    replace(scrim.load_policy(run), critic=None).bundle().save(Path("copy.safetensors"), "policy")
     insights = set_up(versus("copy.safetensors", checkpoints(run)[-1])).live.frame()["insights"]
     assert [own["value"] is None for own in insights] == [True, False]
-
-
-def test_the_likeliest_choices_on_several_axes_are_the_best_of_all_of_them():
-    rng = np.random.default_rng(0)
-    axes = [rng.dirichlet(np.ones(size)) for size in (3, 7, 2, 3)]
-    choices = itertools.product(*(range(len(axis)) for axis in axes))
-    chances = {c: math.prod(axis[n] for axis, n in zip(axes, c, strict=True)) for c in choices}
-    assert [c for _, c in likeliest(axes)] == sorted(chances, key=chances.get, reverse=True)[:5]
 
 
 @pytest.mark.parametrize(

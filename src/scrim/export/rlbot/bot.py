@@ -1,18 +1,25 @@
 """The bot that RLBot starts."""
 
 import gc
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rlbot import flat
 from rlbot.managers import Bot
 
 from scrim.arrays import Floats
+from scrim.export.rlbot import CRITIC
 from scrim.export.rlbot.driver import Driver
 from scrim.export.rlbot.tracker import Tracker
 from scrim.games.rocket.field import REAL_DELAY
 from scrim.games.rocket.speed_flip import SpeedFlip
 
+if TYPE_CHECKING:
+    from scrim.export.rlbot.searcher import Searcher
+
+LOCKSTEP = "SCRIM_LOCKSTEP"  # set by a server that waits for each answer
 IDLE = np.zeros(8, np.float32)
 
 
@@ -22,7 +29,15 @@ class Pilot:
     The game itself delays controls by a tick. The rest of the policy's delay is waited out here.
     """
 
-    def __init__(self, driver: Driver, field: flat.FieldInfo, me: int, kickoff: bool) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        field: flat.FieldInfo,
+        me: int,
+        kickoff: bool,
+        searcher: "Searcher | None" = None,
+    ) -> None:
+        self._searcher, self._asked_for = searcher, 0
         self._driver, self._me, self._opens = driver, me, kickoff
         self._tracker = Tracker(field)
         self._starts = 0
@@ -40,9 +55,18 @@ class Pilot:
             self._starts, self._due = tracker.starts, 0
             self._held, self._planned = IDLE, {}
             driver.sight.restart()
+            if self._searcher:
+                self._asked_for = 0
+                self._searcher.restart()
         self._carry_out(tracker.tick)
-        if tracker.tick < self._due and not (started or self._script):
-            return self._held
+        if tracker.tick >= self._due or started or self._script:
+            self._drive(packet, started)
+        if self._searcher and not self._script:
+            self._search(packet, self._searcher)
+        return self._held
+
+    def _drive(self, packet: flat.GamePacket, started: bool) -> None:
+        tracker, driver = self._tracker, self._driver
         state = tracker.state(packet)
         state.cars.controls[0, self._me] = self._held  # the packet's are a tick behind
         if started:
@@ -52,7 +76,9 @@ class Pilot:
         if tracker.tick >= self._due:  # under a script too, for an observation with a memory
             self._due = (tracker.tick // driver.tick_skip + 1) * driver.tick_skip
             first = min(tracker.tick + driver.action_delay - REAL_DELAY, self._due)
-            self._planned.update(enumerate(driver.controls(state, self._me), first))
+            searcher = self._searcher
+            found = searcher.take(driver.sight.arrange(state, self._me)[0]) if searcher else None
+            self._planned.update(enumerate(driver.controls(state, self._me, found), first))
             self._carry_out(tracker.tick)
         if self._script:
             self._script.follow(state)
@@ -61,7 +87,14 @@ class Pilot:
                 self._held, self._planned = self._script.controls(state, mine)[0], {}
             else:
                 self._script = None
-        return self._held
+
+    def _search(self, packet: flat.GamePacket, searcher: "Searcher") -> None:
+        now = self._tracker.tick
+        if self._asked_for != self._due and self._due - now <= searcher.pace.lead:
+            self._asked_for = self._due
+            state, seat = self._driver.sight.arrange(self._tracker.state(packet), self._me)
+            tick, controls = next(iter(self._planned.items()), (now, self._held))
+            searcher.ask(state, seat, self._due - now, controls, tick - now + REAL_DELAY)
 
     def _carry_out(self, now: int) -> None:
         for tick in sorted(tick for tick in self._planned if tick <= now):
@@ -69,12 +102,16 @@ class Pilot:
 
 
 class ScrimBot(Bot):
-    def __init__(self, agent_id: str, driver: Driver, kickoff: bool) -> None:
+    def __init__(
+        self, agent_id: str, driver: Driver, kickoff: bool, searcher: "Searcher | None"
+    ) -> None:
         super().__init__(agent_id)
-        self._driver, self._kickoff = driver, kickoff
+        self._driver, self._kickoff, self._searcher = driver, kickoff, searcher
 
     def initialize(self) -> None:
-        self._pilot = Pilot(self._driver, self.field_info, self.index, self._kickoff)
+        self._pilot = Pilot(
+            self._driver, self.field_info, self.index, self._kickoff, self._searcher
+        )
         gc.freeze()  # a full collection over the libraries' objects would cost several ticks
 
     def get_output(self, packet: flat.GamePacket) -> flat.ControllerState:
@@ -83,7 +120,17 @@ class ScrimBot(Bot):
         return flat.ControllerState(throttle, steer, pitch, yaw, roll, jump, boost, handbrake)
 
 
-def play(folder: Path, agent_id: str, kickoff: bool, temperature: float) -> None:
-    """Plays one match with the policy in an exported folder."""
-    bot = ScrimBot(agent_id, Driver.in_folder(folder, temperature), kickoff)
+def play(folder: Path, agent_id: str, kickoff: bool, temperature: float, search: int = 0) -> None:
+    """Plays one match with the policy in an exported folder. `search` is the most of a budget."""
+    folder = folder.resolve()
+    driver, searcher = Driver.in_folder(folder, temperature), None
+    if search:
+        if not (folder / CRITIC).is_file():
+            raise SystemExit("This bot has no critic to search with. Export it with +search.")
+        from scrim.export.rlbot.searcher import Searcher  # only such a bot has the physics
+
+        searcher = Searcher(folder, search, temperature, driver.tick_skip, LOCKSTEP in os.environ)
+    bot = ScrimBot(agent_id, driver, kickoff, searcher)
     bot.run(wants_match_communications=False, wants_ball_predictions=False)
+    if searcher:
+        print(searcher)

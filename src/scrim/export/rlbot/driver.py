@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -20,17 +21,31 @@ from scrim.usercode.rlgym1 import supply_rlgym1
 from scrim.usercode.stand_ins import stand_in_for
 
 
+def open_model(model: Path) -> tuple[Any, RocketSettings, ObservationSpace]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a pool would spin beside the game, and wake late
+    session = onnxruntime.InferenceSession(model.read_bytes(), options, ["CPUExecutionProvider"])
+    metadata = json.loads(session.get_modelmeta().custom_metadata_map["scrim"])
+    require_known_format(model, "export", metadata["format"])
+    settings = RocketSettings.model_validate(metadata["game"])
+    return session, settings, ObservationSpace.model_validate(metadata["layout"])
+
+
+def enter(folder: Path) -> Path:
+    """Makes the user's own code, if there is any, the current folder, as it was in training."""
+    folder = folder.resolve()
+    if (folder / OWN_CODE).is_dir():
+        os.chdir(folder / OWN_CODE)
+        sys.path.insert(0, str(folder / OWN_CODE))
+    if (folder / LEFT_OUT).is_file():
+        stand_in_for((folder / LEFT_OUT).read_text("utf-8").split())
+    supply_rlgym1(hide_simulator=True)
+    return folder
+
+
 class Driver:
     def __init__(self, model: Path, temperature: float) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a pool would spin beside the game, and wake late
-        self._session = onnxruntime.InferenceSession(
-            model.read_bytes(), options, ["CPUExecutionProvider"]
-        )
-        metadata = json.loads(self._session.get_modelmeta().custom_metadata_map["scrim"])
-        require_known_format(model, "export", metadata["format"])
-        settings = RocketSettings.model_validate(metadata["game"])
-        space = ObservationSpace.model_validate(metadata["layout"])
+        self._session, settings, space = open_model(model)
         self.tick_skip = settings.tick_skip
         self.action_delay = settings.action_delay
         self._controller = controller_for(settings)
@@ -41,19 +56,15 @@ class Driver:
 
     @classmethod
     def in_folder(cls, folder: Path, temperature: float) -> "Driver":
-        """Makes the user's own code, if there is any, the current folder, as it was in training."""
-        folder = folder.resolve()
-        if (folder / OWN_CODE).is_dir():
-            os.chdir(folder / OWN_CODE)
-            sys.path.insert(0, str(folder / OWN_CODE))
-        if (folder / LEFT_OUT).is_file():
-            stand_in_for((folder / LEFT_OUT).read_text("utf-8").split())
-        supply_rlgym1(hide_simulator=True)
-        return cls(folder / MODEL, temperature)
+        return cls(enter(folder) / MODEL, temperature)
 
-    def controls(self, state: State, me: int) -> Floats:
-        """(ticks, 8) for car `me`, until the next decision. The last row is held."""
-        return self.sight.controls(self._choose(self.sight.observe(state, me)))
+    def controls(self, state: State, me: int, found: Array | None = None) -> Floats:
+        """(ticks, 8) for car `me`, until the next decision. The last row is held.
+
+        `found` is the action of a search, if there is one.
+        """
+        seen = self.sight.observe(state, me)  # even then, for an observation with a memory
+        return self.sight.controls(self._choose(seen) if found is None else found)
 
     def _choose(self, observation: Array) -> Array:
         logits, best, spread = self._session.run(None, {"observation": observation[None]})

@@ -71,15 +71,21 @@ class Sight:
         """Clears the observation's memory."""
         self._in_use = None
 
-    def observe(self, state: State, me: int) -> Floats:
-        """What car `me` sees of one match, whose cars may be in any order."""
+    def arrange(self, state: State, me: int) -> tuple[State, int]:
+        """One match, whose cars may be in any order, in a mode that it knows; and `me`'s seat."""
         teams = state.teams.tolist()
         sizes, shown, seat = (teams.count(0), teams.count(1)), state, me
         if sizes not in self._modes or teams != [0] * sizes[0] + [1] * sizes[1]:
             sizes = self._nearest_mode(sizes, teams[me])
             shown, seat = _as_mode(state, me, sizes)
         shown.cars.hitbox = self._hitbox  # packets give a car's measures, and not its kind
-        if (mode := self._modes[sizes]) is not self._in_use:
+        return shown, seat
+
+    def observe(self, state: State, me: int) -> Floats:
+        """What car `me` sees."""
+        shown, seat = self.arrange(state, me)
+        orange = int(shown.teams.sum())
+        if (mode := self._modes[len(shown.teams) - orange, orange]) is not self._in_use:
             mode.begin(shown)
         self._in_use, self._shown, self._seat = mode, shown, seat
         return np.asarray(mode.observe(shown)[0, seat])

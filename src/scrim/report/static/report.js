@@ -160,6 +160,12 @@ byId("shares").append(
   shareCard("Share of the goals in open play", report.open),
   shareCard("Share of the goals from kickoffs", report.kickoff),
 );
+if (report.search) {
+  const card = shareCard("With search, against itself without", report.search);
+  card.append(make("p", {}, report.search.finding));
+  byId("shares").append(card);
+  byId("shares").classList.replace("two", "three");
+}
 byId("advice").append(...report.weaknesses.map(weaknessCard));
 // Where two weaknesses name the same setting, the higher weight serves both.
 const settings = new Map(report.weaknesses.flatMap(({ settings }) => Object.entries(settings)).sort((a, b) => a[1] - b[1]));

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -71,7 +72,7 @@ class PlayerLoader:
         rewards = game if self._may_run_rewards(loaded if policy else self._first_policy) else None
         seated = SeatedPlayer(files.name, np.array(seats), player, game, rewards)
         if policy:
-            seated.inspector = PolicyInspector(policy.actor, files.critic(policy))
+            seated.inspector = PolicyInspector.of(policy)
             seated.steps = policy.steps
         return seated
 
@@ -106,6 +107,7 @@ class PlayerLoader:
         if not (files.file and original) or (stamp := files.stamp()) == self._stamps.get(spec):
             return
         loaded = LoadedPlayer.load(files.file, spec).in_built_in_game()
+        loaded = replace(loaded, modifiers=self._loaded[spec].modifiers)
         first_look = spec not in self._stamps
         self._stamps[spec] = stamp
         if not loaded.policy or (first_look and loaded.policy.steps == old.steps):

@@ -69,6 +69,8 @@ class LiveMatch:
             if self._tick % seated.game.tick_skip == 0:
                 seated.update_insights(matches)
         self._stepper.play({str(n): seated.player for n, seated in enumerate(self.players)}, 1)
+        for seated in self.players:
+            seated.update_paths()
         self._tick += 1
         self._played += 1
         dones = self._check_done() if self._tick % self.game.tick_skip == 0 else None

@@ -1,21 +1,16 @@
-"""Where a player comes from: its file, and the run that holds its critic and its rating."""
+"""Where a player comes from: its file, and the run that holds its rating."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scrim.errors import UserError, printable
+from scrim.errors import printable
 from scrim.league.rating_table import Entry
 from scrim.league.ratings import Ratings, load_standings
-from scrim.models.policy import Policy
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.resolve import policy_file
-from scrim.storage.bundle import Bundle
-from scrim.storage.checkpoints import Checkpoints
-from scrim.storage.folders import LearnerFolder, RunFolder, possible_runs
+from scrim.storage.folders import RunFolder, possible_runs
 from scrim.storage.pool import Pool
-from scrim.viewer.live.inspector import Critic
 from scrim.viewer.renderers.web import Json
 
 
@@ -25,25 +20,27 @@ class PlayerFiles:
     file: Path | None = None  # of a policy, or of a pool's copy of any player
     run: RunFolder | None = None
     learner: str | None = None  # if the file is that learner's newest policy
+    modifiers: str = ""
 
     @classmethod
     def of(cls, loaded: LoadedPlayer) -> "PlayerFiles":
+        modifiers = str(loaded.modifiers)
         if not loaded.policy:
-            return cls(loaded.spec)
-        file = policy_file(loaded.spec).resolve()
+            return cls(loaded.name, modifiers=modifiers)
+        file = policy_file(loaded.name).resolve()
         if not (run := next((run for run in possible_runs(file) if run.config.is_file()), None)):
-            return cls(loaded.spec, file)
+            return cls(loaded.name, file, modifiers=modifiers)
         learner = next((n for n in run.learners() if run.learner(n).policy == file), None)
-        return cls(loaded.spec, file, run, learner)
+        return cls(loaded.name, file, run, learner, modifiers)
 
     @property
     def name(self) -> str:
         """Short, and without this machine's folders."""
         if self.run and self.learner:
             several = len(self.run.learners()) > 1
-            return printable(self.run.path.name + f"@{self.learner}" * several)
+            return printable(self.run.path.name + f"@{self.learner}" * several) + self.modifiers
         word = Path(self.spec).name if self.file else self.spec.partition(":")[0] or self.spec
-        return printable(word.removesuffix(".safetensors"))
+        return printable(word.removesuffix(".safetensors")) + self.modifiers
 
     def stamp(self) -> tuple[int, int] | None:
         """Changes when a learner writes a new policy."""
@@ -51,24 +48,6 @@ class PlayerFiles:
             return None
         stat = self.file.stat()
         return stat.st_mtime_ns, stat.st_ino
-
-    def critic(self, policy: Policy) -> Critic | None:
-        """The policy's own. An older policy file has none, but the checkpoint beside it has."""
-        with contextlib.suppress(ValueError):
-            if carried := Critic.carried_by(policy):
-                return carried
-        file = self.file
-        if file and self.learner:
-            saved = reversed(Checkpoints(LearnerFolder(file.parent).checkpoints).paths())
-            file = next(
-                (path for path in saved if path.stem.split("-")[1] == str(policy.steps)), None
-            )
-        if not file:
-            return None
-        try:
-            return Critic.of(policy, Bundle.load(file, "checkpoint"), file.parent.parent.name)
-        except (UserError, ValueError, KeyError, RuntimeError):
-            return None  # no checkpoint, or a damaged one; the policy plays without it
 
 
 def ratings_of(players: Sequence[PlayerFiles], mode: str, greedy: bool) -> list[Json | None]:
@@ -94,8 +73,8 @@ def ratings_of(players: Sequence[PlayerFiles], mode: str, greedy: bool) -> list[
 
 def _members(files: PlayerFiles, pool: Pool) -> list[str]:
     """Those of a pool that stand for a player, oldest first."""
-    if files.learner:
+    if files.learner and not files.modifiers:
         return [name for name, member in pool.members.items() if member.learner == files.learner]
-    if files.file and files.file.parent == pool.folder:
+    if files.file and files.file.parent == pool.folder and not files.modifiers:
         return [files.file.stem]
-    return [member.name] if (member := pool.named(files.spec)) else []
+    return [member.name] if (member := pool.named(files.spec + files.modifiers)) else []

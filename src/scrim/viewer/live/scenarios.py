@@ -18,6 +18,7 @@ from scrim.league.lineups import ModeLineups
 from scrim.league.opponent_cache import OpponentCache
 from scrim.league.ratings import load_standings
 from scrim.players.loaded import LoadedPlayer
+from scrim.players.names import split
 from scrim.players.resolve import resolve_player
 from scrim.runs.dry_run import dry_run, needs_dry_run
 from scrim.runs.layering import settings_for
@@ -43,7 +44,7 @@ class Participant:
     @cached_property
     def inspector(self) -> PolicyInspector | None:
         policy = self.loaded.policy
-        return PolicyInspector(policy.actor, self.files.critic(policy)) if policy else None
+        return PolicyInspector.of(policy) if policy else None
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ def _preview(subject: Subject, mode: str | None) -> Scenario:
 
 def _training(spec: str, rng: np.random.Generator) -> Scenario:
     """A policy that is no run's learner has no league, and plays itself."""
-    run = RunFolder(Path(spec.strip()).expanduser().resolve())
+    bare, modifiers = split(spec)
+    run = RunFolder(Path(bare).expanduser().resolve())
     if not run.config.is_file():
         alone = _learner(spec)
         if not (alone.files.learner and alone.files.run):
@@ -119,7 +121,7 @@ def _training(spec: str, rng: np.random.Generator) -> Scenario:
             )
         run = alone.files.run
     config = check(loading.read(run.config), str(run.config))
-    learners = {name: _learner(f"{run.path}@{name}") for name in config.roles}
+    learners = {name: _learner(f"{run.path}@{name}{modifiers}") for name in config.roles}
     # A policy's settings name the run's own copy of the user's code, and config.toml's do not.
     first, pool = next(iter(learners.values())), Pool(run.pool)
     settings = first.rewards.on_engine(getattr(config.game, "engine", "auto"))

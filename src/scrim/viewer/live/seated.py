@@ -9,6 +9,7 @@ import numpy as np
 from scrim.arrays import Flags, Ints
 from scrim.games.protocol import Dones, Game, Matches, Player
 from scrim.metrics import MetricsAccumulator
+from scrim.players.searching import SearchPlayer
 from scrim.viewer.live.inspector import PolicyInspector
 from scrim.viewer.renderers.registry import web_renderer
 from scrim.viewer.renderers.web import Json
@@ -34,6 +35,7 @@ class SeatedPlayer:
         # A reward manager sums over its seats together, so each seat has its own.
         game, seats = self.rewards, self.seats.tolist()
         self._reward_managers = {s: game.reward_manager(matches) for s in seats} if game else {}
+        self._paths: object = None
         self._totals = defaultdict[tuple[int, str], float](float)
 
     def update_insights(self, matches: Matches) -> None:
@@ -46,6 +48,16 @@ class SeatedPlayer:
                 game = self.inspector.critic.game if self.inspector.critic else self.game
                 seen |= self.inspector.inspect(game.observe(matches)[seat], self._renderer)
             self.insights[seat] = self.insights.get(seat, {}) | seen
+
+    def update_paths(self) -> None:
+        """With those that a search tried at its last decision."""
+        inner = getattr(self.player, "player", self.player)  # a scripted kickoff may wrap it
+        if isinstance(inner, SearchPlayer) and inner.paths is not self._paths:
+            self._paths = inner.paths
+            for seat in self.seats.tolist():
+                own = inner.paths.get(seat)
+                drawn = own and {"places": own.places.round().tolist(), "chosen": own.chosen}
+                self.insights[seat] = self.insights.get(seat, {}) | {"paths": drawn}
 
     def after_step(self, matches: Matches, dones: Dones | None, steps: int) -> None:
         """Called after each of its rewards' steps, and when an episode is over.

@@ -116,7 +116,9 @@ class RemotePlayer(LoadedPlayer):
     client: InferenceClient
     game: GameSettings | None = None  # of a policy
 
-    def player(self, game: Game[Any], temperature: float, seed: int) -> Player[Any]:
+    def player(
+        self, game: Game[Any], temperature: float, seed: int, threads: int = 1
+    ) -> Player[Any]:
         if self.game:
             own = open_game(settings_in(game, self.game))
             network = RemoteNetwork(self.client, self.spec, own.actions.outputs)

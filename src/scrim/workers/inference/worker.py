@@ -10,7 +10,7 @@ from pathlib import Path
 from scrim.games.registry import open_game
 from scrim.league.opponent_cache import OpponentCache
 from scrim.models.saved_settings import saved_settings
-from scrim.players.loaded import LoadedPlayer
+from scrim.players.loaded import MODIFIERS, LoadedPlayer
 from scrim.rollouts.behaviour import Behaviour
 from scrim.storage.bundle import Bundle
 from scrim.workers.inference.client import InferenceClient, RemoteBehaviour, RemotePlayer
@@ -43,6 +43,8 @@ class LaneWorker(Worker):
 
     def _read(self, path: Path, name: str, check_import: Callable[[str], None]) -> LoadedPlayer:
         bundle = Bundle.load(path, "policy", "bot")
+        if MODIFIERS in bundle.metadata:  # a search asks too often to wait for the learner
+            return LoadedPlayer.load(path, name, check_import)
         if bundle.metadata["kind"] == "bot":
             return RemotePlayer(name, bot=bundle.metadata["bot"], client=self._client)
         game = saved_settings(bundle, path, check_import).game

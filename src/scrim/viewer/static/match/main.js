@@ -29,6 +29,7 @@ const view = {
   seconds: 0, // of play so far
   teams: [], // by seat
   names: [],
+  paths: null, // that the chosen player's search tried
   colours: ["--blue", "--orange"].map((name) => style.getPropertyValue(name).trim()), // by team
   font: style.fontFamily,
 };
@@ -55,6 +56,8 @@ function receive(next) {
   view.seat = match.person ?? frame.seat;
   view.teams = frame.teams;
   view.seconds = frame.seconds;
+  view.paths = frame.insight.paths;
+  byId("search-note").hidden = view.paths === undefined;
   view.names = frame.players.map((player) => player.name);
   if (frame.paused || frame.waiting) showStatus(frame.paused ? "Paused" : "Waiting");
   else showStatus(match.replay ? "Replay" : "Live", "live");

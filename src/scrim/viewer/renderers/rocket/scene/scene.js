@@ -7,6 +7,7 @@ import { drawCar, drawCarShadow } from "./car.js";
 import { controls } from "./driving.js";
 import { drawGauge, drawName } from "./labels.js";
 import { Lens } from "./lens.js";
+import { drawPaths } from "./paths.js";
 import { add } from "./vectors.js";
 
 export { keys } from "./driving.js";
@@ -37,6 +38,7 @@ export class Scene {
     this.ball.turn(frame.ball, view.seconds);
     this.ball.drawShadow(lens, frame.ball, size.ball);
     cars.forEach((car) => drawCarShadow(lens, car, size.car));
+    if (view.paths) drawPaths(lens, view.paths);
     const bodies = [
       [frame.ball.at, () => this.ball.draw(lens, frame.ball, size.ball)],
       ...cars.map((car) => [car.at, () => drawCar(lens, car, car.colour, size.car, view.seconds)]),

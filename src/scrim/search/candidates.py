@@ -1,0 +1,28 @@
+"""The actions that a search tries."""
+
+import numpy as np
+
+from scrim.arrays import Floats, Ints
+from scrim.games.spaces import ActionSpace
+
+
+def likeliest(space: ActionSpace, outputs: Floats, count: int) -> tuple[Ints, Floats]:
+    """(rows, count, axes) actions, the likeliest first, and (rows, count) their logits' sums.
+
+    It gives fewer where there are not so many.
+    """
+    rows = np.arange(len(outputs))[:, None]
+    actions, sums = np.zeros((len(outputs), 1, 0), np.int64), np.zeros((len(outputs), 1))
+    for logits in space.axes(outputs):
+        joint = (sums[:, :, None] + logits[:, None]).reshape(len(outputs), -1)
+        best = np.argsort(-joint, axis=1, kind="stable")[:, :count]
+        so_far, choice = np.divmod(best, logits.shape[1])
+        actions = np.concatenate([actions[rows, so_far], choice[..., None]], axis=-1)
+        sums = joint[rows, best]
+    return actions, sums
+
+
+def logits_of(space: ActionSpace, outputs: Floats, actions: Ints) -> Floats:
+    """(rows,) from (rows, axes) actions."""
+    firsts = np.cumsum([0, *space.choices[:-1]])
+    return np.asarray(np.take_along_axis(outputs, actions + firsts, axis=1).sum(axis=1))
