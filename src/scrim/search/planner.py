@@ -22,7 +22,7 @@ UNSEEN_SECONDS = 1 / 15  # for which the others are taken to go on as they are
 FEWEST_CANDIDATES = 4  # below this, a small budget shortens the horizon instead
 HALF_LIFE_SECONDS = 9.0
 # These two are in deviations of the critic's returns, as its values are.
-POINT = 11.0
+POINT = 30.0
 TRUST_IN_ACTOR = 0.01  # for each unit of a candidate's log-probability
 SEATS_AT_ONCE = 32  # their copies stay in the cache, and each thread gets a share
 FEW_SEATS = 12  # on threads, these would only queue for the interpreter

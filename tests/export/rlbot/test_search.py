@@ -17,6 +17,7 @@ from scrim.players.resolve import resolve_player
 from scrim.players.stepper import decide
 from tests.export.exporting import saved_policy
 from tests.export.rlbot.test_folder import bare_python, lines
+from tests.running import alive, wait_for
 from tests.search.test_planner import MEMORY, at_the_ball
 
 TICK = 1 / 120
@@ -49,12 +50,13 @@ def test_the_folder_searches_with_no_rust_and_no_pytorch(folder, monkeypatch):
     assert "rocketsim==2.2.1" in lines(folder)
     assert not [path for path in folder.rglob("*") if path.suffix in (".so", ".pyd")]
     assert "tournament" in (folder / "README.md").read_text()
+    before = set(psutil.Process().children(recursive=True))
     with bot_process(folder, 0, 0, bare_python(folder)) as link:
         searched = answers(link.ask)
-        helpers = psutil.Process().children(recursive=True)
+        theirs = set(psutil.Process().children(recursive=True)) - before
     assert not np.array_equal(searched, piloted(folder, None))
-    theirs = [own for own in helpers if own.is_running() and Path(own.cwd()) == folder]
-    assert not psutil.wait_procs(theirs, timeout=30)[1]
+    assert len(theirs) > 1
+    wait_for(lambda: not any(map(alive, theirs)))
 
 
 @pytest.mark.parametrize("fault", ["suspend", "kill"])
