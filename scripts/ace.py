@@ -1,10 +1,11 @@
 """Makes `ace` from a run: the mean of its newest actors, and its newest critic.
 
 The mean evens out the noise of training. The critic and its reward scale are for `--from ace`,
-since PPO pulls a strong actor down to the level of an untrained critic.
+since PPO pulls a strong actor down to the level of an untrained critic. Run `search_critic.py` next.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def main() -> None:
     paths = Checkpoints(folder).paths()[-arguments.checkpoints :]
     saved = [Bundle.load(path, "checkpoint") for path in paths]
     newest = saved[-1]
-    ace = Policy.from_bundle(newest, paths[-1]).bundle()
+    ace = replace(Policy.from_bundle(newest, paths[-1]), critic=None).bundle()
     ace.arrays = {key: np.mean([each.arrays[key] for each in saved], axis=0) for key in ace.arrays}
     for part in ("critic", "returns"):
         ace.arrays |= prefixed(part, newest.under(part))

@@ -184,14 +184,14 @@ def test_a_seed_repeats_on_any_count_of_threads():
     assert np.array_equal(*ends)
 
 
-def test_search_makes_ace_score_more_quick_shots():
-    def goals(name):
-        points = GAME.points("1v1", drill_starts(DRILLS["shots"], teams, 48, rng(0)), seed=0)
-        drill = replace(DRILLS["shots"], seconds=2.5)
+def test_search_makes_ace_save_more_shots():
+    def saves(name):
+        drill = replace(DRILLS["saves"], seconds=3)
+        points = GAME.points("1v1", drill_starts(drill, teams, 32, rng(0)), seed=0)
         return run_drill(drill, resolve_player(name).player(GAME, 0.0, 0), points)[0].sum()
 
     teams, rng = GAME.teams("1v1"), np.random.default_rng
-    assert goals("ace+search=40") > goals("ace") + 2
+    assert saves("ace+search") > saves("ace") + 2
 
 
 def test_the_likeliest_choices_on_several_axes_are_the_best_of_all_of_them():

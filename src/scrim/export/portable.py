@@ -29,6 +29,7 @@ from scrim.players.critic import Critic
 from scrim.players.policy_player import PolicyPlayer
 from scrim.players.series import Series
 from scrim.storage.formats import FORMATS
+from scrim.storage.private import by_name, hidden
 from scrim.usercode.imports import unpinned
 
 GAMES, DECISIONS = 3, 24  # of play, for the observations that a file is checked on
@@ -94,7 +95,7 @@ def convert(
 ) -> Exported:
     """The file of the first writer whose result loads, runs and agrees with the actor or critic."""
     require_stateless(policy.actor)
-    network = PortableCritic(Critic.of(policy)) if critic else Portable(policy)
+    network = PortableCritic(Critic.of(policy, for_search=True)) if critic else Portable(policy)
     policy = replace(policy, game=policy.critics_game if critic else policy.game, critic=None)
     observations, causes = sample_observations(policy), []
     for write in writers:
@@ -141,7 +142,9 @@ def _metadata(policy: Policy) -> str:
         "layout": model_spec.observation_space.model_dump(mode="json", exclude={"mirror"}),
         "actions": model_spec.actions.model_dump(mode="json"),
     }
-    return json.dumps(policy.bundle().metadata | spaces | {"format": FORMATS["export"]})
+    return json.dumps(
+        by_name(hidden(policy.bundle().metadata)) | spaces | {"format": FORMATS["export"]}
+    )
 
 
 def _gap(network: nn.Module, run: Run, observations: Array) -> float:

@@ -1,7 +1,7 @@
 """A trained critic, as a policy's file carries it for search and for training on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from scrim.arrays import Array
@@ -25,6 +25,8 @@ class SavedCritic:
     returns: Mapping[str, Array]  # the statistics that rewards are scaled by
     unit: float  # the reward that an output of 1 stands for
     extras: Sequence[str] = ()  # game.critic_extras, which a loaded policy's game leaves out
+    # Other weights, which predict goals alone. `scripts/search_critic.py` makes them.
+    for_search: Mapping[str, Array] = field(default_factory=dict)
 
     @classmethod
     def in_bundle(cls, bundle: Bundle, code: Snapshot) -> "SavedCritic | None":
@@ -36,7 +38,7 @@ class SavedCritic:
         unit = bundle.metadata.get(UNIT, _deviation(returns) if scaled else 1)
         extras = bundle.metadata["game"].get("critic_extras", [])
         extras = [pinned(name, code) if is_reference(name) else name for name in extras]
-        return cls(weights, returns, float(unit), extras)
+        return cls(weights, returns, float(unit), extras, bundle.under("search_critic"))
 
     @property
     def deviation(self) -> float:
@@ -45,13 +47,14 @@ class SavedCritic:
 
     def bundle(self) -> Bundle:
         arrays = prefixed("critic", dict(self.weights)) | prefixed("returns", dict(self.returns))
-        return Bundle({UNIT: self.unit}, arrays)
+        return Bundle({UNIT: self.unit}, arrays | prefixed("search_critic", dict(self.for_search)))
 
-    def network(self, settings: PolicySettings, game: Game[Any]) -> Network:
+    def network(self, settings: PolicySettings, game: Game[Any], for_search: bool) -> Network:
         """`game` must have the extras. Raises ValueError if the weights do not fit."""
         network = ModelSpec.of(settings, game).networks(seed=0)[1]
-        require_same_shapes(network, self.weights)
-        load_weights(network, self.weights)
+        weights = self.for_search if for_search and self.for_search else self.weights
+        require_same_shapes(network, weights)
+        load_weights(network, weights)
         return network
 
 

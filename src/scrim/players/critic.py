@@ -22,16 +22,17 @@ class Critic:
     deviation: float  # of the returns that it learned from, as a reward
 
     @classmethod
-    def of(cls, policy: "Policy") -> "Critic":
+    def of(cls, policy: "Policy", for_search: bool = False) -> "Critic":
         saved = policy.critic
         assert saved
         for reference in filter(is_reference, saved.extras):
             require_not_installed(reference)
         game = open_game(policy.critics_game)
         try:
-            return cls(saved.network(policy.settings, game), game, saved.unit, saved.deviation)
+            network = saved.network(policy.settings, game, for_search)
         except ValueError as error:
             raise UserError(f"The critic does not fit its observation: {error}.") from error
+        return cls(network, game, saved.unit, saved.deviation)
 
     def values(self, matches: Any) -> Floats:
         """(count, seats), in deviations of the returns."""

@@ -120,7 +120,7 @@ class LoadedPlayer:
 
     @cached_property
     def _critic(self) -> Critic:
-        return Critic.of(self.critics_policy)
+        return Critic.of(self.critics_policy, for_search=True)
 
     def try_out(self, settings: GameSettings, mode: str) -> None:
         """Refuses a player that cannot make a first move in a mode."""
