@@ -1,7 +1,8 @@
 """Makes `ace` from a run: the mean of its newest actors, and its newest critic.
 
 The mean evens out the noise of training. The critic and its reward scale are for `--from ace`,
-since PPO pulls a strong actor down to the level of an untrained critic. Run `search_critic.py` next.
+since PPO pulls a strong actor down to the level of an untrained critic.
+Run `search_critic.py` next.
 """
 
 import argparse
