@@ -14,7 +14,7 @@ from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.players.stepper import decide
 from scrim.report.drills import DRILLS, drill_starts, run_drill
-from scrim.search.candidates import likeliest
+from scrim.search.candidates import likeliest, varied
 from scrim.search.planner import Planner
 from tests.export.exporting import saved_policy
 from tests.games.rocket.staging import place, scene
@@ -45,6 +45,9 @@ class Steerer:
     def outputs(self, matches, seats):
         return np.tile(np.float32([0.1, 0, 0]), (len(seats), 1))
 
+    def meanings(self, actions):
+        return self.ROWS[actions]
+
     def control(self, matches, seats, actions):
         matches.control(seats, self.ROWS[actions])
 
@@ -54,7 +57,7 @@ def at_the_ball(game=GAME, ball=(0, 0, 93), car=(0, -900), speed=1000):
     return game.points("1v1", place(state, 1, (300, 1000), -NORTH, 500).data, seed=0)
 
 
-def decision(matches, values, plans=None, budget=60):
+def decision(matches, values, plans=None, budget=78):
     planner, seats = Planner(GAME, Steerer(), values, budget), np.array([0])
     plans = planner.no_plans(1) if plans is None else plans
     return planner.decide(matches, seats, Steerer().outputs(matches, seats), plans, True)
@@ -203,3 +206,8 @@ def test_the_likeliest_choices_on_several_axes_are_the_best_of_all_of_them():
     best = sorted(chances, key=chances.get, reverse=True)[:5]
     assert list(map(tuple, found[0])) == best
     assert np.exp(logs[0]) == pytest.approx([chances[choice] for choice in best])
+
+
+def test_an_action_that_does_the_same_as_a_likelier_one_is_tried_last():
+    effects = np.array([[[0.0], [0], [0.5], [4]]])
+    assert varied(np.array([[0, -0.1, -0.2, -1]]), effects, 9).tolist() == [[0, 3, 2, 1]]

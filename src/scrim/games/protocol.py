@@ -241,6 +241,9 @@ class SearchGame(Protocol):
     def worth_searching(self, matches: Any) -> Flags:
         """(count, seats)"""
 
+    def what_matters(self, matches: Any, seats: Ints) -> Floats:
+        """(flat seats, numbers): how much each number of `Game.meanings` does there now."""
+
 
 @runtime_checkable
 class KickoffGame(Protocol):

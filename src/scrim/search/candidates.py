@@ -5,6 +5,9 @@ import numpy as np
 from scrim.arrays import Floats, Ints
 from scrim.games.spaces import ActionSpace
 
+# Taken off the logit of an action that is like one already picked, and of one that is the same.
+SAMENESS, REPEAT = 3.0, 1000.0
+
 
 def likeliest(space: ActionSpace, outputs: Floats, count: int) -> tuple[Ints, Floats]:
     """(rows, count, axes) actions, the likeliest first, and (rows, count) their logits' sums.
@@ -20,6 +23,20 @@ def likeliest(space: ActionSpace, outputs: Floats, count: int) -> tuple[Ints, Fl
         actions = np.concatenate([actions[rows, so_far], choice[..., None]], axis=-1)
         sums = joint[rows, best]
     return actions, sums
+
+
+def varied(logits: Floats, effects: Floats, count: int) -> Ints:
+    """(rows, count) places among some actions: likely ones, but each unlike those before it.
+
+    `effects` are (rows, actions, numbers), and lie close together for actions that do the same.
+    """
+    rows, logits, picks = np.arange(len(logits)), logits.copy(), []
+    for _ in range(min(count, logits.shape[1])):
+        picks.append(pick := logits.argmax(axis=1))
+        gaps = abs(effects - effects[rows, pick, None]).sum(axis=-1)
+        logits -= np.where(gaps, SAMENESS * np.exp(-gaps), REPEAT)
+        logits[rows, pick] = -np.inf
+    return np.stack(picks, axis=1)
 
 
 def logits_of(space: ActionSpace, outputs: Floats, actions: Ints) -> Floats:

@@ -13,16 +13,17 @@ import numpy as np
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.protocol import Copies, SearchGame
 from scrim.games.spaces import ActionSpace
-from scrim.search.candidates import likeliest, logits_of
+from scrim.search.candidates import likeliest, logits_of, varied
 
-DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET = 60, 4, 2000  # simulated steps for one decision
-HORIZON_SECONDS = 2 / 3
-HOLD_SECONDS = 2 / 15  # one decision's difference is lost in the critic's noise
+DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET = 78, 4, 2000  # simulated steps for one decision
+HORIZON_SECONDS = 13 / 15
+HOLD_SECONDS = 3 / 15  # one decision's difference is lost in the critic's noise
 UNSEEN_SECONDS = 1 / 15  # for which the others are taken to go on as they are
 FEWEST_CANDIDATES = 4  # below this, a small budget shortens the horizon instead
+POOL = 5  # the likeliest actions that there are for each candidate to be picked from
 HALF_LIFE_SECONDS = 9.0
 # These two are in deviations of the critic's returns, as its values are.
-POINT = 30.0
+POINT = 25.0
 TRUST_IN_ACTOR = 0.01  # for each unit of a candidate's log-probability
 SEATS_AT_ONCE = 32  # their copies stay in the cache, and each thread gets a share
 FEW_SEATS = 12  # on threads, these would only queue for the interpreter
@@ -40,6 +41,8 @@ class Actor(Protocol):
     def actions(self) -> ActionSpace: ...
 
     def outputs(self, matches: Any, seats: Ints) -> Floats: ...
+
+    def meanings(self, actions: Array) -> Floats: ...
 
     def control(self, matches: Any, seats: Ints, actions: Array) -> None: ...
 
@@ -82,7 +85,8 @@ class Planner:
     ) -> Decision:
         """`outputs` are the actor's in these flat seats, which are in order."""
         depth = min(self._steps(HORIZON_SECONDS), self.budget // FEWEST_CANDIDATES)
-        tried, logits = self._candidates(outputs, plans, self.budget // depth, depth)
+        weights = self._game.what_matters(matches, seats)
+        tried, logits = self._candidates(outputs, weights, plans, depth)
         chosen, paths = np.zeros(len(seats), np.int64), dict[int, Paths]()
         searched = np.flatnonzero(self._game.worth_searching(matches).ravel()[seats])
         count = 2 * math.ceil(len(searched) / SEATS_AT_ONCE / 2) if len(searched) > FEW_SEATS else 1
@@ -106,21 +110,26 @@ class Planner:
         return Decision(plans[:, 1:].reshape(-1, *self.actor.actions.shape), plans, paths)
 
     def _candidates(
-        self, outputs: Floats, plans: Ints, count: int, depth: int
+        self, outputs: Floats, weights: Floats, plans: Ints, depth: int
     ) -> tuple[Ints, Floats]:
-        """(seats, count, 1 + axes) plans, and their logits. The first is taken without a search.
+        """(seats, candidates, 1 + axes) plans, and their logits. Unsearched, the first is taken.
 
         The actor's own choice is for one decision, and the others are held. What is left of the
         last plan comes before them, or the bot would never carry out what it had found.
         """
-        actions, logits = likeliest(self.actor.actions, outputs, count)
+        space, count = self.actor.actions, self.budget // depth
+        actions, logits = likeliest(space, outputs, POOL * count)
+        meanings = self.actor.meanings(actions.reshape(-1, *space.shape))
+        picks = varied(logits, meanings.reshape(*logits.shape, -1) * weights[:, None], count)
+        rows = np.arange(len(plans))[:, None]
+        actions, logits = actions[rows, picks], logits[rows, picks]
         hold = max(min(self._steps(HOLD_SECONDS), depth // 2), 1)
         tried = np.concatenate([np.full((*logits.shape, 1), hold), actions], axis=-1)
         tried[:, 0, 0] = 1
         carried = (plans[:, 0] > 0) & (plans != tried[:, 0]).any(axis=1)
         tried[carried, 1:], logits[carried, 1:] = tried[carried, :-1], logits[carried, :-1]
         tried[carried, 0] = plans[carried]
-        logits[carried, 0] = logits_of(self.actor.actions, outputs[carried], plans[carried, 1:])
+        logits[carried, 0] = logits_of(space, outputs[carried], plans[carried, 1:])
         return tried, logits
 
     def _play_out(
@@ -149,7 +158,7 @@ class Planner:
             -0.5 / np.maximum((~friends).sum(axis=1, keepdims=True), 1),
         )
         point, discount = POINT * (1 - 2 * teams[own]), 0.5 ** (1 / self._rate / HALF_LIFE_SECONDS)
-        unseen, valued = self._steps(UNSEEN_SECONDS), range(depth, depth // 2 - 1 + depth % 2, -2)
+        unseen, valued = self._steps(UNSEEN_SECONDS), range(depth, depth // 3, -2)
         earned, total = np.zeros((2, len(origins)))
         for step in range(depth):
             if places is not None:

@@ -15,6 +15,7 @@ from scrim.export.rlbot.searcher import Pace, Searcher
 from scrim.games.registry import open_game
 from scrim.players.resolve import resolve_player
 from scrim.players.stepper import decide
+from scrim.search.planner import DEFAULT_BUDGET
 from tests.export.exporting import saved_policy
 from tests.export.rlbot.test_folder import bare_python, lines
 from tests.running import alive, wait_for
@@ -97,7 +98,9 @@ def test_an_early_search_with_a_memory_chooses_as_a_match_does(cli, monkeypatch)
         decided = [state.data.copy()]
         matches.step(5)
         held = state.cars.controls[0, 0]
-        request = Request(state.data.copy(), state.teams, 0, 3, held, 1, 60, True, decided)
+        request = Request(
+            state.data.copy(), state.teams, 0, 3, held, 1, DEFAULT_BUDGET, True, decided
+        )
         early = game.controller.controls(search.action(request))
         matches.step(3)
         decide(player, matches, seat)

@@ -47,6 +47,9 @@ class _Network:
     def values(self, matches: View) -> Floats:
         return self.outputs(matches, slice(None)).reshape(len(matches.state), -1)
 
+    def meanings(self, actions: Array) -> Floats:
+        return self.game.meanings(actions)
+
     def control(self, matches: RocketCopies, seats: Ints, actions: Array) -> None:
         matches.control(seats, self.game.controller.controls(actions), self.game.action_delay)
 

@@ -15,12 +15,19 @@ from scrim.games.rocket.vectors import norm
 from scrim.games.rocket.view import View
 
 # Further from the ball, what a car does in the next second differs by less than the critic's noise.
-WITHIN_REACH = 1600.0  # uu
+WITHIN_REACH = 2000.0  # uu
+# What each control does in the air, and on the ground.
+EFFECTS = np.array([[0, 0, 1, 1, 1, 1, 1, 0], [1, 1, 0, 0, 0, 1, 1, 0.5]], np.float32)
 
 
 def worth_searching(state: State) -> Flags:
     """(matches, cars)"""
     return np.asarray((norm(state.to_ball) < WITHIN_REACH) & ~state.cars.demolished)
+
+
+def what_matters(state: State, seats: Ints) -> Floats:
+    """(flat seats, 8)"""
+    return EFFECTS[state.cars.on_ground.ravel()[seats].astype(np.int64)]
 
 
 class RocketCopies(View):

@@ -14,7 +14,7 @@ from scrim.games.rocket.adapters.batch import GetBatch, playing_origins
 from scrim.games.rocket.adapters.origins import is_rlgym_part
 from scrim.games.rocket.adapters.parts import make_any_part
 from scrim.games.rocket.box_score import RocketBoxScore
-from scrim.games.rocket.copies import RocketCopies, worth_searching
+from scrim.games.rocket.copies import RocketCopies, what_matters, worth_searching
 from scrim.games.rocket.engines import HOW_TO_GET_NATIVE, choose_engine
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.kickoff_player import KickoffPlayer
@@ -129,6 +129,9 @@ class RocketLeague:
 
     def worth_searching(self, matches: View) -> Flags:
         return worth_searching(matches.state)
+
+    def what_matters(self, matches: View, seats: Ints) -> Floats:
+        return what_matters(matches.state, seats)
 
     def with_kickoff(self, player: Player[RocketMatches]) -> Player[RocketMatches]:
         return KickoffPlayer(player, getattr(player, "hitbox", None) or self.settings.hitbox)
