@@ -94,8 +94,11 @@ def test_it_carries_out_a_plan_unless_it_finds_a_better_one():
 
     plans = decision(at_the_ball(), left).plans
     far = at_the_ball(car=(0, -4000))
-    assert decision(far, left, plans).actions.tolist() == [1]
-    assert decision(far, left, decision(far, left, plans).plans).actions.tolist() == [0]
+    taken, rest = [], plans
+    for _ in range(3):
+        found = decision(far, left, rest)
+        taken, rest = [*taken, *found.actions], found.plans
+    assert taken == [1, 1, 0]
     assert decision(at_the_ball(), lambda own: -left(own), plans).actions.tolist() != [1]
 
 
