@@ -81,8 +81,8 @@ def test_the_budget_and_the_lead_fit_the_pc():
 
     pace = Pace(60, tick_skip=8)
     assert paced(0.9 * TICK / 60) == (60, 2)
-    assert paced(0.99 * TICK / 10) == (30, 4)
-    assert paced(1.0) == (4, 4)
+    assert paced(0.99 * TICK / 5) == (30, 7)
+    assert paced(1.0) == (4, 7)
     assert paced(1.9 * TICK / 60) == (60, 3)
 
 

@@ -61,7 +61,7 @@ RLBot starts the bot with the `run_command` in `bot.toml`. If you install into a
 environment, name its Python there. `scrim/` is a part of Scrim, under the Apache License 2.0.
 """
 SEARCH_README = """
-This bot searches before it acts, in a second process that uses up to half of one core. Check that
+This bot searches before it acts, in a second process that uses up to one core. Check that
 a tournament's rules on CPU use allow that. `search=0` in `bot.py` turns it off. The arena's meshes
 in `scrim/` are from RLGym's package, and their licence is beside them.
 """

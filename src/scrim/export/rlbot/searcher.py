@@ -4,6 +4,8 @@ import contextlib
 import gc
 import math
 import multiprocessing
+import os
+import sys
 import time
 from collections import deque
 from multiprocessing.connection import Connection
@@ -20,10 +22,11 @@ from scrim.games.rocket.starts.kickoff import kickoff
 from scrim.games.rocket.state import State
 from scrim.search.planner import LEAST_BUDGET
 
-LONGEST = 3  # ticks for a search. One that begins earlier guesses too much of the opponent's play
+LONGEST = 6  # ticks for a search. Past this the budget shrinks
 TIMED, FEWEST_TIMED = 100, 5  # of the last searches
 MOST_REMEMBERED = 2000  # decisions, for an observation with a memory
 START_SECONDS = 60
+NICENESS = 10  # so that on a shared core an answer goes first. Windows sees to that itself
 
 
 class Pace:
@@ -39,7 +42,7 @@ class Pace:
     def took(self, seconds: float, budget: int) -> None:
         self._ticks.append(seconds * TICKS_PER_SECOND / budget)
         if len(self._ticks) >= FEWEST_TIMED:
-            slow = sorted(self._ticks)[int(0.95 * (len(self._ticks) - 1))]
+            slow = sorted(self._ticks)[int(0.98 * (len(self._ticks) - 1))]
             self.budget = max(min(int(self._allowed / slow), self._most), LEAST_BUDGET)
             self._set_lead(min(math.ceil(slow * self.budget), self._allowed))
 
@@ -128,6 +131,8 @@ def warmed_up(folder: Path, budget: int, temperature: float) -> EarlySearch:
 
 def _serve(pipe: Connection, folder: Path, budget: int, temperature: float) -> None:
     """It ends when the bot does, however that ends."""
+    if sys.platform != "win32":
+        os.nice(NICENESS)
     with contextlib.suppress(EOFError, ConnectionError, KeyboardInterrupt):
         search = warmed_up(enter(folder), budget, temperature)
         gc.freeze()
