@@ -49,13 +49,13 @@ def test_a_trunk_and_muon_go_there_and_back(cli, run, what):
     trunk = {"policy.trunk": [8], "policy.shared": True, "ppo.optimiser": "muon"}
     train(run, 1, trunk, "reference")
     said = cli("export", run / what, "--to", "rlgym-ppo", "--out", "back").out
-    assert "policy_layer_sizes=[8, 16]" in said and ("critic is new" in said) == bool(what)
+    assert "policy_layer_sizes=[8, 16]" in said and "critic is new" not in said
     cli("import", "back", "--out", "again", "--points", 0)
     seen = np.random.default_rng(0).normal(size=(5, 92))
     ours, theirs = (scrim.load_policy(folder).probabilities(seen) for folder in (run, "again"))
     np.testing.assert_allclose(ours, theirs, rtol=1e-5)
     critics = [newest(Path(folder)).arrays["critic/output.weight"] for folder in (run, "again")]
-    assert np.array_equal(*critics) != bool(what)
+    assert np.array_equal(*critics)
 
 
 def test_a_policy_that_rlgym_ppo_cannot_run_is_refused(cli):

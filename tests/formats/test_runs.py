@@ -114,6 +114,15 @@ def test_a_run_keeps_the_preset_that_it_began_with_until_asked(cli, old, named):
     assert (after.policy, after.game.observation) == (before.policy, before.game.observation)
 
 
+def test_a_new_run_from_it_goes_on_with_its_schedules_and_gets_the_fast_path(branch):
+    scrim.train(out="next", steps=0, start_from=branch)
+    config = settings_of(Path("next"))
+    assert config.game.rewards["time"] == [(0, 0.5), (512, 0)]
+    assert (config.stages_ahead, config.stages["second"].when) == (["second"], "steps > 188")
+    assert (config.ppo.actor_lr, config.ppo.clip) == (0.002, 0.1)
+    assert (config.ppo.cuda_graphs, config.workers.inference) == (True, "auto")
+
+
 def test_a_run_with_layers_resolves_as_it_did():
     saved = Bundle.load(HERE / "checkpoint-1-layers.safetensors", "checkpoint").metadata
     layers = stored_layers(saved, check)

@@ -62,7 +62,8 @@ def test_the_rates_never_begin_again_even_from_a_copy_of_the_preset(cli, reset):
     Path("copy.toml").write_text(cli("init").out, "utf-8")
     for config in (None, "starter", "copy.toml"):
         ppo = begun(config, reset_steps=reset).ppo
-        assert (value_at(ppo.actor_lr, 0), ppo.gamma, ppo.gae_lambda) == (ACE_RATE, 0.995, 0.95)
+        assert (value_at(ppo.actor_lr, 0), ppo.gamma) == (ACE_RATE, 0.995)
+        assert bool(ppo.freeze_policy) == (reset and config == "copy.toml")  # its rewards do
 
 
 def test_a_schedule_that_the_bot_has_followed_goes_on_for_generations(run):

@@ -67,6 +67,8 @@ def test_a_stranger_puts_the_file_beside_them_and_an_old_run_exports_clean(
         earlier.setattr(bundle, "hidden_in", lambda _, metadata: metadata)
         train(run, 0, {"game.starts": owned[0]["game.starts"]})
     assert b"ann_smith" in (run / "policy.safetensors").read_bytes()
+    cli("export", run, "--to", "onnx", "--out", "bot.onnx")
+    assert b"ann_smith" not in Path("bot.onnx").read_bytes()
 
     scrim.train(out=run, steps=1)
     shutil.copy(run / "policy.safetensors", "gift.safetensors")

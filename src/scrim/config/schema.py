@@ -217,8 +217,9 @@ class Config(Settings):
         table: Table = self.table() | self.tables_of(learner) | {"learners": {}}
         stages = self.stages.items()
         alone = {name: table["stages"][name] for name, s in stages if not (s.learner or s.learners)}
-        left_out: list[KeyPath] = [("game",), ("policy",), ("metrics",), ("workers", "count")]
-        left_out += [("ppo", "device"), ("ppo", "threads")]
+        left_out: list[KeyPath] = [("game",), ("policy",), ("metrics",)]
+        left_out += [("workers", key) for key in ("count", "inference")]
+        left_out += [("ppo", key) for key in ("device", "threads", "precision", "cuda_graphs")]
         return patched(table | {"stages": alone}, dict.fromkeys(left_out))
 
     def tables_of(self, learner: str) -> Table:

@@ -59,6 +59,10 @@ class Bot:
         preset = loading.read(game if game in loading.PRESETS else loading.DEFAULT_PRESET)
         own = {key: saved[key] for key in ("game", "policy")}
         if stored := saved.get("config") or (training and training["config"] | own):
+            if "layers" not in saved:  # these were defaults that nobody chose, and they are slow
+                stored = patched(
+                    stored, {("ppo", "cuda_graphs"): None, ("workers", "inference"): None}
+                )
             table = check(stored, f"The settings of {name}").table()
             followed += schedules_in(table, steps)
             table = all_advanced(table, steps)
