@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rocketsim::consts::TICK_TIME;
 use rocketsim::{
     Arena, ArenaConfig, ArenaEvent, BoostPadState, CarBodyConfig, CarControls, GameMode,
-    MutatorConfig, Team,
+    MutatorConfig, Team, Vec3A,
 };
 
 use crate::row::{self, CAR_WIDTH, CARS_AT, PADS, PADS_AT};
@@ -146,8 +146,24 @@ fn set_controls(arena: &mut Arena, index: usize, car: &[f32]) {
     arena.set_car_controls(index, CarControls::from_floats(controls, 0.5));
 }
 
+/// A stall gives no torque. RocketSim 3 would go on with that of the car's last flip.
+fn prepare_stall(arena: &mut Arena, index: usize) {
+    const NO_DIRECTION: f32 = 0.1;
+    let held = arena.get_car_controls(index);
+    let cancels = held.yaw != 0.0 && (held.yaw + held.roll).abs() < NO_DIRECTION;
+    if held.jump && cancels && held.pitch.abs() < NO_DIRECTION {
+        let car = arena.get_car_state(index);
+        if !car.has_flipped && !car.is_on_ground() && car.flip_rel_torque != Vec3A::ZERO {
+            arena.edit_car_state_full(index, |car| car.flip_rel_torque = Vec3A::ZERO);
+        }
+    }
+}
+
 /// `now` is the match's tick once this one has been played.
 fn play_tick(arena: &mut Arena, setup: &Setup, cars: &mut [f32], now: f32) {
+    for index in 0..arena.num_cars() {
+        prepare_stall(arena, index);
+    }
     for event in arena.step_tick() {
         match event {
             ArenaEvent::CarHitBall(hit) => {

@@ -49,6 +49,8 @@ pub const LARGE_PADS: usize = 51;
 const HITBOX: usize = 52;
 pub const CAR_WIDTH: usize = 54;
 
+const STILL_SUPERSONIC: f32 = 2100.0;
+
 /// In the order of `field.HITBOXES`.
 const BODIES: [CarBodyConfig; 6] = [
     CarBodyConfig::OCTANE,
@@ -130,6 +132,8 @@ pub fn read_car(car: &[f32]) -> CarState {
         air_time_since_jump: car[TIME_SINCE_JUMP],
         ..CarCore::DEFAULT
     });
+    // A car stays supersonic for a while, a little under the speed at which it became so.
+    state.is_supersonic |= flag(SUPERSONIC) && state.phys.vel.length() >= STILL_SUPERSONIC;
     state.is_boosting = flag(BOOST_TIME);
     state.boosting_time = car[BOOST_TIME];
     state.handbrake_val = car[HANDBRAKE];

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LOCKSTEP = "SCRIM_LOCKSTEP"  # set by a server that waits for each answer
 IDLE = np.zeros(8, np.float32)
+LEAST_RATE = 108  # packets a second; a few are always missed
 
 
 class Pilot:
@@ -41,6 +42,7 @@ class Pilot:
         self._driver, self._me, self._opens = driver, me, kickoff
         self._tracker = Tracker(field)
         self._starts = 0
+        self._warned = False
         self._due = 0  # the tick of the next decision
         self._script: SpeedFlip | None = None
         self._held: Floats = IDLE
@@ -51,6 +53,13 @@ class Pilot:
         if not tracker.follow(packet):
             paused = packet.match_info.match_phase == flat.MatchPhase.Paused
             return self._held if paused else IDLE
+        if tracker.rate < LEAST_RATE and not self._warned:
+            self._warned = True
+            print(
+                f"This bot gets {tracker.rate:.0f} packets a second, and plays worse with under "
+                "120. Set Rocket League to 120 FPS, turn V-Sync off, and close other programs.",
+                flush=True,
+            )
         if started := tracker.starts != self._starts:
             self._starts, self._due = tracker.starts, 0
             self._held, self._planned = IDLE, {}

@@ -12,12 +12,17 @@ from scrim.games.rocket.vectors import attitude
 PLAY = (flat.MatchPhase.Kickoff, flat.MatchPhase.Active)
 LARGE_PAD_SECONDS, SMALL_PAD_SECONDS = 10.0, 4.0
 SAME_PAD = 200.0  # uu; arenas differ a little, and the nearest two pads are 700 apart
+LATE_PAD = 0.1  # seconds; a pad that is gone for longer than its time was taken again at once
+RATE_TICKS = 10 * TICKS_PER_SECOND  # of play, over which packets are counted
 
 
 class Tracker:
     def __init__(self, field: flat.FieldInfo) -> None:
         self._pads = _matching_pads(field)
         self._timers: dict[tuple[int, int], Timers] = {}
+        self._taken: dict[int, int] = {}  # the tick at which each missing pad went
+        self._packets = self._ticks = 0
+        self.rate = float(TICKS_PER_SECOND)  # packets a second, lately
         self._phase = flat.MatchPhase.Inactive
         self._frame = 0
         self._paused = False
@@ -37,9 +42,16 @@ class Tracker:
         if phase not in PLAY:
             return False
         if before not in PLAY or ticks < 0 or (before, phase) == PLAY[::-1]:
-            self._timers, self.tick, ticks = {}, 0, 0
+            self._timers, self._taken, self.tick, ticks = {}, {}, 0, 0
             self.starts += 1
         self.tick += ticks
+        self._count(ticks)
+        # The schema says that a pad's `timer` counts up, and rlgym-compat takes it to count down.
+        self._taken = {
+            index: self._taken.get(index, self.tick)
+            for index, pad in enumerate(packet.boost_pads)
+            if not pad.is_active
+        }
         known, self._timers = self._timers, {}
         for index, car in enumerate(packet.players):
             key = index, car.player_id
@@ -48,14 +60,22 @@ class Tracker:
                 self._timers[key].run(car, ticks)
         return bool(packet.balls)
 
+    def _count(self, ticks: int) -> None:
+        self._packets, self._ticks = self._packets + (ticks > 0), self._ticks + ticks
+        if self._ticks >= RATE_TICKS:
+            self.rate = TICKS_PER_SECOND * self._packets / self._ticks
+            self._packets = self._ticks = 0
+
     def state(self, packet: flat.GamePacket) -> State:
         """One match, from the packet last followed. Its cars are in the packet's order."""
         state = State.blank(1, np.array([car.team for car in packet.players]))
         ball, info = state.ball, packet.match_info
         ball.position, ball.velocity, ball.spin = _motion(packet.balls[0].physics)
         for ours, theirs, seconds in self._pads:
-            if not (pad := packet.boost_pads[theirs]).is_active:
-                state.pads[0, ours] = max(seconds - pad.timer, 1e-3)
+            if theirs in self._taken:
+                gone = (self.tick - self._taken[theirs]) / TICKS_PER_SECOND
+                gone -= seconds * max((gone - LATE_PAD) // seconds, 0)
+                state.pads[0, ours] = max(seconds - gone, 1e-3)
         turns = [car.physics.rotation for car in packet.players]
         state.cars.axes[0] = attitude(*np.array([(t.yaw, t.pitch, t.roll) for t in turns]).T)
         for row, car, timers in zip(

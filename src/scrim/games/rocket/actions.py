@@ -19,7 +19,8 @@ from scrim.games.spaces import MAX_CHOICES, ActionSpace, Reflection
 from scrim.usercode.parts import Part, find, name_and_options
 
 THREE = (-1, 0, 1)
-STALL = (0, 1, 0, 0, -1, 1, 0, 0)
+# The last row of Opti's table. It was meant as a stall, but that needs yaw against the roll.
+SIDE_FLIP = (0, 1, 0, 0, -1, 1, 0, 0)
 MIRRORED = (1, -1, 1, -1, -1, 1, 1, 1)  # steer, yaw and roll have a side
 MOST_MIRRORED = 1000  # rows of a table; the cost grows with their square
 
@@ -63,7 +64,7 @@ def table_90() -> Floats:
 def table_373() -> Floats:
     tilts = (-1, -0.75, -0.5, 0, 0.5, 0.75, 1)
     rows = table_on_levels((-1, 0, 0.5, 1), (-1, -0.5, 0, 0.5, 1), tilts)
-    return np.concatenate([rows, [STALL]], dtype=np.float32)
+    return np.concatenate([rows, [SIDE_FLIP]], dtype=np.float32)
 
 
 def table_on_levels(
@@ -112,7 +113,8 @@ def _table_reflection(table: Floats) -> Reflection | None:
         return None
     rows = {row: number for number, row in enumerate(map(tuple, table.tolist()))}
     twins = [rows.get(row, -1) for row in map(tuple, (table * MIRRORED).tolist())]
-    if tuple(table[-1]) == STALL and twins[-1] < 0:  # it does the same to either side
+    # It has no mirror image in the table. Stored policies were trained with it standing for itself.
+    if tuple(table[-1]) == SIDE_FLIP and twins[-1] < 0:
         twins[-1] = len(table) - 1
     return None if -1 in twins else Reflection.of(twins)
 

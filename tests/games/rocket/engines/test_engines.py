@@ -257,3 +257,27 @@ def test_no_state_is_faster_than_the_games_limits(engine):
         fastest = np.maximum(fastest, now)
     assert fastest[0] <= 2300.01
     assert fastest[1:] == pytest.approx([5.5, 6], abs=1e-3)
+
+
+def test_a_stall_does_not_repeat_the_last_flip(engine):
+    state = place(scene("1v0"), 0, (-1500, 0, 1000), NORTH)
+    state.cars.flip_torque[0, 0] = (0, 1, 0)
+    cars = hold(staged(state, engine), 12, jump=1, yaw=1, roll=-1).cars
+    assert cars.has_flipped[0, 0] and not cars.flip_torque.any()
+    assert abs(cars.spin[0, 0] @ cars.right[0, 0]) < 0.5
+
+
+def test_a_ball_at_rest_in_the_air_falls(engine):
+    ball = hold(staged(scene("1v0", (500, 0, 1000), (0, 0, 0)), engine), 60).ball
+    assert ball.velocity[0, 2] == approx(-field.GRAVITY / 2, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("speed", "was", "due"), [(2150, 1, 1), (2150, 0, 0), (2250, 0, 1), (2000, 1, 0)]
+)
+def test_a_loaded_car_is_supersonic_as_it_was(engine, speed, was, due):
+    state = place(scene("1v0"), 0, (-1500, 0), NORTH, speed)
+    state.cars.supersonic = was
+    match = staged(state, engine)
+    assert match.state.cars.supersonic[0, 0] == due
+    assert hold(match, 4, throttle=1).cars.supersonic[0, 0] == due

@@ -14,6 +14,7 @@ from scrim.games.rocket.state import PADS_AT, Cars, State
 
 TICK = np.float32(1 / field.TICKS_PER_SECOND)
 BOOST_PER_SECOND = 33.3  # RLGym's figure; RocketSim's own is 100 / 3
+SUPERSONIC, STILL_SUPERSONIC = 2200, 2100  # uu/s, to become so and to stay so
 
 # In `get_gym_state`, where position, velocity and spin are, and for a car its axes too.
 BALL_COLUMNS = np.r_[0:3, 7:13]
@@ -24,7 +25,7 @@ WHEEL_BITS = np.array([2, 1, 8, 4], np.float32)  # RocketSim 2 lists right befor
 
 class PythonEngine:
     def __init__(self, state: State) -> None:
-        _load_meshes()
+        load_meshes()
         self._state = state
         self._pitches = [self._new_pitch(match) for match in range(len(state))]
 
@@ -128,6 +129,8 @@ class _Pitch:
     def load(self, state: State) -> None:
         ball = RocketSim.BallState()
         ball.pos, ball.vel, ball.ang_vel = map(_vector, state.data[0, :PADS_AT].reshape(3, 3))
+        if ball.pos.z > field.BALL_REST_Z + 1 and not state.data[0, 3:PADS_AT].any():
+            ball.vel = RocketSim.Vec(0, 0, -1e-6)  # RocketSim 2 lets a still ball hang in the air
         self.arena.ball.set_state(ball)
         mutators = RocketSim.MutatorConfig()
         mutators.gravity = RocketSim.Vec(0, 0, -field.GRAVITY * float(state.gravity[0]))
@@ -162,7 +165,7 @@ class _Pitch:
 
 
 @cache
-def _load_meshes() -> None:
+def load_meshes() -> None:
     folder = str(mesh_folder())
     with contextlib.suppress(RuntimeError):  # RLGym may have loaded them in this process
         if folder.isascii():
@@ -193,6 +196,8 @@ def car_state(car: Cars) -> Any:
     state.time_spent_boosting = float(car.boost_time)
     state.is_on_ground = bool(car.on_ground)
     state.wheels_with_contact = (bool(car.on_ground),) * 4
+    state.is_supersonic = state.vel.length() >= (STILL_SUPERSONIC if car.supersonic else SUPERSONIC)
+    state.supersonic_time = float(TICK) * state.is_supersonic
     state.handbrake_val = float(car.handbrake)
     state.is_demoed = bool(car.demolished)
     state.demo_respawn_timer = float(car.respawn_time)
