@@ -71,7 +71,7 @@ def match(
     seed: int = 0,
 ) -> dict[str, Any]:
     """Plays full games or points as `scrim match` does, and gives what its `--json` prints."""
-    first, second = resolve_player(str(a)), resolve_player(str(b))
+    first, second = (resolve_player(str(spec), typed=True) for spec in (a, b))
     match_config = MatchConfig.choose(
         [first, second],
         mode,

@@ -61,7 +61,7 @@ def _export(
     from scrim.players.resolve import resolve_player
     from scrim.runs.restore import load_source
 
-    loaded = resolve_player(player)
+    loaded = resolve_player(player, typed=True)
     if to != "rlbot" and loaded.modifiers:
         raise UserError(f"{loaded.modifiers} is for --to rlbot. Other forms hold only the network.")
     if not (policy := loaded.policy):

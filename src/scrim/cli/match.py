@@ -29,7 +29,7 @@ def match(
     from scrim.players.match import MatchConfig, play_match
     from scrim.players.resolve import resolve_player
 
-    players = first, second = resolve_player(a), resolve_player(b)
+    players = first, second = resolve_player(a, typed=True), resolve_player(b, typed=True)
     config = MatchConfig.choose(players, mode, games, engine, temperature, starts, points)
     with common.games_bar(config.games) as advance:
         result = play_match(first, second, config, seed, advance)

@@ -92,7 +92,7 @@ def record(
                 trajectories.save(paths[0], advance)
             print(printable(f"{a} against {len(opponents)} members: traj is {trajectories.shape}."))
         elif subject.is_match:
-            players = [resolve_player(spec).in_built_in_game() for spec in (a, str(b))]
+            players = [resolve_player(spec, typed=True).in_built_in_game() for spec in (a, str(b))]
             options = RecordOptions.of(choose(players), side, seconds, seed)
             with games_bar(options.seconds) as advance:
                 score = record_game(options, players, paths, width, advance)

@@ -30,7 +30,7 @@ def tournament(
     from scrim.players.resolve import resolve_player, with_checkpoints
 
     require_a_field(players := with_checkpoints(players))
-    loaded = [resolve_player(spec) for spec in players]
+    loaded = [resolve_player(spec, typed=True) for spec in players]
     config = MatchConfig.choose(loaded, mode, games, engine, temperature, starts, points)
     with common.games_bar(config.games * math.comb(len(players), 2)) as advance:
         result = play_tournament(loaded, config, seed, advance)

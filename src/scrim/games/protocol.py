@@ -75,6 +75,8 @@ class Player(Protocol[M_contra]):
 
     One that sometimes acts between its decisions has `steer(matches, seats)`, with its (count,
     seats). That is called after each decision, and again at every tick while it gives True.
+
+    One that runs processes has `close()`, which ends them.
     """
 
     @property
@@ -249,6 +251,12 @@ class SearchGame(Protocol):
 class KickoffGame(Protocol):
     def with_kickoff(self, player: Player[Any]) -> Player[Any]:
         """The player, but for a script that opens each kickoff."""
+
+
+@runtime_checkable
+class RLBotGame(Protocol):
+    def rlbot_player(self, path: Path) -> Player[Any]:
+        """The bot of a `bot.toml`. It starts that bot's command when it first acts."""
 
 
 def minutes_and_seconds(seconds: int) -> str:

@@ -1,6 +1,7 @@
 """A player of any kind, loaded and ready to be seated."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scrim.arrays import Array
+from scrim.arrays import Array, Ints
 from scrim.errors import UserError, suggestion
 from scrim.games.adapters.settings import AdapterSettings
-from scrim.games.protocol import Game, KickoffGame, Player
+from scrim.games.protocol import Game, KickoffGame, Player, RLBotGame
 from scrim.games.registry import GameSettings, built_in, open_game, settings_in
 from scrim.players.critic import Critic
 from scrim.players.modifiers import Modifiers
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 SHIPPED = {path.stem: path for path in Path(__file__).parent.glob("*.safetensors")}
 MODIFIERS = "modifiers"  # in the metadata of a pool's member
+RLBOT_CARS = 8  # that one RLBot bot drives at once, each in a process of its own
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class LoadedPlayer:
     own: bool = False  # the user's scripted bot, whose `module:name` is `name`
     modifiers: Modifiers = field(default_factory=Modifiers)
     bare_spec: str = ""  # where `spec` has modifiers, what comes before them
+    bot_toml: Path | None = None  # of an RLBot bot
 
     @classmethod
     def load(
@@ -62,6 +65,8 @@ class LoadedPlayer:
 
     def content(self) -> tuple[Bundle | None, str]:
         """What a pool stores of it, and the kind of that file."""
+        if self.bot_toml:
+            raise UserError(f"{self.name} is an RLBot bot, which a run cannot use.")
         if self.own:
             if self.modifiers:
                 raise UserError(f"In a run, {self.name} cannot have modifiers: it has no file.")
@@ -85,6 +90,12 @@ class LoadedPlayer:
     ) -> Player[Any]:
         """`temperature` is for a policy that has none of its own, and `threads` for a search."""
         modifiers, own = self.modifiers, game
+        if self.bot_toml:
+            if modifiers:
+                raise UserError(f"{self.name} plays by its own code, so it takes no {modifiers}.")
+            if not isinstance(game, RLBotGame):
+                raise UserError(f"{self.name} is an RLBot bot, which plays only Rocket League.")
+            return game.rlbot_player(self.bot_toml)
         if modifiers.temperature is not None or not self.policy:
             temperature = modifiers.temperature or 0.0
         if self.policy:
@@ -131,8 +142,10 @@ class LoadedPlayer:
             hint = _way_round(settings) or suggestion(self.bot, game.bots())
             raise UserError(f"{settings.rules} has no player {self.bot}. {hint}")
         games = game.full_games(mode, 3, seed=0)
+        seats = np.arange(1 if self.bot_toml else 3 * len(games.teams))
         try:
-            decide(self.player(game, 0.0, seed=0), games, np.arange(3 * len(games.teams)))
+            with closing(self.player(game, 0.0, seed=0)) as player:
+                decide(player, games, seats)
         except (LookupError, RuntimeError, ValueError) as error:
             if not self.bot:
                 raise
@@ -156,6 +169,22 @@ class LoadedPlayer:
                     f"{self.spec} was trained in another version of {policy.game.rules}, with "
                     "other observations or actions, so it cannot play in this one."
                 )
+
+
+@contextmanager
+def closing(player: Player[Any]) -> Iterator[Player[Any]]:
+    """Ends a player's processes afterwards, if it has any."""
+    try:
+        yield player
+    finally:
+        getattr(player, "close", lambda: None)()
+
+
+def batch_size(players: Iterable[LoadedPlayer], teams: Ints, usual: int) -> int:
+    """How many matches these players can play at once. With an RLBot bot, it is even."""
+    if not any(loaded.bot_toml for loaded in players):
+        return usual
+    return max(RLBOT_CARS // int(np.bincount(teams).max()) // 2 * 2, 2)
 
 
 def _way_round(settings: GameSettings) -> str:

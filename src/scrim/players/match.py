@@ -13,7 +13,7 @@ from scrim.games.adapters.settings import AdapterSettings
 from scrim.games.protocol import Game, Matches, PointsGame
 from scrim.games.registry import ENGINES, GameSettings, built_in, game_of, open_game
 from scrim.hardware.machine import cores, one_thread
-from scrim.players.loaded import LoadedPlayer
+from scrim.players.loaded import LoadedPlayer, batch_size, closing
 from scrim.players.series import Series
 from scrim.players.share import Share, wilson_interval
 from scrim.settings import chosen, require_temperature
@@ -130,9 +130,9 @@ class MatchConfig:
             own.player(self.game, self.temperature, _seed(rng), self.threads) for own in (a, b)
         )
         box = self.game.box_score() if with_box and isinstance(self.game, PointsGame) else None
-        samples, batches = self._batches(rng)
+        samples, batches = self._batches(rng, (a, b))
         scores = []
-        with one_thread():
+        with one_thread(), closing(first), closing(second):
             for matches in batches:
                 series = Series(matches, first, second)
                 if box:
@@ -147,16 +147,20 @@ class MatchConfig:
                 scores.append(series.scores)
         return Outcome(np.concatenate(scores), samples, box.summary() if box else [{}, {}])
 
-    def _batches(self, rng: np.random.Generator) -> tuple[Ints, Iterator[Matches]]:
+    def _batches(
+        self, rng: np.random.Generator, players: Sequence[LoadedPlayer]
+    ) -> tuple[Ints, Iterator[Matches]]:
         game, mode, count = self.game, self.mode, self.games
+        usual = GAMES_AT_ONCE if self.starts is None else POINTS_AT_ONCE
+        most = batch_size(players, game.teams(mode), usual)
         if self.starts is None:
-            sizes = (min(GAMES_AT_ONCE, count - at) for at in range(0, count, GAMES_AT_ONCE))
+            sizes = (min(most, count - at) for at in range(0, count, most))
             return np.arange(count), (game.full_games(mode, size, _seed(rng)) for size in sizes)
         assert isinstance(game, PointsGame)
         states = game.point_starts(mode, self.starts, count // 2, _seed(rng)).repeat(2, axis=0)
         # However often a state is played, it is one sample: it goes much the same way each time.
         samples = np.unique(states, axis=0, return_inverse=True)[1].ravel()
-        parts = np.split(states, range(POINTS_AT_ONCE, count, POINTS_AT_ONCE))
+        parts = np.split(states, range(most, count, most))
         return samples, (game.points(mode, part, _seed(rng)) for part in parts)
 
 

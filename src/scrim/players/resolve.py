@@ -1,6 +1,7 @@
 """Finds the player that a user names."""
 
 import contextlib
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -13,19 +14,30 @@ from scrim.players.loaded import SHIPPED, LoadedPlayer
 from scrim.players.names import split
 from scrim.settings import whole_number
 from scrim.storage.checkpoints import Checkpoints, steps_of
+from scrim.storage.files import read_text
 from scrim.storage.folders import LearnerFolder, PopulationFolder, RunFolder
 from scrim.storage.pool import Pool, member_file
 from scrim.usercode.imports import look_in
 
 MOST_LISTED = 12
+MOST_TOML_BYTES = 256 * 1024
 BEST, CHECKPOINTS = "best", "@checkpoints"
 NEAR = 0.05  # of RUN@STEPS, since no checkpoint falls on a round number
 
 
-def resolve_player(spec: str, config_dir: Path = Path()) -> LoadedPlayer:
-    """A relative path is looked for in `config_dir`, and then in the current folder."""
+def resolve_player(spec: str, config_dir: Path = Path(), *, typed: bool = False) -> LoadedPlayer:
+    """A relative path is looked for in `config_dir`, and then in the current folder.
+
+    An RLBot bot runs a command, so its name must be `typed` by the user, and not come from a file.
+    """
     name, modifiers = split(spec, config_dir)
     loaded = _resolve(name, config_dir)
+    if loaded.bot_toml and not typed:
+        raise UserError(
+            f"{name} would be an RLBot bot, which is a program of its own. Runs and sweeps cannot "
+            "use one. It plays against another player that you name in match, tournament, report, "
+            "watch, play or record."
+        )
     if not modifiers:
         return loaded
     return replace(loaded, spec=spec.strip(), modifiers=modifiers, bare_spec=name)
@@ -39,10 +51,20 @@ def _resolve(spec: str, config_dir: Path) -> LoadedPlayer:
         return LoadedPlayer(
             spec, bot=name, weights=_weights(name, bot, file and _near(file, config_dir))
         )
+    if spec.lower().endswith(".toml") and not (toml := Path(spec).expanduser()).is_dir():
+        return LoadedPlayer(spec, bot_toml=toml)
     if is_code(spec):
         return LoadedPlayer(spec, own=True)
     path = policy_file(_near(spec, config_dir), [*bots, *SHIPPED])
     return _with_its_critic(LoadedPlayer.load(path, spec), path)
+
+
+def is_bot_toml(name: str) -> bool:
+    """Where a file could be Scrim's settings too, which have no table called `settings`."""
+    with contextlib.suppress(UserError):
+        text = read_text(Path(name.strip()).expanduser(), MOST_TOML_BYTES)
+        return bool(re.search(r"(?im)^[ \t]*\[[ \t]*settings[ \t]*\]", text))
+    return False
 
 
 def _with_its_critic(loaded: LoadedPlayer, path: Path) -> LoadedPlayer:
@@ -132,7 +154,9 @@ def _newest_policy(run: RunFolder) -> Path:
         choices = " or ".join(f"{run.path}@{name}" for name in learners)
         raise UserError(f"{run.path} has several learners. Name one: {choices}.")
     if not run.learner(learners[0]).policy.is_file():
-        raise UserError(f"{run.path} is not a run folder: it has no policy.safetensors.")
+        toml = run.path / "bot.toml"
+        hint = f" To run the RLBot bot in it, name {toml}." * toml.is_file()
+        raise UserError(f"{run.path} is not a run folder: it has no policy.safetensors.{hint}")
     return run.learner(learners[0]).policy
 
 

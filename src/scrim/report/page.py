@@ -57,6 +57,8 @@ def render(report: Report) -> str:
 
 
 def short_name(player: LoadedPlayer) -> str:
+    if player.bot_toml:
+        return printable(player.bot_toml.resolve().parent.name)
     if not player.policy:
         return printable(f"{player.bot or player.name.rpartition(':')[2]}{player.modifiers}")
     path = Path(player.name).resolve()

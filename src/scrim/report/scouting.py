@@ -10,7 +10,7 @@ from scrim.errors import UserError
 from scrim.games.registry import DEFAULT_GAME, open_game
 from scrim.games.rocket.game import RocketLeague
 from scrim.hardware.machine import one_thread
-from scrim.players.loaded import SHIPPED, LoadedPlayer
+from scrim.players.loaded import SHIPPED, LoadedPlayer, batch_size
 from scrim.players.match import MatchConfig, Outcome
 from scrim.players.resolve import resolve_player
 from scrim.report.advice import as_toml, settings_for
@@ -131,9 +131,13 @@ class Scout:
         )
         for name, drill in DRILLS.items():
             starts = drill_starts(drill, self._teams, self._tries, rng)
+            most = batch_size([loaded], self._teams, self._tries)
             with one_thread():
-                points = self._game.points(self._open.mode, starts, seed)
-                success, happened = run_drill(drill, player, points)
+                batches = [
+                    run_drill(drill, player, self._game.points(self._open.mode, part, seed))
+                    for part in np.split(starts, range(most, self._tries, most))
+                ]
+            success, happened = map(np.concatenate, zip(*batches, strict=True))
             results[f"drill/{name}"] = proportion(int(success.sum()), self._tries)
             if name == "shots":
                 results["drill/reach"] = proportion(int(happened.sum()), self._tries)
@@ -150,7 +154,7 @@ def strongest_but(player: LoadedPlayer) -> str:
 
 
 def _rocket_player(spec: str) -> LoadedPlayer:
-    player = resolve_player(spec).in_built_in_game()
+    player = resolve_player(spec, typed=True).in_built_in_game()
     other_rules = player.policy and player.policy.game.rules != DEFAULT_GAME.rules
     if other_rules or (player.bot and player.bot not in open_game(DEFAULT_GAME).bots()):
         raise UserError(

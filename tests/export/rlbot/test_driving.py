@@ -2,13 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rlbot_packets import field_info
 from rlbot_server import Stadium
 
 from scrim.export.rlbot.bot import Pilot
 from scrim.export.rlbot.driver import Driver
 from scrim.games.registry import open_game
 from scrim.games.rocket.matches import FullGames
+from scrim.games.rocket.rlbot.packets import Feed, Phase, field_info
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.speed_flip import SpeedFlip
 from scrim.games.rocket.starts.kickoff import PLACES
@@ -103,6 +103,16 @@ def test_the_nearest_car_takes_the_kickoff_and_left_goes():
     assert np.flatnonzero(script.running).tolist() == [1, 4]
     script.begin(scene("3v2"), ONE)
     assert not script.running.any(), "play began somewhere else"
+
+
+@pytest.mark.parametrize(("every", "warnings"), [(1, 0), (2, 1)])
+def test_it_says_once_when_too_few_packets_come(capsys, every, warnings):
+    pilot = Pilot(Driver(SAMPLE, 0.0), field_info(), 0, kickoff=False)
+    feed, state = Feed(["", ""]), scene()
+    for frame in range(0, 1300, every):
+        pilot.answer(feed.packet(state, Phase.Active, frame))
+    said = capsys.readouterr().out
+    assert said.count("120 FPS") == said.count("gets 60 packets") == warnings
 
 
 def test_a_file_of_the_first_format_still_drives():

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from rlbot import flat
-from rlbot_packets import field_info, game_packet
 from rlbot_server import Stadium
 
 from scrim.export.rlbot.sight import Sight
@@ -14,6 +13,7 @@ from scrim.games.rocket.field import PAD_POSITIONS
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.matches import FullGames
 from scrim.games.rocket.observations import NAMES
+from scrim.games.rocket.rlbot.packets import Feed, field_info
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
 from tests.games.rocket.staging import place, scene
@@ -80,8 +80,7 @@ def test_counters_of_touches_and_demolitions_rise_with_the_simulators():
 
 
 def packet(state, phase=Phase.Active, frame=0):
-    seats = list(range(len(state.teams)))
-    return game_packet(state, seats, state.cars.controls[0], phase, frame)
+    return Feed([""] * len(state.teams)).packet(state, phase, frame)
 
 
 def but(packet, **changes):
@@ -113,10 +112,13 @@ def test_only_play_is_counted_and_each_kickoff_starts_anew():
 def test_pads_are_matched_by_position_and_timed_from_the_pickup():
     pads = [flat.BoostPad(flat.Vector3(x, y + 20, 8), x > 0) for x, y, _ in PAD_POSITIONS[[18, 3]]]
     tracker = Tracker(flat.FieldInfo([flat.BoostPad(flat.Vector3(0, 0, 8)), *pads]))
-    shown = but(packet(scene()), boost_pads=[flat.BoostPadState(False, t) for t in (1, 2, 3)])
-    tracker.follow(shown)
-    found = tracker.state(shown).pads[0]
-    assert {pad: found[pad] for pad in np.flatnonzero(found)} == {18: 8, 3: 1}
+    story = [(0, 1, {18: 10}), (120, 0, {18: 9, 3: 4}), (240, 0, {18: 8, 3: 3})]
+    story += [(720, 0, {18: 4, 3: 3})]  # taken again as soon as it was back
+    for frame, active, due in story:
+        states = [flat.BoostPadState(bool(on), 0.5) for on in (0, 0, active)]
+        tracker.follow(shown := but(packet(scene(), frame=frame), boost_pads=states))
+        found = tracker.state(shown).pads[0]
+        assert {pad: found[pad] for pad in np.flatnonzero(found)} == due
 
 
 def test_overtime_and_unlimited_time_keep_the_clock_as_training_knows_it():

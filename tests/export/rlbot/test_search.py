@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from rlbot_packets import field_info
 from rlbot_server import Stadium, bot_process
 
 from scrim.cli import main
@@ -13,6 +12,7 @@ from scrim.export.rlbot.driver import Driver
 from scrim.export.rlbot.early_search import EarlySearch, Request
 from scrim.export.rlbot.searcher import Pace, Searcher
 from scrim.games.registry import open_game
+from scrim.games.rocket.rlbot.packets import field_info
 from scrim.players.resolve import resolve_player
 from scrim.players.stepper import decide
 from scrim.search.planner import DEFAULT_BUDGET

@@ -14,12 +14,12 @@ from scrim.export.rlbot import CRITIC
 from scrim.export.rlbot.driver import Driver
 from scrim.export.rlbot.tracker import Tracker
 from scrim.games.rocket.field import REAL_DELAY
+from scrim.games.rocket.rlbot import LOCKSTEP
 from scrim.games.rocket.speed_flip import SpeedFlip
 
 if TYPE_CHECKING:
     from scrim.export.rlbot.searcher import Searcher
 
-LOCKSTEP = "SCRIM_LOCKSTEP"  # set by a server that waits for each answer
 IDLE = np.zeros(8, np.float32)
 LEAST_RATE = 108  # packets a second; a few are always missed
 

@@ -12,7 +12,7 @@ from scrim.games.rocket.vectors import attitude
 PLAY = (flat.MatchPhase.Kickoff, flat.MatchPhase.Active)
 LARGE_PAD_SECONDS, SMALL_PAD_SECONDS = 10.0, 4.0
 SAME_PAD = 200.0  # uu; arenas differ a little, and the nearest two pads are 700 apart
-LATE_PAD = 0.1  # seconds; a pad that is gone for longer than its time was taken again at once
+PAD_LEEWAY = 0.1  # seconds by which missed packets may put our timing of a pad off
 RATE_TICKS = 10 * TICKS_PER_SECOND  # of play, over which packets are counted
 
 
@@ -46,7 +46,6 @@ class Tracker:
             self.starts += 1
         self.tick += ticks
         self._count(ticks)
-        # The schema says that a pad's `timer` counts up, and rlgym-compat takes it to count down.
         self._taken = {
             index: self._taken.get(index, self.tick)
             for index, pad in enumerate(packet.boost_pads)
@@ -74,8 +73,7 @@ class Tracker:
         for ours, theirs, seconds in self._pads:
             if theirs in self._taken:
                 gone = (self.tick - self._taken[theirs]) / TICKS_PER_SECOND
-                gone -= seconds * max((gone - LATE_PAD) // seconds, 0)
-                state.pads[0, ours] = max(seconds - gone, 1e-3)
+                state.pads[0, ours] = _time_left(seconds, gone, packet.boost_pads[theirs].timer)
         turns = [car.physics.rotation for car in packet.players]
         state.cars.axes[0] = attitude(*np.array([(t.yaw, t.pitch, t.roll) for t in turns]).T)
         for row, car, timers in zip(
@@ -103,6 +101,17 @@ def _matching_pads(field: flat.FieldInfo) -> list[tuple[int, int, float]]:
             seconds = LARGE_PAD_SECONDS if pad.is_full_boost else SMALL_PAD_SECONDS
             matches.append((int(gaps.argmin()), theirs, seconds))
     return matches
+
+
+def _time_left(seconds: float, gone: float, timer: float) -> float:
+    """The schema has a pad's `timer` count up, and rlgym-compat takes it to count down.
+
+    So the pad is timed from when it went, and the timer only sharpens that.
+    """
+    retaken = max((gone - PAD_LEEWAY) // seconds, 0)  # each time in the tick that it came back
+    left = seconds * (1 + retaken) - gone
+    told = min(timer, seconds - timer, key=lambda reading: abs(reading - left))
+    return max(told if abs(told - left) < PAD_LEEWAY else left, 1e-3)
 
 
 def _motion(physics: flat.Physics) -> Floats:

@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.errors import UserError
+from scrim.extras import require
 from scrim.games.protocol import Bot, Dones, Player, RewardManager
 from scrim.games.rocket.actions import controller_for
 from scrim.games.rocket.adapters.batch import GetBatch, playing_origins
@@ -199,6 +201,12 @@ class RocketLeague:
         from scrim.games.rocket.bots.own import OwnBot
 
         return OwnBot(reference)
+
+    def rlbot_player(self, path: Path) -> Player[RocketMatches]:
+        require("rlbot_flatbuffers", "rlbot")
+        from scrim.games.rocket.rlbot.player import RLBotPlayer
+
+        return RLBotPlayer(path)
 
     def _new_observer(self, get_batch: GetBatch | None = None) -> Observer:
         observer = Observer(self.settings, self.controller, get_batch)

@@ -19,7 +19,7 @@ from scrim.league.opponent_cache import OpponentCache
 from scrim.league.ratings import load_standings
 from scrim.players.loaded import LoadedPlayer
 from scrim.players.names import split
-from scrim.players.resolve import resolve_player
+from scrim.players.resolve import is_bot_toml, resolve_player
 from scrim.runs.dry_run import dry_run, needs_dry_run
 from scrim.runs.layering import settings_for
 from scrim.runs.request import Request
@@ -74,7 +74,9 @@ class Subject:
     def is_settings(self) -> bool:
         """A folder that is named like a preset is a run."""
         word = self.name.strip().lower()
-        return word.endswith(".toml") or (word in loading.PRESETS and not Path(self.name).is_dir())
+        if word.endswith(".toml"):
+            return not is_bot_toml(self.name)
+        return word in loading.PRESETS and not Path(self.name).is_dir()
 
     @property
     def is_match(self) -> bool:

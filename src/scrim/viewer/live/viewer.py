@@ -70,7 +70,9 @@ class Viewer:
         return EpisodeMatch(EpisodeSampler(subject, self.mode, *options), subject.driven)
 
     def set_up(self, lineup: Lineup) -> tuple[LiveMatch, PlayerLoader]:
-        loaded = {spec: resolve_player(spec).in_built_in_game() for spec in lineup.specs}
+        loaded = {
+            spec: resolve_player(spec, typed=True).in_built_in_game() for spec in lineup.specs
+        }
         match_config = self.match_config(loaded, self.mode or lineup.mode)
         return self.seat(match_config, loaded, *lineup.seats(match_config))
 

@@ -1,6 +1,7 @@
 """RocketSim 2, from PyPI: the physics of stock RLGym, with no compiler needed."""
 
 import contextlib
+import math
 from functools import cache, lru_cache
 from typing import Any
 
@@ -127,11 +128,7 @@ class _Pitch:
         self.arena.set_boost_pickup_callback(pickup)
 
     def load(self, state: State) -> None:
-        ball = RocketSim.BallState()
-        ball.pos, ball.vel, ball.ang_vel = map(_vector, state.data[0, :PADS_AT].reshape(3, 3))
-        if ball.pos.z > field.BALL_REST_Z + 1 and not state.data[0, 3:PADS_AT].any():
-            ball.vel = RocketSim.Vec(0, 0, -1e-6)  # RocketSim 2 lets a still ball hang in the air
-        self.arena.ball.set_state(ball)
+        self.arena.ball.set_state(ball_state(state))
         mutators = RocketSim.MutatorConfig()
         mutators.gravity = RocketSim.Vec(0, 0, -field.GRAVITY * float(state.gravity[0]))
         mutators.boost_used_per_second = BOOST_PER_SECOND * float(state.boost_consumption[0])
@@ -187,6 +184,14 @@ def _vector(values: Floats) -> Any:
     return RocketSim.Vec(*values.tolist())
 
 
+def ball_state(state: State) -> Any:
+    ball = RocketSim.BallState()
+    ball.pos, ball.vel, ball.ang_vel = map(_vector, state.data[0, :PADS_AT].reshape(3, 3))
+    if ball.pos.z > field.BALL_REST_Z + 1 and not state.data[0, 3:PADS_AT].any():
+        ball.vel = RocketSim.Vec(0, 0, -1e-6)  # RocketSim 2 lets a still ball hang in the air
+    return ball
+
+
 def car_state(car: Cars) -> Any:
     state = RocketSim.CarState()
     state.pos, state.vel, state.ang_vel = map(_vector, car.vectors[:3])
@@ -196,7 +201,8 @@ def car_state(car: Cars) -> Any:
     state.time_spent_boosting = float(car.boost_time)
     state.is_on_ground = bool(car.on_ground)
     state.wheels_with_contact = (bool(car.on_ground),) * 4
-    state.is_supersonic = state.vel.length() >= (STILL_SUPERSONIC if car.supersonic else SUPERSONIC)
+    speed = math.hypot(*state.vel.as_tuple())
+    state.is_supersonic = speed >= (STILL_SUPERSONIC if car.supersonic else SUPERSONIC)
     state.supersonic_time = float(TICK) * state.is_supersonic
     state.handbrake_val = float(car.handbrake)
     state.is_demoed = bool(car.demolished)
