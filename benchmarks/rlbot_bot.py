@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 from measuring import SCRIM
-from rlbot_server import Stadium, bot_process
 
 import scrim
 from scrim.games.registry import open_game
 from scrim.games.rocket.field import TICKS_PER_SECOND
+from tests.export.rlbot.stadium import Stadium, bot_process
 
 
 def answer_times(seconds: list[float]) -> str:

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rlbot_server import Stadium
 
 from scrim.export.rlbot.bot import Pilot
 from scrim.export.rlbot.driver import Driver
@@ -14,6 +13,7 @@ from scrim.games.rocket.speed_flip import SpeedFlip
 from scrim.games.rocket.starts.kickoff import PLACES
 from scrim.players.policy_player import PolicyPlayer
 from tests.export.exporting import export, saved_policy
+from tests.export.rlbot.stadium import Stadium
 from tests.games.rocket.staging import ONE, place, scene
 
 SAMPLE = Path(__file__).parents[2] / "formats" / "export-1.onnx"

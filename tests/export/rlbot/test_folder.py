@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from rlbot import flat
 from rlbot.config import load_player_config
-from rlbot_server import Stadium, bot_process
 
 from scrim.export.sources import _with_dependencies, installed_modules
 from scrim.games.registry import open_game
 from scrim.games.rocket.observer import Observer
 from tests.export.exporting import export, saved_policy
+from tests.export.rlbot.stadium import Stadium, bot_process
 
 # Runs a script that can import only the standard library, its own folder and its requirements.
 BARE = """

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from rlbot import flat
-from rlbot_server import Stadium
 
 from scrim.export.rlbot.sight import Sight
 from scrim.export.rlbot.tracker import Tracker
@@ -16,6 +15,7 @@ from scrim.games.rocket.observations import NAMES
 from scrim.games.rocket.rlbot.packets import Feed, field_info
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.state import State
+from tests.export.rlbot.stadium import Stadium
 from tests.games.rocket.staging import place, scene
 
 Phase = flat.MatchPhase

@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from rlbot_server import Stadium, bot_process
 
 from scrim.cli import main
 from scrim.export.rlbot.bot import LOCKSTEP, Pilot
@@ -17,6 +16,7 @@ from scrim.players.resolve import resolve_player
 from scrim.players.stepper import decide
 from scrim.search.planner import DEFAULT_BUDGET
 from tests.export.exporting import saved_policy
+from tests.export.rlbot.stadium import Stadium, bot_process
 from tests.export.rlbot.test_folder import bare_python, lines
 from tests.running import alive, wait_for
 from tests.search.test_planner import MEMORY, at_the_ball
