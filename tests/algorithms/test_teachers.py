@@ -144,6 +144,9 @@ def test_necto_teaches_in_every_mode_at_another_tick_skip(cli, run, shared):
     cli("distill", necto, "--out", run, "--steps", 3 * UPDATE, *changes)
     assert all(line["teacher_kl"] > 0 for line in metrics(run))
     assert resolve_player(f"{run}@necto").bot == "necto"
+    heir = run.parent / "heir"
+    cli("distill", run, "--out", heir, "--steps", 1, *changes)
+    assert resolve_player(str(heir)).policy.taught_by == {"necto"}, "an export needs the licence"
 
 
 def test_a_player_with_no_probabilities_is_refused(cli, run):

@@ -111,6 +111,12 @@ def game_of(bots: Collection[str]) -> GameSettings:
     return max(BUILT_IN_GAMES, key=lambda game: len(open_game(game).bots().keys() & bots))
 
 
+def pretrained_among(players: Collection[str]) -> set[str]:
+    """Also where one is named as `nexto:FILE`, or with modifiers."""
+    names = {player.partition(":")[0].partition("+")[0].strip().lower() for player in players}
+    return names.intersection(PRETRAINED)
+
+
 def is_code(player: str) -> bool:
     """Whether a player is the user's own `module:name`, and not such as `nexto:FILE`."""
     return is_reference(player) and player.partition(":")[0].lower() not in PRETRAINED

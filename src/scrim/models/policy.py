@@ -23,6 +23,7 @@ from scrim.usercode.imports import renamed, require_not_installed, unpinned
 from scrim.usercode.snapshot import Snapshot
 
 INHERITED_STEPS, TRAINING = "inherited_steps", "training"  # keys of a file's metadata
+TAUGHT_BY = "taught_by"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Policy:
     critic: SavedCritic | None = None
     inherited_steps: int = 0  # of the bot that its run began from
     training: Callable[[], dict[str, Any]] | None = None  # a learner's settings, to train on with
+    taught_by: frozenset[str] = frozenset()  # the community's bots, whose licences it may inherit
 
     @property
     def age(self) -> int:
@@ -97,6 +99,8 @@ class Policy:
         metadata = renamed(metadata, {reference: unpinned(reference) for reference in references})
         if self.inherited_steps:
             metadata[INHERITED_STEPS] = self.inherited_steps
+        if self.taught_by:
+            metadata[TAUGHT_BY] = sorted(self.taught_by)
         if self.training:
             metadata[TRAINING] = self.training()
         if self.code.sources:
@@ -120,7 +124,10 @@ class Policy:
             load_weights(actor if settings.code else actor.to_empty(device="cpu"), weights)
             critic = SavedCritic.in_bundle(bundle, code)
             steps, inherited = bundle.metadata["steps"], bundle.metadata.get(INHERITED_STEPS, 0)
-            return cls(game, settings, actor, int(steps), code, critic, int(inherited))
+            taught_by = frozenset(bundle.metadata.get(TAUGHT_BY, ()))
+            return cls(
+                game, settings, actor, int(steps), code, critic, int(inherited), taught_by=taught_by
+            )
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{path} holds a policy that this Scrim cannot build. A newer Scrim may have "

@@ -1,5 +1,6 @@
 """Where a run's learners come from: its checkpoints, `--from`, a teacher, or nothing."""
 
+import contextlib
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
@@ -84,6 +85,10 @@ def prepare(request: Request, log: Callable[[str], None]) -> Prepared:
             learner.inherited_steps = age_of(teachers) // len(configs)
         if request.teacher:
             learner.distil(request.teacher)
+        for teacher in learner.teaching().weights:
+            with contextlib.suppress(UserError):  # only the pool may still have it
+                if policy := resolve_player(teacher, request.config_dir).policy:
+                    learner.taught_by |= policy.taught_by
     return Prepared(config, learners, layers, earlier)
 
 

@@ -27,7 +27,10 @@ from scrim.usercode.copies import copy_folder
 from scrim.usercode.snapshot import changed_places
 
 # What a policy's file has of a checkpoint's metadata and arrays.
-POLICY_KEYS = ("game", "policy", "steps", "code", "inherited_steps", "training", "reward_unit")
+POLICY_KEYS = (
+    *("game", "policy", "steps", "code", "inherited_steps", "training", "reward_unit"),
+    "taught_by",
+)
 POLICY_ARRAYS = ("actor/", "critic/", "returns/")
 
 

@@ -10,12 +10,12 @@ from scrim.algorithms.distillation import Distillation
 from scrim.algorithms.ppo import PPO
 from scrim.config.schema import Config
 from scrim.config.tables import Table
-from scrim.games.registry import open_game
+from scrim.games.registry import open_game, pretrained_among
 from scrim.league.plan import Teaching
 from scrim.metrics import MetricsAccumulator
 from scrim.models.actor_critic import ModelSpec
 from scrim.models.critic import SavedCritic
-from scrim.models.policy import INHERITED_STEPS, Policy
+from scrim.models.policy import INHERITED_STEPS, TAUGHT_BY, Policy
 from scrim.models.weights import weights_of
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
@@ -34,6 +34,7 @@ class Learner:
         self.checkpoints = Checkpoints(folder.checkpoints)
         self.steps = 0  # in this run
         self.inherited_steps = 0  # before it
+        self.taught_by = set[str]()  # the community's bots, also through an ancestor or a teacher
         self.seconds = 0.0  # of training, when it was last saved
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
@@ -55,6 +56,7 @@ class Learner:
         self.contributors.update(saved.metadata["contributors"])
         self.origin = saved.metadata["origin"]
         self.inherited_steps = saved.metadata.get(INHERITED_STEPS, 0)
+        self.taught_by = set(saved.metadata.get(TAUGHT_BY, ()))
 
     def branch(self, source: Bundle, origin: str, age: int) -> None:
         """Starts from another run's checkpoint."""
@@ -62,6 +64,7 @@ class Learner:
         self.ppo.updates = self.ppo.frozen_updates = 0
         self.ppo.taught.clear()
         self.inherited_steps = age
+        self.taught_by = set(source.metadata.get(TAUGHT_BY, ()))
         self.origin = origin
 
     def configure(self, config: Config) -> None:
@@ -97,6 +100,7 @@ class Learner:
             critic=critic,
             inherited_steps=self.inherited_steps,
             training=self._training if self.history else None,
+            taught_by=frozenset(self.taught_by),
         )
 
     def _training(self) -> Table:
@@ -105,6 +109,7 @@ class Learner:
         return {"config": self._config.for_a_policy(self.name), "followed": followed}
 
     def update(self, rollouts: Rollouts, run_steps: int) -> dict[str, float]:
+        self.taught_by |= pretrained_among(self.teaching().weights)
         try:
             metrics = self.ppo.update(rollouts.segments, run_steps)
         except torch.OutOfMemoryError:  # another program may have taken the card's memory

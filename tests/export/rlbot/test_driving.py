@@ -6,6 +6,7 @@ import pytest
 from scrim.export.rlbot.bot import Pilot
 from scrim.export.rlbot.driver import Driver
 from scrim.games.registry import open_game
+from scrim.games.rocket.field import HITBOXES
 from scrim.games.rocket.matches import FullGames
 from scrim.games.rocket.rlbot.packets import Feed, Phase, field_info
 from scrim.games.rocket.settings import RocketSettings
@@ -93,6 +94,17 @@ def test_the_scripted_kickoff_is_quick_and_then_hands_over(engine, spot, ticks):
     for _ in range(40):
         stadium.tick(ask)
     assert set(np.ravel(answers[-30:])) <= {-1, 0, 1}, "rows of the table, and not the script's"
+
+
+@pytest.mark.parametrize("hitbox", HITBOXES)
+def test_the_scripted_kickoff_suits_every_hitbox(hitbox):
+    match = FullGames(RocketSettings(hitbox=hitbox), "1v0", 20, seed=0)
+    (script := SpeedFlip(state := match.state)).begin(state, np.ones(20, bool))
+    for _ in range(312):
+        script.follow(state)
+        match.control(np.flatnonzero(script.running), script.controls(state, script.running))
+        match.step(1)
+    assert (state.ball.velocity[:, 1] > 1000).all() and state.cars.has_flipped.any()
 
 
 def test_the_nearest_car_takes_the_kickoff_and_left_goes():

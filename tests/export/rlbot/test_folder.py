@@ -1,15 +1,22 @@
+import ast
 import shutil
 import sys
+import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from rlbot import flat
 from rlbot.config import load_player_config
 
 from scrim.export.sources import _with_dependencies, installed_modules
 from scrim.games.registry import open_game
 from scrim.games.rocket.observer import Observer
+from scrim.players.loaded import closing
+from scrim.players.resolve import resolve_player
+from scrim.players.stepper import Stepper
 from tests.export.exporting import export, saved_policy
 from tests.export.rlbot.stadium import Stadium, bot_process
 
@@ -174,6 +181,50 @@ def test_a_stock_rlgym_observation_and_a_scripted_kickoff(cli, tmp_path_factory)
         while not match.state.cars.contacts.any():
             stadium.tick(link.ask)
     assert match.state.cars.contacts[0].nonzero()[0].tolist() == [1], "it beats the chaser to it"
+
+
+def test_a_shared_bot_has_what_the_botpack_asks_for_and_plays_by_its_bot_toml(cli):
+    policy = saved_policy({"modes": {"1v1": 1, "2v2": 1}})
+    replace(policy, taught_by=frozenset({"nexto"})).bundle().save(
+        Path("policy.safetensors"), "policy"
+    )
+    Path("car.toml").write_text("[blue_loadout]\ncar_id = 4284\nhat_id = 7", "utf-16")
+    flags = ["--name", ' Zoë "2" ', "--author", "Me", "--link", "https://example.org"]
+    assert "NOTICE" in export(cli, "rlbot", "out", *flags, "--loadout", "car.toml").out
+    bot = load_player_config("out/bot.toml", 0).variety
+    assert (bot.name, bot.loadout.car_id, bot.loadout.hat_id) == ('Zoë "2"', 4284, 7)
+    details = tomllib.loads(Path("out/bot.toml").read_text("utf-8"))["details"]
+    assert len(details) == 6 and all(details.values()) and details["tags"] == ["1v1", "teamplay"]
+    assert Image.open("out/logo.png").getpixel((200, 150)) == (255, 255, 255)
+    assert "CC BY-NC-SA" in Path("out/NOTICE.txt").read_text("utf-8")
+    (project,) = tomllib.loads(Path("out/bob.toml").read_text())["config"]
+    spec = Path("out", project["builder_config"]["entry_file"]).read_text("utf-8")
+    data = ast.literal_eval(ast.parse(spec).body[0].value)
+    assert ("policy.onnx", ".") in data and all(Path("out", file).is_file() for file, _ in data)
+
+    game, places = open_game(policy.game), []
+    for spec in ("out/bot.toml", "policy.safetensors"):
+        with closing(resolve_player(spec, typed=True).player(game, 0.0, 0)) as player:
+            (stepper := Stepper(games := game.full_games("1v1", 1, 0))).seat(0, ["-", "bot"])
+            stepper.play({"bot": player}, 240)
+        places.append(games.state.cars.vectors[0, 1])
+    assert places[0][1].any() and abs(places[0] - places[1]).max() < 1
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "due"),
+    [
+        ("--loadout", "car.toml", "dominus hitbox"),
+        ("--logo", "car.toml", "must be a PNG"),
+        ("--name", "a\nb", "one line"),
+        ("--taught-by", "ace", "nexto"),
+    ],
+)
+def test_a_bad_profile_is_refused(cli, flag, value, due):
+    saved_policy()
+    Path("car.toml").write_text("[orange_loadout]\ncar_id = 403")
+    assert due in export(cli, "rlbot", "out", flag, value, code=2).err
+    assert not Path("out").exists()
 
 
 def test_only_rocket_league_makes_a_bot(cli):

@@ -11,20 +11,21 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 
-import tomlkit
-
 from scrim.errors import UserError
 from scrim.export.onnx import to_onnx
 from scrim.export.rlbot import CRITIC, LEFT_OUT, MODEL, OWN_CODE
-from scrim.export.sources import Sources
+from scrim.export.rlbot.launching import build_files, launchers
+from scrim.export.rlbot.profile import Profile
+from scrim.export.sources import HEAVY, Sources
 from scrim.games.rocket.adapters.batch import playing_origins
+from scrim.games.rocket.bots.official import LICENCE
 from scrim.games.rocket.engines import mesh_folder
 from scrim.games.rocket.settings import RocketSettings
 from scrim.players.loaded import LoadedPlayer
 from scrim.search.planner import LEAST_BUDGET
 from scrim.storage.files import UNFINISHED, write_failure
 from scrim.usercode.imports import is_reference
-from scrim.usercode.snapshot import module_of
+from scrim.usercode.snapshot import imports_in, module_of
 
 CLIENT = "rlbot==2.0.0b56"  # a pre-release: plain `rlbot` is version 4
 NUMPY = "numpy>=1.26"  # either major version, since new Pythons have only NumPy 2
@@ -32,16 +33,16 @@ PHYSICS = "rocketsim==2.2.1"
 MESHES = "scrim/games/rocket/engines/collision_meshes"
 PROGRAM = "scrim.export.rlbot"
 RLGYM_STATES = {1: "rlgym.utils.gamestates", 2: "rlgym.rocket_league.api"}  # by version
-# The game's product ids of a car with each hitbox. Plank is the Paladin, and hybrid the Venom.
-CAR_IDS = {"octane": 23, "dominus": 403, "plank": 24, "breakout": 22, "hybrid": 31, "merc": 30}
 
 SCRIPT = '''"""RLBot runs this. `kickoff`, `temperature` and `search` are yours to change."""
 
+from multiprocessing import freeze_support
 from pathlib import Path
 
-from {program}.bot import play
-
 if __name__ == "__main__":
+    freeze_support()  # in an executable, the search's process starts here too
+    from {program}.bot import play
+
     play(
         Path(__file__).parent,
         "{agent_id}",
@@ -54,12 +55,19 @@ README = """# {name}
 
 A Rocket League bot for RLBot v5, trained with Scrim. It is for offline play only.
 
-1. With Python {pythons}, run `python -m pip install -r requirements.txt` in this folder.
+1. On Windows, double-click `setup.cmd`. It needs Python {pythons}, which need not be on the PATH.
+   On Linux, run `python3 -m venv venv && venv/bin/pip install -r requirements.txt`.
 2. Add this folder in RLBot, and start a match.
 
-RLBot starts the bot with the `run_command` in `bot.toml`. If you install into a virtual
-environment, name its Python there. `scrim/` is a part of Scrim, under the Apache License 2.0.
+Play at 120 FPS, with V-Sync off. At a lower rate the bot gets fewer packets, and plays worse.
+
+`bob.toml` and `bot.spec` build the bot for RLBot's botpack. To make an executable yourself, install
+`pyinstaller` in `venv`, and run `pyinstaller bot.spec`.
+
+`scrim/` is a part of Scrim, under the Apache License 2.0.
 """
+NOTICE = "NOTICE.txt"
+NOTICE_README = f"\nThis bot learned from Necto or Nexto. `{NOTICE}` has their licence's terms.\n"
 SEARCH_README = """
 This bot searches before it acts, in a second process that uses up to one core. Check that
 a tournament's rules on CPU use allow that. `search=0` in `bot.py` turns it off. The arena's meshes
@@ -82,15 +90,19 @@ if (folder / "{CRITIC}").exists():
 class BotFolder:
     gap: float
     own_files: list[str]
+    has_notice: bool
 
 
-def to_rlbot(player: LoadedPlayer, out: Path, include: Sequence[Path]) -> BotFolder:
+def to_rlbot(
+    player: LoadedPlayer, out: Path, include: Sequence[Path], profile: Profile
+) -> BotFolder:
     """Writes the folder whole or not at all, once its bot has started up without PyTorch."""
     player = player.in_built_in_game()
     policy, modifiers = player.policy, player.modifiers
     assert policy
     if not isinstance(game := policy.game, RocketSettings):
         raise UserError("Only a policy for Rocket League can be an RLBot bot. Try --to onnx.")
+    pictures = profile.pictures(game.hitbox)
     player.try_out(game, next(iter(game.modes)))
     modules = list(map(module_of, game.playing_code))
     own_files = _included(include)
@@ -104,29 +116,37 @@ def to_rlbot(player: LoadedPlayer, out: Path, include: Sequence[Path]) -> BotFol
     stock = bool(states)  # such parts often share a file with a training script
     sources = Sources.of([f"{PROGRAM}.bot", "scrim.rocket", *modules, *states], policy.code, stock)
     own = sources.own | own_files
-    name = out.resolve().name
     # RLBot tells bots apart by this id, so two exports may meet.
-    slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
-    agent_id = f"scrim/{slug or 'bot'}-{hashlib.sha256(model.data).hexdigest()[:8]}"
+    slug = re.sub(r"[^a-z0-9]+", "-", profile.name.lower()).strip("-") or "bot"
+    agent_id = f"scrim/{slug}-{hashlib.sha256(model.data).hexdigest()[:8]}"
     choices = vars(modifiers) | {"agent_id": agent_id, "temperature": modifiers.temperature or 0.0}
-    loadout = {"car_id": CAR_IDS[game.hitbox]}
+    newest = _newest_python(sources)
+    pythons = f"3.11 or 3.{newest}" if newest else "3.11 or later"
+    noticed = not {"necto", "nexto"}.isdisjoint(policy.taught_by)
     texts = {
         "bot.py": SCRIPT.format(program=PROGRAM, **choices),
-        "bot.toml": _bot_toml(name, agent_id, policy.age),
-        "loadout.toml": tomlkit.dumps({"blue_loadout": loadout, "orange_loadout": loadout}),
+        "bot.toml": profile.bot_toml(agent_id, game, policy.age),
         "requirements.txt": _requirements(sources),
-        "README.md": README.format(name=name, pythons=_pythons(sources))
-        + SEARCH_README * bool(for_search),
+        "README.md": README.format(name=profile.name, pythons=pythons)
+        + SEARCH_README * bool(for_search)
+        + NOTICE_README * noticed,
     }
-    if sources.left_out:
-        texts[LEFT_OUT] = "".join(f"{package}\n" for package in sorted(sources.left_out))
     copies = sources.scrim | {OWN_CODE / place: data for place, data in own.items()}
-    files = {MODEL: model.data} | {place: text.encode() for place, text in texts.items()}
+    files = {MODEL: model.data} | for_search | {str(place): data for place, data in copies.items()}
+    if sources.left_out:
+        files[LEFT_OUT] = "".join(f"{package}\n" for package in sorted(sources.left_out)).encode()
+    if noticed:
+        notice = f"{profile.name} learned from Necto or Nexto.\n\n{LICENCE}\n"
+        files[NOTICE] = notice.encode()
+    data = [place for place in files if not (place.startswith("scrim/") and place.endswith(".py"))]
+    hidden = _hidden_imports(["scrim.rocket", *modules, *states], sources)
+    texts |= launchers(pythons, newest)
+    texts |= build_files(slug, data, hidden, {HEAVY, *sources.left_out})
     try:
-        _write(out, files | for_search | {str(place): data for place, data in copies.items()})
+        _write(out, files | pictures | {place: text.encode() for place, text in texts.items()})
     except OSError as error:
         raise write_failure(out, error) from error
-    return BotFolder(model.gap, sorted(map(str, own)))
+    return BotFolder(model.gap, sorted(map(str, own)), noticed)
 
 
 def _for_search(player: LoadedPlayer) -> dict[str, bytes]:
@@ -148,17 +168,16 @@ def _included(paths: Sequence[Path]) -> dict[PurePosixPath, bytes]:
     return places
 
 
-def _bot_toml(name: str, agent_id: str, steps: int) -> str:
-    settings = {"name": name, "agent_id": agent_id, "loadout_file": "loadout.toml"}
-    settings |= {"run_command": "python bot.py", "run_command_linux": "python3 bot.py"}
-    details = {"description": f"Trained with Scrim for {steps:,} steps.", "language": "Python"}
-    return tomlkit.dumps({"settings": settings, "details": details})
+def _hidden_imports(modules: list[str], sources: Sources) -> set[str]:
+    """The user's code goes into an executable as data, so PyInstaller does not see its imports."""
+    own = {place.parts[0].partition(".")[0] for place in sources.own} | sources.left_out
+    imports = [name for p, text in sources.own.items() for name, _ in imports_in(str(p), text)]
+    return {name for name in [*modules, *imports] if name.partition(".")[0] not in {*own, HEAVY}}
 
 
-def _pythons(sources: Sources) -> str:
+def _newest_python(sources: Sources) -> int | None:
     """A bot with an RLGym part needs RLGym, which needs NumPy 1."""
-    needs_rlgym = any(package.lower().startswith("rlgym") for package in sources.packages)
-    return "3.11 or 3.12" if needs_rlgym else "3.11 or later"
+    return 12 if any(package.lower().startswith("rlgym") for package in sources.packages) else None
 
 
 def _requirements(sources: Sources) -> str:
