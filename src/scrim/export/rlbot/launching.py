@@ -16,11 +16,10 @@ rem Makes the folder venv, with all that the bot needs. Python need not be on th
 setlocal
 cd /d "%~dp0"
 set FOUND=
-for %%V in ({versions}) do call :try py -%%V
-call :try py -3
+for %%V in (12 11 13 14) do call :try "%LOCALAPPDATA%\Programs\Python\Python3%%V\python.exe"
+for %%V in (12 11 13 14) do call :try "%ProgramFiles%\Python3%%V\python.exe"
+for %%V in (3.12 3.11 3) do call :try py -%%V
 call :try python
-for /d %%P in ("%LOCALAPPDATA%\Programs\Python\Python3*") do call :try "%%~P\python.exe"
-for /d %%P in ("%ProgramFiles%\Python3*") do call :try "%%~P\python.exe"
 if not defined FOUND goto missing
 %FOUND% -m venv --clear venv
 if errorlevel 1 goto failed
@@ -77,7 +76,7 @@ EXE(PYZ(found.pure), found.scripts, found.binaries, found.datas, name="{slug}", 
 
 def launchers(pythons: str, newest: int | None) -> dict[str, str]:
     """`newest` is the last minor version of Python 3 that will do."""
-    setup = SETUP_CMD.format(versions="3.12 3.11", pythons=pythons, beyond=(newest or 98) + 1)
+    setup = SETUP_CMD.format(pythons=pythons, beyond=(newest or 98) + 1)
     windows = {"setup.cmd": setup, "run.cmd": RUN_CMD}
     return {name: text.replace("\n", "\r\n") for name, text in windows.items()} | {
         "run.sh": RUN_SH,
