@@ -53,9 +53,18 @@ def export(
     """Make an RLBot bot, an ONNX or TorchScript file, or an rlgym-ppo checkpoint of a policy."""
     to = chosen("--to", to, FORMS)
     require_temperature(temperature)
-    for_a_bot = {"kickoff": kickoff, "temperature": temperature, "include": include, "name": name}
-    for_a_bot |= {"author": author, "link": link, "logo": logo, "loadout": loadout}
-    for flag, value in (for_a_bot | {"taught-by": taught_by}).items():
+    for_a_bot = {
+        "kickoff": kickoff,
+        "temperature": temperature,
+        "include": include,
+        "name": name,
+        "author": author,
+        "link": link,
+        "logo": logo,
+        "loadout": loadout,
+        "taught-by": taught_by,
+    }
+    for flag, value in for_a_bot.items():
         if value and to != "rlbot":
             raise UserError(f"--{flag} is for --to rlbot.")
     teachers = () if taught_by is None else (chosen("--taught-by", taught_by, ("necto", "nexto")),)
