@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,9 @@ from scrim.players.loaded import LoadedPlayer, closing
 from scrim.players.resolve import is_bot_toml, resolve_player
 from scrim.players.series import Series
 from scrim.players.stepper import Stepper
+from scrim.report.drills import DRILLS
+from scrim.viewer.live.lineup import Lineup
+from scrim.viewer.live.viewer import Viewer
 from tests.games.rocket.staging import hold, place, scene, staged
 from tests.running import alive, wait_for
 
@@ -232,3 +236,21 @@ def test_a_touch_is_on_the_ball_and_its_goal_is_credited():
     match.state.score = (1, 0)
     packet = feed.packet(match.state, Phase.GoalScored, frame + 1)
     assert [car.score_info.goals for car in packet.players] == [1, 0] and packet.teams[0].score == 1
+
+
+def test_it_can_be_recorded_watched_and_scouted(cli, monkeypatch):
+    spec = bot(start="Hive()", settings="hivemind = true")
+    cli("record", spec, "idle", "--seconds", "1", "--out", "game.npz")
+    live, _ = Viewer(print).set_up(Lineup(([spec], ["idle"])))
+    for _ in range(16):
+        live.tick()
+    assert live.matches.state.cars.controls[0, :, 0].tolist() == [1, 0]
+    live.players[0].player.close()
+
+    monkeypatch.setattr("scrim.players.loaded.RLBOT_CARS", 2)
+    monkeypatch.setattr("scrim.games.rocket.matches.POINT_TICKS", 16)
+    for name, drill in DRILLS.items():
+        monkeypatch.setitem(DRILLS, name, replace(drill, seconds=0.07))
+    said = cli("report", spec, "--against", "idle", "--points", "40", "--json").out
+    assert json.loads(said)["open"]["points"] == 40
+    none_is_left()
