@@ -47,6 +47,9 @@ class Pretrained:
         self._player.act(self, np.arange(state.cars.boost.size))
         return self._controls.reshape(state.cars.controls.shape)
 
+    def use_hitbox(self, seats, name):
+        pass
+
     def control(self, seats, controls, delay):
         self._controls = controls
 
