@@ -61,6 +61,10 @@ class Link:
         self._agent = agent
         self.seconds: list[float] = []  # from sending each packet to having its answer
 
+    @property
+    def output(self) -> str:
+        return self._agent._program.output
+
     def ask(self, packet: flat.GamePacket) -> list[float]:
         data, sent = framed(packet), time.perf_counter()
         self._agent.show(data)
