@@ -62,8 +62,8 @@ def test_the_rates_never_begin_again_even_from_a_copy_of_the_preset(cli, reset):
     Path("copy.toml").write_text(cli("init").out, "utf-8")
     for config in (None, "starter", "copy.toml"):
         ppo = begun(config, reset_steps=reset).ppo
-        assert (value_at(ppo.actor_lr, 0), ppo.gamma) == (ACE_RATE, 0.995)
-        assert bool(ppo.freeze_policy) == (reset and config == "copy.toml")  # its rewards do
+        assert 1e-4 < value_at(ppo.actor_lr, 0) < 3e-4
+        assert (ppo.gamma, ppo.gae_lambda) == (0.995, 0.95)
 
 
 def test_a_schedule_that_the_bot_has_followed_goes_on_for_generations(run):
@@ -83,7 +83,7 @@ def test_a_preset_gives_way_to_the_bots_network_and_pace(preset):
     assert config.policy == ace.settings
     for key in ("actions", "action_masks", "tick_skip", "observation_extras"):
         assert getattr(config.game, key) == getattr(ace.game, key)
-    assert value_at(config.ppo.actor_lr, 0) == ACE_RATE
+    assert value_at(config.ppo.actor_lr, 0) < 3e-4
     assert (
         config.game.rewards.keys()
         == loading.read(preset)["game"].get("rewards", {"goal": 1}).keys()
@@ -124,7 +124,7 @@ def test_what_the_user_wrote_is_obeyed_or_refused_even_if_a_preset_says_the_same
 def test_a_new_critic_is_warmed_up_unless_the_user_says_otherwise(cli, steps):
     bare = without_a_critic(steps)
     Path("copy.toml").write_text(cli("init").out, "utf-8")
-    for config in (None, "aerial", "copy.toml"):
+    for config in (None, "league", "copy.toml"):
         ppo = begun(config, start_from=bare).ppo
         rates = (value_at(own, 0) for own in (ppo.actor_lr, ppo.critic_lr, ppo.gae_lambda))
         assert (ppo.freeze_policy, *rates) == (40, ACE_RATE, 1.5e-3, 0.96)
@@ -132,9 +132,10 @@ def test_a_new_critic_is_warmed_up_unless_the_user_says_otherwise(cli, steps):
     assert begun(None, {"ppo.freeze_policy": 0}, bare).ppo.freeze_policy == 0
 
 
-def test_so_is_a_critic_that_meets_very_different_rewards():
-    frozen = [begun(preset).ppo.freeze_policy for preset in (None, "league", "aerial", "gigalearn")]
-    assert frozen == [0, 0, 40, 40]
+def test_very_different_rewards_begin_at_a_lower_rate():
+    rates = [begun(preset).ppo.actor_lr for preset in ("league", "aerial", "gigalearn")]
+    assert [value_at(own, 0) / value_at(rates[0], 0) for own in rates] == approx([1, 0.4, 0.4])
+    assert value_at(rates[1], 30_000_000) == approx(value_at(rates[0], 30_000_000))
 
 
 def test_the_best_policy_keeps_its_critic_and_its_settings(run):

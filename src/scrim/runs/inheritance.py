@@ -34,8 +34,11 @@ GROWN_UP = 340_000_000
 
 # A new critic trains alone for this long, and the actor then leans on it less for a while.
 WARM_UP_UPDATES, WARM_UP_STEPS, YOUNG_STEPS = 40, 1_300_000, 20_000_000
-OTHER_REWARDS = 0.5  # a change of the weights, as a share of their size, that needs the same
 WARM_UP_RATES, WARM_UP_LAMBDA = {"muon": 1.5e-3, "adam": 5e-4}, 0.96
+
+# Rewards whose weights change by this share of their size wear away what a bot knew, so its actor
+# begins at a share of its rate. Training the critic alone first does not help there.
+OTHER_REWARDS, GENTLE_RATE = 0.5, 0.4
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ def same_horizon(gamma: Points, tick_skip_before: int, tick_skip: int) -> Any:
 
 
 def has_other_rewards(own: LearnerConfig, saved: Bundle) -> bool:
-    """Whether they are so unlike those of a trained bot that its critic has much to relearn."""
+    """Whether they are so unlike those of a trained bot that it has much to relearn."""
     games = (game_settings(saved.metadata["game"]), saved.metadata["steps"]), (own.game, 0)
     old, new = (
         {name: value_at(weight_of(entry), steps) for name, entry in game.reward_terms.items()}
@@ -163,14 +166,22 @@ def warm_up(own: LearnerConfig) -> Table:
     updates = min(WARM_UP_UPDATES, math.ceil(WARM_UP_STEPS / ppo.iteration_at(0)))
     return {
         "freeze_policy": max(updates, ppo.freeze_policy),
-        "critic_lr": _at_first(WARM_UP_RATES[ppo.optimiser], ppo.critic_lr),
-        "gae_lambda": _at_first(WARM_UP_LAMBDA, ppo.gae_lambda),
+        "critic_lr": _at_first(
+            max(WARM_UP_RATES[ppo.optimiser], value_at(ppo.critic_lr, 0)), ppo.critic_lr
+        ),
+        "gae_lambda": _at_first(max(WARM_UP_LAMBDA, value_at(ppo.gae_lambda, 0)), ppo.gae_lambda),
     }
 
 
-def _at_first(least: float, schedule: Points) -> Any:
-    if value_at(schedule, 0) >= least:
+def gentle_start(own: LearnerConfig) -> Table:
+    """The change to `ppo` for a bot that meets very different rewards."""
+    rate = own.ppo.actor_lr
+    return {"actor_lr": _at_first(float(f"{GENTLE_RATE * value_at(rate, 0):.7g}"), rate)}
+
+
+def _at_first(value: float, schedule: Points) -> Any:
+    if value == value_at(schedule, 0):
         return [list(point) for point in schedule] if isinstance(schedule, list) else schedule
     later = [list(p) for p in schedule if p[0] > YOUNG_STEPS] if isinstance(schedule, list) else []
     then = float(f"{value_at(schedule, YOUNG_STEPS):.7g}")
-    return [[YOUNG_STEPS // 2, least], [YOUNG_STEPS, then], *later]
+    return [[YOUNG_STEPS // 2, value], [YOUNG_STEPS, then], *later]

@@ -9,14 +9,21 @@ from scrim.config import loading
 from scrim.config.layers import BASE, IN_TRAINING, Layer, Layers
 from scrim.config.schedules import Clock, timed
 from scrim.config.schema import Config
-from scrim.config.tables import KeyPath, changes, differences, leaves, value_in
+from scrim.config.tables import KeyPath, Table, changes, differences, leaves, value_in
 from scrim.config.validation import check
 from scrim.config.writing import as_value
 from scrim.errors import UserError
 from scrim.games.reward_guard import require_usable_weights
 from scrim.runs.compatibility import keeps_critic
 from scrim.runs.env_parts import TIMING, env_parts
-from scrim.runs.inheritance import Bot, age_of, has_other_rewards, same_horizon, warm_up
+from scrim.runs.inheritance import (
+    Bot,
+    age_of,
+    gentle_start,
+    has_other_rewards,
+    same_horizon,
+    warm_up,
+)
 from scrim.runs.request import FROM_PYTHON, Request
 from scrim.runs.stored import given_again, stored_layers, with_own_file
 from scrim.storage.bundle import Bundle
@@ -163,18 +170,23 @@ def _with_warm_up(
 ) -> Layers:
     learners = list(config.each_learner().values())
     if not all(any(keeps_critic(own, source) for source in sources) for own in learners):
-        cause = "The critic is new"
-    elif not imported and all(has_other_rewards(learners[0], source) for source in sources):
-        cause = "The critic has not learned these rewards"
-    else:
-        return layers
-    wanted: dict[KeyPath, object] = {
-        ("ppo", key): value for key, value in warm_up(learners[0]).items()
-    }
-    edits = {path: value for path, value in wanted.items() if not _is_new(layers, path)}
-    updates = edits.get(("ppo", "freeze_policy"), config.ppo.freeze_policy)
-    log(cause + f", so it trains alone for {updates} updates" * bool(updates) + ".")
-    return layers.with_edits("the critic's warm-up", edits, "derived")
+        edits = _not_the_users(layers, warm_up(learners[0]))
+        updates = edits.get(("ppo", "freeze_policy"), config.ppo.freeze_policy)
+        log(
+            "The critic is new"
+            + f", so it trains alone for {updates} updates" * bool(updates)
+            + "."
+        )
+        layers = layers.with_edits("the critic's warm-up", edits, "derived")
+    other = not imported and all(has_other_rewards(learners[0], source) for source in sources)
+    if other and (edits := _not_the_users(layers, gentle_start(learners[0]))):
+        log("These rewards are new to the bot, so it begins with a lower learning rate.")
+        layers = layers.with_edits("the gentle start on new rewards", edits, "derived")
+    return layers
+
+
+def _not_the_users(layers: Layers, ppo: Table) -> dict[KeyPath, object]:
+    return {("ppo", key): own for key, own in ppo.items() if not _is_new(layers, ("ppo", key))}
 
 
 def _finished(layers: Layers, request: Request) -> tuple[Layers, Config]:
