@@ -104,10 +104,9 @@ def test_a_stage_that_would_fail_is_refused_before_training(run, stage, message)
 def test_the_modes_follow_their_schedules(run):
     modes = {"1v1": [[256, 1], [768, 0]], "2v2": [[256, 0], [768, 1]]}
     train(run, 10, {"game.modes": modes})
-    teams = [bool(steps) for steps in column(metrics(run), "mode_steps/2v2")]
-    assert teams[:3] == [False] * 3
-    assert teams[6:] == [True] * 4
-    assert len(set(teams[3:6])) == 2
+    duels, teams = (column(metrics(run), f"mode_steps/{mode}") for mode in modes)
+    assert [bool(steps) for steps in teams] == [False] * 3 + [True] * 7
+    assert [bool(steps) for steps in duels] == [True] * 6 + [False] * 4
 
 
 def test_team_spirit_follows_its_schedule(run, monkeypatch):

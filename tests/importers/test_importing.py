@@ -71,8 +71,10 @@ def test_each_format_plays_the_same_and_trains_on(cli, run, checkpoint, expected
     assert before.metadata["inherited_steps"] == steps
     cli("train", "--out", run, "--steps", 1, *QUICK)
     assert metrics(run)[0]["steps"] == 128
-    for name in ("adam/actor/0/step", "adam/critic/1/step"):
-        assert newest(run).arrays[name] == before.arrays[name] + 1 > 1
+    # A critic that comes without its scale of rewards is warmed up before the actor learns.
+    has_scale = trainer in ("rlgym-ppo", "rlgym-learn")
+    for name, more in (("adam/actor/0/step", has_scale), ("adam/critic/1/step", 1)):
+        assert newest(run).arrays[name] == before.arrays[name] + more > 1
 
 
 def test_the_critic_moments_and_statistics_come_along(cli, run, checkpoint):
