@@ -162,9 +162,9 @@ byId("shares").append(
 );
 if (report.search) {
   const card = shareCard("With search, against itself without", report.search);
-  card.append(make("p", {}, report.search.finding));
+  card.lastChild.append(` ${report.search.finding}`);
+  card.style.gridColumn = "1 / -1";
   byId("shares").append(card);
-  byId("shares").classList.replace("two", "three");
 }
 byId("advice").append(...report.weaknesses.map(weaknessCard));
 // Where two weaknesses name the same setting, the higher weight serves both.
