@@ -110,8 +110,9 @@ class LoadedPlayer:
                 searchable = require_searchable(own, player)
             except UserError as error:
                 raise UserError(f"{self.name} cannot search: {error}.") from error
-            player = SearchPlayer(*searchable, self._critic, modifiers.search, threads)
-            player.sample(temperature, seed)
+            player = SearchPlayer(
+                *searchable, self._critic, modifiers.search, threads, temperature, seed
+            )
         elif modifiers.temperature is not None and not self.policy:
             if not isinstance(player, Actor):
                 raise UserError(f"{self.name} is a script, so it has no temperature.")

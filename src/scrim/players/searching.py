@@ -10,6 +10,7 @@ from scrim.arrays import Flags, Ints
 from scrim.errors import UserError
 from scrim.games.protocol import Game, Matches, SearchGame
 from scrim.players.critic import Critic
+from scrim.search.candidates import perturbed
 from scrim.search.planner import Actor, Paths, Planner
 
 
@@ -28,18 +29,21 @@ def require_searchable(game: Game[Any], player: object) -> tuple[SearchGame, Act
 
 class SearchPlayer:
     def __init__(
-        self, game: SearchGame, actor: Actor, critic: Critic, budget: int, threads: int
+        self,
+        game: SearchGame,
+        actor: Actor,
+        critic: Critic,
+        budget: int,
+        threads: int,
+        temperature: float,
+        seed: int,
     ) -> None:
         self.tick_skip = actor.tick_skip
         self.paths: dict[int, Paths] = {}  # of the last decision, by seat, in a batch of one match
         self._planner = Planner(game, actor, critic.values, budget, _mapper(threads))
         self._critic = critic
-        self._temperature, self._rng = 0.0, np.random.default_rng(0)
-        self._matches: Matches | None = None
-
-    def sample(self, temperature: float, seed: int) -> None:
-        """Has it draw its candidates, and not take the likeliest."""
         self._temperature, self._rng = temperature, np.random.default_rng(seed)
+        self._matches: Matches | None = None
 
     def reset(self, matches: Matches, which: Flags) -> None:
         self._plans_in(matches)[which.repeat(len(matches.teams))] = 0
@@ -47,10 +51,9 @@ class SearchPlayer:
 
     def act(self, matches: Matches, seats: Ints) -> None:
         planner, plans = self._planner, self._plans_in(matches)
-        self._critic.game.observe(matches)  # so that any memory of its own keeps up
-        outputs = planner.actor.outputs(matches, seats)
-        if self._temperature:
-            outputs = outputs + self._temperature * self._rng.gumbel(size=outputs.shape)
+        if self._critic.game.why_not_states:  # it has a memory, which must keep up
+            self._critic.game.observe(matches)
+        outputs = perturbed(planner.actor.outputs(matches, seats), self._temperature, self._rng)
         decision = planner.decide(matches, seats, outputs, plans[seats], matches.count == 1)
         plans[seats], self.paths = decision.plans, decision.paths
         planner.actor.control(matches, seats, decision.actions)

@@ -12,23 +12,15 @@ from scrim.errors import UserError
 from scrim.games.protocol import Game, Matches, Rewindable
 from scrim.games.spaces import MAX_CHOICES, ActionSpace
 from scrim.players.loaded import LoadedPlayer
+from scrim.search.planner import Actor
 
 
 @runtime_checkable
-class TeacherPolicy(Protocol):
+class TeacherPolicy(Actor, Protocol):
     """A player that has action probabilities."""
 
     @property
-    def actions(self) -> ActionSpace: ...
-
-    @property
     def action_delay(self) -> int: ...
-
-    def outputs(self, matches: Any, seats: Ints) -> Floats:
-        """As an actor's."""
-
-    def meanings(self, actions: Array) -> Floats:
-        """As `Game.meanings`."""
 
 
 class Teacher:

@@ -9,6 +9,11 @@ from scrim.games.spaces import ActionSpace
 SAMENESS, REPEAT = 3.0, 1000.0
 
 
+def perturbed(outputs: Floats, temperature: float, rng: np.random.Generator) -> Floats:
+    """Logits whose likeliest action is a draw from the policy at this temperature."""
+    return outputs + temperature * rng.gumbel(size=outputs.shape) if temperature else outputs
+
+
 def likeliest(space: ActionSpace, outputs: Floats, count: int) -> tuple[Ints, Floats]:
     """(rows, count, axes) actions, the likeliest first, and (rows, count) their logits' sums.
 

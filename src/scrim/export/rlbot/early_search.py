@@ -4,20 +4,21 @@ import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from scrim.arrays import Array, Flags, Floats, Ints
 from scrim.export.rlbot import CRITIC, MODEL
 from scrim.export.rlbot.driver import open_model
+from scrim.export.rlbot.sight import ONE
 from scrim.games.rocket.copies import RocketCopies
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.observer import Observer
 from scrim.games.rocket.state import State
 from scrim.games.rocket.view import View
+from scrim.search.candidates import perturbed
 from scrim.search.planner import Planner
-
-ONE = np.ones(1, bool)  # of the matches
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class _Network:
     def meanings(self, actions: Array) -> Floats:
         return self.game.meanings(actions)
 
-    def control(self, matches: RocketCopies, seats: Ints, actions: Array) -> None:
-        matches.control(seats, self.game.controller.controls(actions), self.game.action_delay)
+    def control(self, matches: Any, seats: Ints, actions: Array) -> None:
+        self.game.control(matches, seats, actions)
 
 
 class _Present(View):
@@ -105,9 +106,7 @@ class EarlySearch:
         ahead.control(seats, request.controls[None], min(request.delay, request.ticks))
         ahead.step(request.ticks)
         expected = self._observe(self._present.fork().at(ahead.state.data.copy()))
-        outputs = planner.actor.outputs(expected, seats)
-        if self._temperature:
-            outputs = outputs + self._temperature * self._rng.gumbel(size=outputs.shape)
+        outputs = perturbed(planner.actor.outputs(expected, seats), self._temperature, self._rng)
         planner.budget = request.budget
         decision = planner.decide(expected, seats, outputs, self._plans * request.follows_on)
         self._plans = decision.plans
