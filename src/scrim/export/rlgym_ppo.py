@@ -18,6 +18,7 @@ from scrim.games.spaces import MASK
 from scrim.models.actor_critic import INPUT_LIMIT, ActorCritic, Network
 from scrim.models.policy import TRAINING, Policy
 from scrim.models.weights import load_weights
+from scrim.runs.inheritance import age_of
 from scrim.storage.bundle import Bundle
 from scrim.storage.files import UNFINISHED, write_failure
 
@@ -115,7 +116,7 @@ def _optimiser(
 
 
 def _book_keeping(model: ActorCritic, saved: Bundle) -> dict[str, Any]:
-    steps = saved.metadata["steps"] + saved.metadata.get("inherited_steps", 0)
+    steps = age_of(saved)
     returns = saved.under("returns") or {"count": np.zeros(1)}
     notes = {
         "cumulative_timesteps": steps,

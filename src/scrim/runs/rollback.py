@@ -15,6 +15,8 @@ from scrim.config.tables import differences
 from scrim.config.validation import check
 from scrim.config.writing import as_toml, as_value
 from scrim.errors import UserError, quoted
+from scrim.models.critic import UNIT
+from scrim.models.policy import INHERITED_STEPS, TAUGHT_BY, TRAINING
 from scrim.runs.stored import stored_layers
 from scrim.storage.bundle import Bundle, Damaged, read_metadata
 from scrim.storage.changes import ChangeLog
@@ -27,10 +29,7 @@ from scrim.usercode.copies import copy_folder
 from scrim.usercode.snapshot import changed_places
 
 # What a policy's file has of a checkpoint's metadata and arrays.
-POLICY_KEYS = (
-    *("game", "policy", "steps", "code", "inherited_steps", "training", "reward_unit"),
-    "taught_by",
-)
+POLICY_KEYS = ("game", "policy", "steps", "code", INHERITED_STEPS, TRAINING, UNIT, TAUGHT_BY)
 POLICY_ARRAYS = ("actor/", "critic/", "returns/")
 
 
