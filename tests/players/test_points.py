@@ -69,6 +69,21 @@ def test_the_box_score_credits_each_player_with_what_it_did():
     assert 0.5 < striker["seconds"] < 1.5, "it stops counting at the goal"
 
 
+@pytest.mark.parametrize(("height", "air_touches"), [(900, 1), (400, 0)])
+def test_an_air_touch_is_one_unbroken_contact_above_500_uu(height, air_touches):
+    state = place(scene(ball=(0, 0, height)), 0, (0, -200), NORTH, 800, boost=100)
+    state.cars.position[0, 0, 2], state.cars.on_ground[0, 0] = height, 0
+    state.ball.velocity[:, 2] = 1  # a ball at rest would sleep
+    matches, box = GAME.points("1v1", state.data, 0), GAME.box_score()
+    box.follow(matches, np.array([[True, False]]))
+    for _ in range(60):
+        matches.step(1)
+        matches.check_done()
+    flyer, other = box.summary()
+    assert (flyer["touches"], flyer["air_touches"], other["air_touches"]) == (1, air_touches, 0)
+    assert flyer["air_touches_per_minute"] == approx(air_touches * 120)
+
+
 @pytest.mark.parametrize("mode", ["1v1", "2v2", "3v3", "4v4", "2v1"])
 def test_open_play_has_distinct_states_in_every_mode(mode):
     state = State(GAME.point_starts(mode, "open", 256, seed=0), teams_of(mode))

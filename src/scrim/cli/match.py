@@ -10,7 +10,13 @@ from scrim.cli import common
 from scrim.cli.common import Engine, Games, Json, Mode, Points, Seed, Starts, Temperature
 from scrim.errors import printable
 
-BOX_FORMS = {"speed": ",.0f", "boost": ".0f", "empty_tank": ".0%", "on_ground": ".0%"}
+BOX_FORMS = {
+    "speed": ",.0f",
+    "boost": ".0f",
+    "empty_tank": ".0%",
+    "on_ground": ".0%",
+    "air_touches_per_minute": ".2f",
+}
 
 
 def match(
