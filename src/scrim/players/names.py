@@ -18,9 +18,14 @@ def split(spec: str, config_dir: Path = Path()) -> tuple[str, Modifiers]:
     return spec[:cut].strip(), Modifiers.parse(spec[cut:])
 
 
+def possible_runs(name: str) -> list[str]:
+    """What could be the folder of `RUN@NAME`, since a path may have an `@` in it too."""
+    return [name[:at] for at, sign in enumerate(name) if sign == "@" and at]
+
+
 def _is_path(name: str, config_dir: Path) -> bool:
     """Also where it is `RUN@NAME` or `nexto:FILE`."""
-    runs = [name[:at] for at, sign in enumerate(name) if sign == "@" and "+" not in name[at:]]
+    runs = [run for run in possible_runs(name) if "+" not in name[len(run) :]]
     for text in filter(None, [name, name.partition(":")[2], *runs]):
         with contextlib.suppress(OSError, RuntimeError):  # too long, or nobody's home
             if (path := Path(text).expanduser()).exists() or (config_dir / path).exists():

@@ -31,8 +31,7 @@ class PolicyPlayer:
         return self._game.meanings(actions)
 
     def act(self, matches: Matches, seats: Ints) -> None:
-        actions = self.actions.choose(self.outputs(matches, seats), self._temperature, self._rng)
-        self.control(matches, seats, actions)
+        _act(self, matches, seats, self._temperature, self._rng)
 
     def control(self, matches: Matches, seats: Ints, actions: Array) -> None:
         self._game.control(matches, seats, actions)
@@ -48,5 +47,11 @@ class SamplingPlayer:
         self._rng = np.random.default_rng(seed)
 
     def act(self, matches: Matches, seats: Ints) -> None:
-        actor, outputs = self._actor, self._actor.outputs(matches, seats)
-        actor.control(matches, seats, actor.actions.choose(outputs, self._temperature, self._rng))
+        _act(self._actor, matches, seats, self._temperature, self._rng)
+
+
+def _act(
+    actor: Actor, matches: Matches, seats: Ints, temperature: float, rng: np.random.Generator
+) -> None:
+    actions = actor.actions.choose(actor.outputs(matches, seats), temperature, rng)
+    actor.control(matches, seats, actions)

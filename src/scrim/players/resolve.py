@@ -11,7 +11,7 @@ from scrim.errors import UserError, suggestion
 from scrim.games.protocol import Bot
 from scrim.games.registry import every_bot, is_code
 from scrim.players.loaded import SHIPPED, LoadedPlayer
-from scrim.players.names import split
+from scrim.players.names import possible_runs, split
 from scrim.settings import whole_number
 from scrim.storage.checkpoints import Checkpoints, steps_of
 from scrim.storage.files import read_text
@@ -133,8 +133,7 @@ def _with_its_modules(path: Path) -> RunFolder:
 
 
 def _near(spec: str, config_dir: Path) -> str:
-    parts = [spec, *(spec[:at] for at, sign in enumerate(spec) if sign == "@")]
-    there = any((config_dir / part).exists() for part in parts if part)
+    there = any((config_dir / part).exists() for part in [spec, *possible_runs(spec)] if part)
     return str(config_dir / spec) if there else spec
 
 
