@@ -7,6 +7,7 @@ from typing import Any
 from scrim.callback import Callback
 from scrim.errors import UserError, system_errors
 from scrim.models.policy import Policy
+from scrim.players.loaded import LoadedPlayer
 from scrim.players.match import MatchConfig, play_match
 from scrim.players.resolve import policy_file, resolve_player
 from scrim.runs import launch
@@ -62,6 +63,8 @@ def match(
     a: str | Path,
     b: str | Path,
     *,
+    mates: str | Path | Iterable[str | Path] = (),
+    opponent_mates: str | Path | Iterable[str | Path] = (),
     mode: str | None = None,
     games: int | None = None,
     starts: str | Path | None = None,
@@ -80,6 +83,7 @@ def match(
         _checked("temperature", temperature, number),
         None if starts is None else str(starts),
         None if points is None else _count("points", points),
+        (_players(mates), _players(opponent_mates)),
     )
     return play_match(first, second, match_config, _count("seed", seed))
 
@@ -89,6 +93,11 @@ def load_policy(player: str | Path) -> Policy:
     """The policy of a run folder, `RUN@NAME`, a policy file or a checkpoint."""
     path = policy_file(player)
     return Policy.from_bundle(Bundle.load(path, "policy", "checkpoint"), path)
+
+
+def _players(specs: str | Path | Iterable[str | Path]) -> list[LoadedPlayer]:
+    specs = [specs] if isinstance(specs, str | Path) else specs
+    return [resolve_player(str(spec), typed=True) for spec in specs]
 
 
 def _count(name: str, value: float) -> int:

@@ -22,6 +22,14 @@ BOX_FORMS = {
 def match(
     a: Annotated[str, typer.Argument(help=common.PLAYER)],
     b: Annotated[str, typer.Argument(help="Its opponent.")],
+    mates: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="PLAYER", help="A team-mate for A. Repeat it for another."),
+    ] = None,
+    opponent_mates: Annotated[
+        list[str] | None,
+        typer.Option("--opponent-with", metavar="PLAYER", help="The same for B."),
+    ] = None,
     mode: Mode = None,
     games: Games = None,
     starts: Starts = None,
@@ -36,14 +44,21 @@ def match(
     from scrim.players.resolve import resolve_player
 
     players = first, second = resolve_player(a, typed=True), resolve_player(b, typed=True)
-    config = MatchConfig.choose(players, mode, games, engine, temperature, starts, points)
+    ours, theirs = (
+        [resolve_player(spec, typed=True) for spec in specs or ()]
+        for specs in (mates, opponent_mates)
+    )
+    config = MatchConfig.choose(
+        players, mode, games, engine, temperature, starts, points, (ours, theirs)
+    )
     with common.games_bar(config.games) as advance:
         result = play_match(first, second, config, seed, advance)
     if as_json:
         print(json.dumps(result))
         return
     wins, goals = result["wins"], result["goals"]
-    print(printable(f"{a} against {b}: {config}, {result['engine']} engine"))
+    teams = [" & ".join(team) for team in result.get("lineups", ())] or result["players"]
+    print(printable(f"{teams[0]} against {teams[1]}: {config}, {result['engine']} engine"))
     if config.starts:
         print(f"goals  {goals[0]} - {goals[1]}, and {result['draws']} points with no goal")
     else:
@@ -54,7 +69,7 @@ def match(
         print(f"share  {_with_interval(result['share'], *result['share_interval'])}")
     if result["box"][0]:
         print()
-        _print_box(result["players"], result["box"])
+        _print_box(teams, result["box"])
 
 
 def _with_interval(value: float, low: float, high: float) -> str:

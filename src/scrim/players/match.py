@@ -1,6 +1,7 @@
 """A match between two players: full games, or points from given starts."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -14,7 +15,7 @@ from scrim.games.protocol import Game, Matches, PointsGame
 from scrim.games.registry import ENGINES, GameSettings, built_in, game_of, open_game
 from scrim.hardware.machine import cores, one_thread
 from scrim.players.loaded import LoadedPlayer, batch_size, closing
-from scrim.players.series import Series
+from scrim.players.series import Series, lineup
 from scrim.players.share import Share, wilson_interval
 from scrim.settings import chosen, require_temperature
 
@@ -23,6 +24,8 @@ DEFAULT_GAMES, DEFAULT_POINTS = 20, 768
 OPEN_PLAY = "open"
 # Both are even, so that sides go on alternating from one batch to the next.
 GAMES_AT_ONCE, POINTS_AT_ONCE = 128, 256
+
+Mates = tuple[Sequence[LoadedPlayer], Sequence[LoadedPlayer]]  # the first player's, the second's
 
 
 class Watcher(Protocol):
@@ -65,6 +68,7 @@ class MatchConfig:
     temperature: float
     starts: str | None = None
     threads: int = 1  # for a player that searches
+    mates: Mates = ((), ())
 
     @classmethod
     def choose(
@@ -76,8 +80,15 @@ class MatchConfig:
         temperature: float,
         starts: str | None = None,
         points: int | None = None,
+        mates: Mates = ((), ()),
     ) -> "MatchConfig":
-        """The first policy's game, or the bots', in its first even mode unless one is named."""
+        """The first policy's game, or the bots', in its first even mode unless one is named.
+
+        With team-mates, the mode is by default just large enough for them.
+        """
+        players, named = [*players, *mates[0], *mates[1]], 1 + max(map(len, mates))
+        if mode is None and named > 1:
+            mode = f"{named}v{named}"
         count, starts = _length(games, starts, points)
         require_temperature(temperature)
         engine = chosen("Engine", engine, ENGINES)
@@ -90,11 +101,16 @@ class MatchConfig:
         mode = next(even, game.duel) if mode is None else mode.strip().lower()
         if len(set(game.teams(mode))) < 2:
             raise UserError(f"A match needs two sides, and {mode} has one.")
+        if (room := np.bincount(game.teams(mode)).min()) < named:
+            raise UserError(
+                f"You named {named} players for one team, and {mode} has a team of {room}. Choose "
+                "a larger mode, or leave the mode out."
+            )
         if starts is not None and not isinstance(game, PointsGame):
             raise UserError(f"A match of {settings.rules} has no points or starts. Ask for games.")
         for loaded in players:
             loaded.try_out(settings, mode)
-        return cls(game, mode, count, temperature, starts, cores())
+        return cls(game, mode, count, temperature, starts, cores(), mates)
 
     @classmethod
     def quickest(cls, game: Game[Any], mode: str, points: int) -> "MatchConfig":
@@ -115,6 +131,14 @@ class MatchConfig:
         terms = {"mode": self.mode, "engine": self.game.engine, "games": self.games}
         return terms | ({"starts": self.starts, "points": self.games} if self.starts else {})
 
+    def lineups(self, a: LoadedPlayer, b: LoadedPlayer) -> list[list[str]]:
+        """The players in the seats of each team. In an uneven mode, of the larger team."""
+        size = int(np.bincount(self.game.teams(self.mode)).max())
+        return [
+            lineup([own.spec for own in (leader, *mates)], size)
+            for leader, mates in zip((a, b), self.mates, strict=True)
+        ]
+
     def play(
         self,
         a: LoadedPlayer,
@@ -129,12 +153,20 @@ class MatchConfig:
         first, second = (
             own.player(self.game, self.temperature, _seed(rng), self.threads) for own in (a, b)
         )
+        # Their seeds are drawn apart, so that team-mates do not change the starts.
+        spare = rng.spawn(1)[0]
+        mates = [
+            [own.player(self.game, self.temperature, _seed(spare), self.threads) for own in team]
+            for team in self.mates
+        ]
         box = self.game.box_score() if with_box and isinstance(self.game, PointsGame) else None
-        samples, batches = self._batches(rng, (a, b))
-        scores = []
-        with one_thread(), closing(first), closing(second):
+        samples, batches = self._batches(rng, (a, b, *self.mates[0], *self.mates[1]))
+        scores: list[Ints] = []
+        with one_thread(), ExitStack() as seated:
+            for player in (first, second, *mates[0], *mates[1]):
+                seated.enter_context(closing(player))
             for matches in batches:
-                series = Series(matches, first, second)
+                series = Series(matches, first, second, mates=mates, played=sum(map(len, scores)))
                 if box:
                     box.follow(matches, series.firsts)
                 for watcher in watchers:
@@ -215,6 +247,7 @@ def play_match(
         interval = Share.of(outcome.by_sample(np.stack([1 + lead, 1 - lead], axis=1)))[1:]
     return {
         "players": [a.spec, b.spec],
+        **({"lineups": match_config.lineups(a, b)} if any(match_config.mates) else {}),
         **match_config.json(),
         "wins": [int((lead > 0).sum()), int((lead < 0).sum())],
         "draws": int((lead == 0).sum()),

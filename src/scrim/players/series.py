@@ -1,5 +1,7 @@
 """Full games or points between two players, all at once."""
 
+from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -9,21 +11,44 @@ from scrim.games.protocol import Matches, Player
 from scrim.players.stepper import Stepper
 
 
+def lineup(names: Sequence[str], size: int) -> list[str]:
+    """Who fills a team. With team-mates, the first has one seat, and they take the rest in turn."""
+    return [names[0], *islice(cycle(names[1:] or names), max(size - 1, 0))][:size]
+
+
 class Series:
-    """`sides` is the first player's in each game. Left out, it is blue, orange, blue and so on."""
+    """`sides` is the first player's in each game. Left out, it is blue, orange, blue and so on.
+
+    `mates` are the first player's team-mates and the second's. `played` counts the games of the
+    batches before this one.
+    """
 
     def __init__(
-        self, games: Matches, first: Player[Any], second: Player[Any], sides: Ints | None = None
+        self,
+        games: Matches,
+        first: Player[Any],
+        second: Player[Any],
+        sides: Ints | None = None,
+        mates: Sequence[Sequence[Player[Any]]] = ((), ()),
+        played: int = 0,
     ) -> None:
         self.games = games
         self.over = np.zeros(games.count, bool)
         self.points: Ints = np.zeros((games.count, 2), np.int64)  # blue's, then orange's
-        self._players = {"first": first, "second": second}
+        teams = [
+            {f"{name} {n}": player for n, player in enumerate([leader, *own])}
+            for name, leader, own in zip(("first", "second"), (first, second), mates, strict=True)
+        ]
+        self._players = teams[0] | teams[1]
         self._stepper = Stepper(games)
         self._sides = np.arange(games.count) % 2 if sides is None else sides
-        self.firsts = games.teams == self._sides[:, None]  # (games, seats) of the first player
-        for game, side in enumerate(self._sides):
-            self._stepper.seat(game, ["first" if t == side else "second" for t in games.teams])
+        self.firsts = games.teams == self._sides[:, None]  # (games, seats) of the first's team
+        for game, firsts in enumerate(self.firsts):
+            names = np.empty(len(firsts), object)
+            for team, seats in zip(teams, (firsts, ~firsts), strict=True):
+                # A seat may have a role in the starts, so all move on after each pair of games.
+                names[seats] = np.roll(lineup(list(team), seats.sum()), (played + game) // 2)
+            self._stepper.seat(game, names.tolist())
 
     @property
     def scores(self) -> Ints:
