@@ -26,6 +26,10 @@ TRAINING: dict[str, tuple[dict[str, float], dict[str, float]]] = {
     "aerials": ({"aerial": 0.1}, {"aerial_touch": 3}),
     "walls": ({"wall": 0.08}, {}),
     "recovery": ({"tumbling": 0.08}, {"speed_toward_ball": 0.03}),
+    "double_commits": ({}, {"spacing": 0.02}),
+    "spacing": ({}, {"spacing": 0.02}),
+    "nobody_back": ({}, {"alignment": 0.02}),
+    "passes": ({}, {"pass": 1}),
 }
 
 
