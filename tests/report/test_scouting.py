@@ -9,7 +9,8 @@ import pytest
 import scrim
 from scrim.players.resolve import resolve_player
 from scrim.players.share import Share
-from scrim.report.estimates import ratio
+from scrim.report.estimates import event_rate, ratio
+from scrim.report.measures import TEAM_PLAY
 from scrim.report.scouting import strongest_but
 from scrim.report.search import finding
 from scrim.storage.downloads import Download
@@ -48,6 +49,7 @@ def test_a_planted_flaw_is_named_first_and_a_sound_bot_has_none(
 def test_a_bot_that_misses_the_ball_is_told_that_first(report):
     result = report("idle", "chaser")
     assert basics(result) == ["reach", "boost", "kickoff"]
+    assert result["team_play"] == [] and result["since"] is None
 
 
 def test_the_counts_add_up_and_agree_with_a_match(report):
@@ -58,11 +60,15 @@ def test_the_counts_add_up_and_agree_with_a_match(report):
     assert result["box"][0]["jumps_per_minute"] > result["box"][1]["jumps_per_minute"] == 0
     goals = [sum(cause[key] for cause in result["causes"]) for key in ("scored", "conceded")]
     assert goals == np.add(result["open"]["goals"], result["kickoff"]["goals"]).tolist()
+    assert [measure["name"] for measure in result["team_play"]] == list(TEAM_PLAY)
+    crowding = result["team_play"][1]["values"]
+    assert all(side["low"] > 0.4 and side["count"] == 20 for side in crowding), "both chase"
 
 
 def test_the_opponent_is_the_strongest_other_player_at_hand(monkeypatch):
     assert strongest_but(resolve_player("idle")) == "ace"
     assert strongest_but(resolve_player("ace")) == "chaser"
+    assert strongest_but(resolve_player("chaser"), resolve_player("ace")) == "random"
     monkeypatch.setattr(Download, "is_cached", lambda download: "nexto" not in download.url)
     assert strongest_but(resolve_player("chaser")) == "necto"
 
@@ -75,6 +81,17 @@ def test_a_rates_interval_covers_the_truth_95_times_in_100():
         estimate = ratio(list(zip(jumps, minutes, strict=True)))
         covered += estimate.low < 12 < estimate.high
     assert 920 < covered < 975
+
+
+@pytest.mark.parametrize("truth", [0.02, 0.3, 5])
+def test_the_interval_of_a_rare_event_holds_though_events_come_in_bunches(truth):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(1000):
+        minutes = rng.exponential(0.5, 120)
+        events = rng.poisson(minutes * rng.gamma(1, truth, 120))
+        estimate = event_rate(list(zip(events, minutes, strict=True)))
+        covered += estimate.low < truth < estimate.high
+    assert 920 < covered < 990
 
 
 def test_a_run_gets_a_page_which_replaces_an_earlier_one(cli, run):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from scrim.report.drills import DRILLS
 from tests.running import train
 
 # A file's name on Windows cannot hold a tag.
@@ -28,11 +29,13 @@ def test_the_page_shows_the_report_and_replays_its_goals(cli, run, page):
     assert page.title().startswith(NAME)
     expect(page.locator(".share p").first).to_contain_text(f"conceded {result['open']['goals'][1]}")
     expect(page.locator(".weakness h3")).to_have_text([w["title"] for w in result["weaknesses"]])
-    expect(page.locator(".weakness pre")).to_have_text([w["toml"] for w in result["weaknesses"]])
-    expect(page.locator("#drills .pair")).to_have_count(5)
+    texts = [w["command"] or w["toml"] for w in result["weaknesses"] if w["settings"]]
+    expect(page.locator(".weakness pre")).to_have_text(texts)
+    expect(page.locator("#drills .pair")).to_have_count(len(DRILLS))
+    expect(page.locator("#changes")).to_be_hidden()
+    expect(page.locator("#team")).to_be_hidden()
     assert not re.search("NaN|undefined|null", page.inner_text("main"))
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    cli("train", "--out", run, "--steps", 0, *page.inner_text("#flags").split())
 
     page.click("nav >> text=Goals")
     causes = page.locator("#causes button:enabled")
@@ -55,6 +58,18 @@ def test_the_page_shows_the_report_and_replays_its_goals(cli, run, page):
         seen.add(picture(page, "#picture"))
     assert len(seen) == 3
     assert len({picture(page, f".map:nth-child({n}) canvas") for n in (1, 2, 3)}) == 3
+
+
+def test_the_page_shows_team_play_and_what_changed(cli, page):
+    options = ("--since", "idle", "--against", "chaser", "--mode", "2v2", "--points", 40)
+    result = json.loads(cli("report", "chaser", *options, "--out", "r.html", "--json").out)
+    page.goto(Path("r.html").resolve().as_uri())
+    expect(page.locator("#team h3")).to_have_text([own["label"] for own in result["team_play"]])
+    changes = result["since"]["changes"]
+    rows = [row.split("\t") for row in page.locator("#changes tr:has(td)").all_inner_texts()]
+    shown = {row[0]: row[-1] or None for row in rows}
+    assert shown == {change["label"]: change["verdict"] for change in changes}
+    assert not re.search("NaN|undefined|null", page.inner_text("main"))
 
 
 def test_kickoffs_with_no_goal_have_no_share(cli, page):

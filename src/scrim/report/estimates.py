@@ -19,6 +19,11 @@ class Estimate:
     def of(cls, value: float, low: float, high: float, count: int) -> "Estimate":
         return cls(round(float(value), 4), round(float(low), 4), round(float(high), 4), count)
 
+    def text(self, unit: str, sign: str = "") -> str:
+        """A `sign` of "+" is for a change."""
+        form = sign + number_form(max(abs(self.low), abs(self.high)), unit)
+        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
+
 
 def proportion(hits: int, tries: int) -> Estimate:
     if not tries:
@@ -35,3 +40,30 @@ def ratio(samples: Sequence[tuple[float, float]]) -> Estimate:
     value, count = amounts.sum() / sizes.sum(), len(samples)
     error = np.std(amounts - value * sizes, ddof=1) / np.sqrt(count) / sizes.mean()
     return Estimate.of(value, max(value - Z_95 * error, 0), value + Z_95 * error, count)
+
+
+def event_rate(samples: Sequence[tuple[float, float]]) -> Estimate:
+    """As `ratio`, for counts of events that may be too rare for its interval.
+
+    This is the score interval of a Poisson count, widened by as much as the events come in bunches.
+    """
+    counts, sizes = np.array(samples).T
+    total, size = counts.sum(), sizes.sum()
+    variance = np.var(counts - total / size * sizes, ddof=1) * len(samples)
+    pull = Z_95**2 * max(variance / max(total, 1), 1)
+    reach = np.sqrt(pull * total + pull**2 / 4)
+    low, high = ((total + pull / 2 + side * reach) / size for side in (-1, 1))
+    return Estimate.of(total / size, max(low, 0), high, len(samples))
+
+
+def difference(new: Estimate, old: Estimate) -> Estimate:
+    """`new` less `old`, by Newcombe's method, which builds on each one's own interval."""
+    value = new.value - old.value
+    below = np.hypot(new.value - new.low, old.high - old.value)
+    above = np.hypot(new.high - new.value, old.value - old.low)
+    return Estimate.of(value, value - below, value + above, min(new.count, old.count))
+
+
+def number_form(size: float, unit: str) -> str:
+    """The format for numbers of about this size. The page has the same rule."""
+    return "z.0%" if unit == "%" else f"z,.{2 if size < 2 else 1 if size < 20 else 0}f"

@@ -4,12 +4,15 @@ import base64
 import html
 import json
 import re
+from dataclasses import asdict
 from pathlib import Path
 from string import Template
 
-from scrim.errors import UserError, printable
+from scrim.errors import UserError
 from scrim.games.rocket.vectors import norm
-from scrim.players.loaded import LoadedPlayer
+from scrim.report.changes import GROUPS
+from scrim.report.names import short_name
+from scrim.report.remedies import remedy
 from scrim.report.scouting import Report
 from scrim.report.traces import Trace
 from scrim.viewer.renderers.rocket.web import SETTING, RocketWebRenderer, scene_frame
@@ -35,8 +38,16 @@ def render(report: Report) -> str:
     stats, names = report.stats, [short_name(player) for player in report.players]
     if names[0] == names[1]:
         names[1] += " (opponent)"
-    data = report.summary | {
-        "players": names,  # a page is for sharing, and a spec may hold this machine's folders
+    summary = report.summary
+    data = summary | {
+        # A page is for sharing, and these three may hold this machine's folders.
+        "players": names,
+        "since": summary["since"] and summary["since"] | {"player": report.since},
+        "weaknesses": [
+            own | asdict(remedy(own["name"], report.players[0], summary["mode"], shared=True))
+            for own in summary["weaknesses"]
+        ],
+        "groups": GROUPS,
         "teams": report.teams,
         "setting": SETTING,
         "maps": {
@@ -54,16 +65,6 @@ def render(report: Report) -> str:
         report=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),
         modules=json.dumps({"imports": _modules()}),
     )
-
-
-def short_name(player: LoadedPlayer) -> str:
-    if player.bot_toml:
-        return printable(player.bot_toml.resolve().parent.name)
-    if not player.policy:
-        return printable(f"{player.bot or player.name.rpartition(':')[2]}{player.modifiers}")
-    path = Path(player.name).resolve()
-    name = path.parent.name if path.name == "policy.safetensors" else path.name
-    return printable(f"{name.removesuffix('.safetensors')}{player.modifiers}")
 
 
 def _clip(trace: Trace, shot: int) -> Json:

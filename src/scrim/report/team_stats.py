@@ -4,20 +4,22 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from scrim.games.rocket.box_score import EMPTY
+from scrim.games.rocket.box_score import EMPTY, touched_in_the_air
 from scrim.games.rocket.field import BACK_WALL_Y, SIDE_WALL_X
 from scrim.games.rocket.shots import shots_and_saves
 from scrim.games.rocket.vectors import norm
+from scrim.report import team_play
 from scrim.report.causes import explain
-from scrim.report.estimates import Estimate, ratio
+from scrim.report.estimates import Estimate, event_rate, ratio
+from scrim.report.measures import KICKOFF_RUN_SECONDS
 from scrim.report.traces import Trace
 
 # A start may hold a jump or a burst of boost that another player began.
 SETTLING_SECONDS = 0.25
-KICKOFF_RUN_SECONDS = 1.5  # no car reaches the ball sooner
 SHOT_GAP_SECONDS = 1.0  # touches on target that are closer together are one shot
 GRID = (24, 30)  # cells across the field and along it
 REPLAYS, REPLAY_SECONDS = 3, 6.0  # for each cause
+RARE_EVENTS = ("air_touches", "double_commits", "passes")
 
 
 class TeamStats:
@@ -33,13 +35,21 @@ class TeamStats:
         self._samples = defaultdict[str, list[tuple[float, float]]](list)
 
     def habits(self) -> dict[str, Estimate]:
-        return {name: ratio(samples) for name, samples in self._samples.items()}
+        """With team play. The two points of a start come in a row, and are one sample."""
+        return {
+            name: (event_rate if name in RARE_EVENTS else ratio)(
+                np.reshape(samples, (-1, 2, 2)).sum(axis=1).tolist()
+            )
+            for name, samples in self._samples.items()
+        }
 
     def add(self, trace: Trace, from_kickoff: bool) -> None:
         if from_kickoff:
             self._add_kickoff(trace)
         else:
             self._add_open_play(trace)
+            if len(trace.teams) > 2:
+                self._add_team_play(trace)
         if trace.goal < 0:
             self._add_conceded(trace, from_kickoff)
 
@@ -54,7 +64,9 @@ class TeamStats:
         counted = blue & ~now.demolished & ~before.demolished
         counted &= (trace.seconds > SETTLING_SECONDS)[:, None]
         minutes = np.diff(trace.seconds, prepend=0)[:, None] / 60 * counted
+        in_the_air = touched_in_the_air(state)
         amounts = {
+            "air_touches": np.diff(in_the_air, axis=0, prepend=False) & in_the_air,
             "jumps": now.has_jumped > before.has_jumped,
             "boost_used": np.maximum(before.boost - now.boost, 0),
             "empty_tank": (now.boost < EMPTY) * minutes,
@@ -71,6 +83,18 @@ class TeamStats:
         last_touch = np.flatnonzero(state.touched[:, blue].any(axis=1)).max(initial=0)
         for step in steps:
             self.shots.append((*_spot(trace, step), bool(trace.goal > 0 and step == last_touch)))
+
+    def _add_team_play(self, trace: Trace) -> None:
+        counted = trace.seconds > SETTLING_SECONDS
+        minutes = np.diff(trace.seconds, prepend=0) / 60 * counted
+        amounts = {
+            "double_commits": team_play.double_commits(trace),
+            "spacing": team_play.crowded(trace) * minutes,
+            "nobody_back": team_play.nobody_back(trace) * minutes,
+            "passes": team_play.passes(trace),
+        }
+        for name, amount in amounts.items():
+            self._samples[name].append((amount[counted].sum(), minutes.sum()))
 
     def _add_conceded(self, trace: Trace, from_kickoff: bool) -> None:
         goal = explain(trace, from_kickoff)

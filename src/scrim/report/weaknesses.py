@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from scrim.report.causes import CAUSES
 from scrim.report.drills import DRILLS
 from scrim.report.estimates import Estimate
+from scrim.report.measures import HABITS, TEAM_PLAY
 
 Pair = tuple[Estimate, Estimate]  # the player's, then the opponent's
 
@@ -122,15 +123,33 @@ SKILLS = {
         {"drill/recovery": -0.25},
         needs=("boost",),
     ),
+    # Only a team has these measures. Their weights are a guess at the share of the goals they cost.
+    "double_commits": Skill(
+        "It double commits",
+        "Two of its cars go for the same ball, so one lost challenge takes both out of the play.",
+        {"double_commits": 0.1},
+    ),
+    "spacing": Skill(
+        "Its cars crowd together",
+        "They cover the same ground, take the same boost, and leave the rest of the field open.",
+        {"spacing": 0.8},
+    ),
+    "nobody_back": Skill(
+        "It leaves nobody back",
+        "All its cars get ahead of the ball, so the opponent shoots at an empty goal.",
+        {"nobody_back": 2},
+    ),
+    "passes": Skill(
+        "It seldom passes",
+        "Its touches rarely reach a team-mate, so each car has to beat the defence alone.",
+        {"passes": -0.1},
+    ),
 }
 
 # Each measure's label and unit.
 LABELS = {
     "drill/reach": ("Touches the ball in the shot drill", "%"),
-    "boost_used": ("Boost used a minute", ""),
-    "kickoff_run": ("Distance driven at the ball in a kickoff's first 1.5 s", "uu"),
-    "jumps": ("Jumps a minute", ""),
-    "empty_tank": ("Time with an empty tank", "%"),
+    **{name: (own.label, own.unit) for name, own in (HABITS | TEAM_PLAY).items()},
     **{f"drill/{name}": (f"Success in the drill: {name}", "%") for name in DRILLS},
     **{
         f"cause/{n}": (f"{title}: conceded, out of all goals", "%")
@@ -166,6 +185,7 @@ def diagnose(measures: Mapping[str, Pair], weak_at_kickoffs: bool) -> list[Weakn
     skills = [
         _compare(name, skill, measures, names)
         for name, skill in SKILLS.items()
+        if skill.measures.keys() <= measures.keys()
         # Otherwise kickoffs are lost for the same reasons as the rest, or are already explained.
         if name != "after_kickoff" or (weak_at_kickoffs and "kickoff" not in names)
     ]
@@ -185,7 +205,7 @@ def _compare(name: str, skill: Skill, measures: Mapping[str, Pair], missing: lis
     def rank(measure: str) -> tuple[bool, float]:
         (own, other), weight = measures[measure], skill.measures[measure]
         clear = own.low > other.high if weight > 0 else own.high < other.low
-        failures = own.value if weight > 0 else 1 - own.value
+        failures = own.value if weight > 0 else max(1 - own.value, 0)
         # A player that is ahead everywhere is told where it fails most.
         return clear, max(weight * (own.value - other.value), 0) + 0.1 * abs(weight) * failures
 

@@ -5,9 +5,10 @@ import { make } from "./dom.js";
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const whole = (value) => Math.round(value).toLocaleString("en");
 
-export function amount(value, unit) {
+// `size` sets the digits, so that numbers that stand together match.
+export function amount(value, unit, size = value) {
   if (unit === "%") return percent(value);
-  return `${value < 20 ? value.toFixed(1) : whole(value)} ${unit}`.trim();
+  return `${size < 20 ? value.toFixed(size < 2 ? 2 : 1) : whole(value)} ${unit}`.trim();
 }
 
 // `top` is the value at the bar's right end, and `mark` one to draw a line at.
@@ -35,7 +36,7 @@ export function pair(estimates, names, unit, mark = null) {
       },
       make("span", { className: "name clip" }, names[side]),
       bar(estimate, top, mark),
-      make("b", {}, amount(estimate.value, unit)),
+      make("b", {}, amount(estimate.value, unit, top)),
     ),
   );
   return make("div", { className: "pair" }, ...rows);

@@ -1,6 +1,7 @@
 // Fills the page from the report that is stored in it.
 
 import { amount, bar, pair, percent, whole } from "./bars.js";
+import { showChanges } from "./changes.js";
 import { byId, make, write } from "./dom.js";
 import { dots, fieldMap, heat } from "./maps.js";
 import { Replay, choices } from "./replay.js";
@@ -24,13 +25,10 @@ const BOX = {
   saves: ["Saves a minute", "count"],
   touches: ["Touches a minute", "count"],
   demolitions: ["Demolitions a minute", "count"],
-  jumps_per_minute: ["Jumps a minute", ""],
   flips: ["Flips a minute", "count"],
   speed: ["Speed", "uu/s"],
   on_ground: ["Time on the ground", "%"],
   boost: ["Boost in the tank", ""],
-  boost_used_per_minute: ["Boost used a minute", ""],
-  empty_tank: ["Time with an empty tank", "%"],
 };
 
 const muted = (tag, ...children) => make(tag, { className: "muted" }, ...children);
@@ -62,6 +60,19 @@ function shareCard(title, result) {
   );
 }
 
+function remedy({ command, toml, note }) {
+  const text = command ?? toml;
+  const title = command ? "Train on from this bot" : "Settings that train it";
+  // A line may break between options, and otherwise only where one is too long for it.
+  const pieces = command?.split(/ (?=--)/).flatMap((piece, index) => [index ? " " : "", make("span", {}, piece)]);
+  return make(
+    "div",
+    { className: "remedy" },
+    note ? make("p", { className: "note" }, note) : "",
+    ...(text ? [make("p", { className: "label" }, title, copier(make("button", {}, "Copy"), text)), make("pre", {}, ...(pieces ?? [toml]))] : []),
+  );
+}
+
 function weaknessCard(weakness, index) {
   const tag = weakness.basic ? "A missing basic" : weakness.clear ? "Clearly worse than the opponent" : "Not clearly worse than the opponent";
   const roots = weakness.follows_from.map((name) => report.weaknesses.findIndex((other) => other.name === name) + 1);
@@ -76,13 +87,7 @@ function weaknessCard(weakness, index) {
     make("h3", {}, weakness.title),
     make("p", {}, weakness.why, roots[0] ? ` This may follow from number\u00a0${roots[0]}.` : ""),
     ...evidence,
-    make(
-      "div",
-      { className: "settings" },
-      make("p", { className: "label" }, "Settings that train it"),
-      make("pre", {}, weakness.toml),
-      copier(make("button", {}, "Copy"), weakness.toml),
-    ),
+    remedy(weakness),
   );
 }
 
@@ -112,11 +117,20 @@ function showGoals() {
   byId("causes").parentElement.hidden = !total;
 }
 
+function measureBars({ label, unit, rule, values }) {
+  return make("div", {}, make("h3", {}, label), rule ? muted("p", rule) : "", pair(values, names, unit));
+}
+
+function reveal(id) {
+  byId(id).hidden = document.querySelector(`nav [href="#${id}"]`).hidden = false;
+}
+
 function showSkills() {
   write(byId("drill-count"), `each player had the same ${whole(report.drills[0].success[0].count)} tries at each`);
   for (const { name, task, success } of report.drills) {
-    byId("drills").append(make("div", {}, make("h3", {}, name[0].toUpperCase() + name.slice(1), muted("span", task)), pair(success, names, "%")));
+    byId("drills").append(make("div", {}, make("h3", {}, name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), muted("span", task)), pair(success, names, "%")));
   }
+  byId("habits").append(...report.habits.map(measureBars));
   const heads = names.map((name, side) => make("th", { className: `clip side-${side}`, title: name }, name));
   const carMinutes = ((report.box[0].seconds / 60) * report.teams.length) / 2;
   const cell = (value, unit) => make("td", {}, unit === "count" ? amount(value / carMinutes, "") : amount(value, unit));
@@ -167,11 +181,14 @@ if (report.search) {
   byId("shares").append(card);
 }
 byId("advice").append(...report.weaknesses.map(weaknessCard));
-// Where two weaknesses name the same setting, the higher weight serves both.
-const settings = new Map(report.weaknesses.flatMap(({ settings }) => Object.entries(settings)).sort((a, b) => a[1] - b[1]));
-const flags = [...settings].map(([key, weight]) => `--set ${key}=${weight}`).sort().join(" ");
-write(byId("flags"), flags);
-copier(byId("copy-flags"), flags);
+if (report.since) {
+  reveal("changes");
+  showChanges(report.since, report.groups);
+}
+if (report.team_play.length) {
+  reveal("team");
+  byId("team-play").append(...report.team_play.map((measure) => make("div", { className: "card" }, measureBars(measure))));
+}
 showGoals();
 showSkills();
 showMaps(report.maps);
