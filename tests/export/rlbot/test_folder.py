@@ -197,6 +197,7 @@ def test_a_shared_bot_has_what_the_botpack_asks_for_and_plays_by_its_bot_toml(cl
     assert len(details) == 6 and all(details.values()) and details["tags"] == ["1v1", "teamplay"]
     assert Image.open("out/logo.png").getpixel((200, 150)) == (255, 255, 255)
     assert "CC BY-NC-SA" in Path("out/NOTICE.txt").read_text("utf-8")
+    assert "CC BY-NC-SA" in details["description"], "the botpack hands out no NOTICE.txt"
     (project,) = tomllib.loads(Path("out/bob.toml").read_text())["config"]
     spec = Path("out", project["builder_config"]["entry_file"]).read_text("utf-8")
     data = ast.literal_eval(ast.parse(spec).body[0].value)

@@ -123,9 +123,10 @@ def to_rlbot(
     newest = _newest_python(sources)
     pythons = f"3.11 or 3.{newest}" if newest else "3.11 or later"
     noticed = not {"necto", "nexto"}.isdisjoint(policy.taught_by)
+    notice = f"{profile.name} learned from Necto or Nexto. {LICENCE}" * noticed
     texts = {
         "bot.py": SCRIPT.format(program=PROGRAM, **choices),
-        "bot.toml": profile.bot_toml(agent_id, game, policy.age),
+        "bot.toml": profile.bot_toml(agent_id, game, policy.age, notice),
         "requirements.txt": _requirements(sources),
         "README.md": README.format(name=profile.name, pythons=pythons)
         + SEARCH_README * bool(for_search)
@@ -136,8 +137,7 @@ def to_rlbot(
     if sources.left_out:
         files[LEFT_OUT] = "".join(f"{package}\n" for package in sorted(sources.left_out)).encode()
     if noticed:
-        notice = f"{profile.name} learned from Necto or Nexto.\n\n{LICENCE}\n"
-        files[NOTICE] = notice.encode()
+        files[NOTICE] = f"{notice}\n".encode()
     data = [place for place in files if not (place.startswith("scrim/") and place.endswith(".py"))]
     hidden = _hidden_imports(["scrim.rocket", *modules, *states], sources)
     texts |= launchers(pythons, newest)

@@ -39,7 +39,8 @@ class Profile:
     def pictures(self, hitbox: str) -> dict[str, bytes]:
         return {LOGO: self._logo(), LOADOUT: self._loadout(hitbox).encode()}
 
-    def bot_toml(self, agent_id: str, game: RocketSettings, steps: int) -> str:
+    def bot_toml(self, agent_id: str, game: RocketSettings, steps: int, notice: str) -> str:
+        """The botpack hands out no `NOTICE.txt`, so the description holds the `notice` too."""
         hours = steps * game.tick_skip / 120 / 3600
         settings = {
             "name": self.name,
@@ -51,7 +52,7 @@ class Profile:
         }
         teams = any(int(size) > 1 for mode in game.modes for size in mode.split("v"))
         details = {
-            "description": f"Trained with Scrim for {steps:,} steps.",
+            "description": f"Trained with Scrim for {steps:,} steps. {notice}".strip(),
             "fun_fact": f"It has practised for {hours:,.0f} hours of game time.",
             "source_link": self.link,
             "developer": self.author,
