@@ -25,7 +25,8 @@ def count(text: str) -> int:
 
 PLAYER = (
     "A run or population folder, a policy file, RUN@NAME, RUN@STEPS, idle, random, chaser, ace, "
-    "necto, nexto, element, aimer or module:name. Then any of +search, +kickoff, +temperature=T."
+    "necto, nexto, element, aimer, module:name or an RLBot bot.toml. Then any of +search, "
+    "+kickoff, +temperature=T."
 )
 
 Assignments = Annotated[

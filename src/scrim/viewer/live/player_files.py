@@ -21,12 +21,13 @@ class PlayerFiles:
     run: RunFolder | None = None
     learner: str | None = None  # if the file is that learner's newest policy
     modifiers: str = ""
+    bot_toml: Path | None = None
 
     @classmethod
     def of(cls, loaded: LoadedPlayer) -> "PlayerFiles":
         modifiers = str(loaded.modifiers)
         if not loaded.policy:
-            return cls(loaded.name, modifiers=modifiers)
+            return cls(loaded.name, modifiers=modifiers, bot_toml=loaded.bot_toml)
         file = policy_file(loaded.name).resolve()
         if not (run := next((run for run in possible_runs(file) if run.config.is_file()), None)):
             return cls(loaded.name, file, modifiers=modifiers)
@@ -39,6 +40,8 @@ class PlayerFiles:
         if self.run and self.learner:
             several = len(self.run.learners()) > 1
             return printable(self.run.path.name + f"@{self.learner}" * several) + self.modifiers
+        if self.bot_toml:
+            return printable(self.bot_toml.resolve().parent.name)
         word = Path(self.spec).name if self.file else self.spec.partition(":")[0] or self.spec
         return printable(word.removesuffix(".safetensors")) + self.modifiers
 

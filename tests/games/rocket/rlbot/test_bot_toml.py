@@ -241,7 +241,8 @@ def test_a_touch_is_on_the_ball_and_its_goal_is_credited():
 def test_it_can_be_recorded_watched_and_scouted(cli, monkeypatch):
     spec = bot(start="Hive()", settings="hivemind = true")
     cli("record", spec, "idle", "--seconds", "1", "--out", "game.npz")
-    live, _ = Viewer(print).set_up(Lineup(([spec], ["idle"])))
+    live, _ = Viewer(print).set_up(Lineup(([str(Path(spec).resolve())], ["idle"])))
+    assert live.frame()["players"][0]["name"] == "b ü", "with none of this machine's folders"
     for _ in range(16):
         live.tick()
     assert live.matches.state.cars.controls[0, :, 0].tolist() == [1, 0]
