@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -53,10 +54,18 @@ def train_until_killed() -> None:
     finally:
         if launched.poll() is None:
             launched.kill()
+    wait_until(lambda: not any(map(is_alive, workers)), "a worker outlived its learner")
+
+
+def wait_until(condition: Callable[[], bool], fault: str) -> None:
     deadline = time.monotonic() + 60
-    while any(map(is_alive, workers)):
-        assert time.monotonic() < deadline, "a worker outlived its learner"
+    while not condition():
+        assert time.monotonic() < deadline, fault
         time.sleep(0.1)
+
+
+def running(script: str) -> bool:
+    return any(script in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]))
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -64,6 +73,15 @@ def is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def export_and_play(player: str) -> None:
+    folder = Path("el bot de José")
+    scrim("export", player, "--to", "rlbot", "--out", str(folder))
+    assert "rlgym" not in (folder / "requirements.txt").read_text("utf-8")
+    match = scrim("match", str(folder / "bot.toml"), "chaser", "--points", "2", "--json")
+    assert json.loads(match)["points"] == 2, match
+    wait_until(lambda: not running("bot.py"), "a bot outlived its match")
 
 
 def walk_through(engine: str, export: bool) -> None:
@@ -76,8 +94,7 @@ def walk_through(engine: str, export: bool) -> None:
     match = json.loads(scrim("match", RUN, "chaser", "--games", "2", "--json"))
     assert match["games"] == 2 and sum(match["goals"]) > 0, match
     if export:
-        scrim("export", RUN, "--to", "rlbot", "--out", "el bot de José")
-        assert "rlgym" not in Path("el bot de José", "requirements.txt").read_text("utf-8")
+        export_and_play(RUN)
     report = json.loads(scrim("doctor", "--steps", "3e4", "--json"))
     print(
         f"{report['system']}, Python {report['python']}, NumPy {report['numpy']}, {engine} engine: "
