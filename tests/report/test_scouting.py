@@ -1,6 +1,7 @@
 """`scrim report`: its diagnosis of bots with a planted flaw, and its refusals."""
 
 import json
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,11 @@ def test_the_interval_of_a_rare_event_holds_though_events_come_in_bunches(truth)
         estimate = event_rate(list(zip(events, minutes, strict=True)))
         covered += estimate.low < truth < estimate.high
     assert 920 < covered < 990
+
+
+@pytest.mark.parametrize("estimate", [ratio, event_rate])
+def test_no_time_played_gives_no_samples_and_no_nan(estimate):
+    assert astuple(estimate([(0, 0), (0, 0)])) == (0, 0, 0, 0)
 
 
 def test_a_run_gets_a_page_which_replaces_an_earlier_one(cli, run):

@@ -25,6 +25,9 @@ class Estimate:
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
+NOT_MEASURED = Estimate(0, 0, 0, 0)
+
+
 def proportion(hits: int, tries: int) -> Estimate:
     if not tries:
         return Estimate(0, 0, 1, 0)
@@ -37,6 +40,8 @@ def ratio(samples: Sequence[tuple[float, float]]) -> Estimate:
     The interval is the delta method's, so the steps within one sample need not be independent.
     """
     amounts, sizes = np.array(samples).T
+    if not sizes.any():
+        return NOT_MEASURED
     value, count = amounts.sum() / sizes.sum(), len(samples)
     error = np.std(amounts - value * sizes, ddof=1) / np.sqrt(count) / sizes.mean()
     return Estimate.of(value, max(value - Z_95 * error, 0), value + Z_95 * error, count)
@@ -48,6 +53,8 @@ def event_rate(samples: Sequence[tuple[float, float]]) -> Estimate:
     This is the score interval of a Poisson count, widened by as much as the events come in bunches.
     """
     counts, sizes = np.array(samples).T
+    if not sizes.any():
+        return NOT_MEASURED
     total, size = counts.sum(), sizes.sum()
     variance = np.var(counts - total / size * sizes, ddof=1) * len(samples)
     pull = Z_95**2 * max(variance / max(total, 1), 1)

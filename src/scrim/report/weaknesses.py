@@ -195,7 +195,7 @@ def diagnose(measures: Mapping[str, Pair], weak_at_kickoffs: bool) -> list[Weakn
 def _missing_basics(measures: Mapping[str, Pair]) -> Iterator[Weakness]:
     for name, basic in BASICS.items():
         own, _ = pair = measures[basic.measure]
-        if own.high < basic.floor:
+        if own.count and own.high < basic.floor:
             size = basic.weight * (1 - own.value / basic.floor)
             evidence = Evidence(*LABELS[basic.measure], pair, basic.floor)
             yield Weakness(name, basic.title, basic.why, True, True, size, [evidence])
