@@ -37,7 +37,8 @@ def test_an_earlier_bot_its_page_and_its_json_give_the_same_changes(cli):
     found = {(own["group"], own["name"]): own for own in result["since"]["changes"]}
     assert [name for group, name in found if group == "drills"] == list(DRILLS)
     assert found["drills", "shots"]["now"] == result["drills"][0]["success"][0]
-    expected = {"kickoff_run": "better", "boost_used": "more", "jumps": None, "empty_tank": "worse"}
+    assert found["drills", "recovery"]["verdict"] == "better"
+    expected = {"kickoff_run": "more", "boost_used": "more", "jumps": None, "empty_tank": "worse"}
     assert {name: found["habits", name]["verdict"] for name in expected} == expected
 
     for file in ("old.json", "old.html"):

@@ -1,6 +1,7 @@
 """`scrim report`: its diagnosis of bots with a planted flaw, and its refusals."""
 
 import json
+import re
 from dataclasses import astuple
 from pathlib import Path
 
@@ -64,6 +65,13 @@ def test_the_counts_add_up_and_agree_with_a_match(report):
     assert [measure["name"] for measure in result["team_play"]] == list(TEAM_PLAY)
     crowding = result["team_play"][1]["values"]
     assert all(side["low"] > 0.4 and side["count"] == 20 for side in crowding), "both chase"
+
+
+def test_the_terminal_shows_team_play_beside_the_opponents(cli):
+    printed = cli(
+        "report", "idle", "--against", "chaser", "--mode", "3v3", "--points", 40, "--out", "r.html"
+    )
+    assert re.search(r"Time with nobody back( +\d+% \(\d+% to \d+%\)){2}\n", printed.out)
 
 
 def test_the_opponent_is_the_strongest_other_player_at_hand(monkeypatch):

@@ -88,17 +88,14 @@ def _print_summary(summary: dict[str, Any]) -> None:
 
 
 def _print_team_play(measures: list[dict[str, Any]]) -> None:
-    from scrim.report.estimates import Estimate
+    from scrim.report.estimates import Estimate, number_form
 
+    rows = []
+    for own in measures:
+        form = number_form(max(value["high"] for value in own["values"]), own["unit"])
+        ours, theirs = (Estimate(**value).text(form) for value in own["values"])
+        rows.append({"Team play": own["label"], "its team": ours, "the opponent": theirs})
     print()
-    rows = [
-        {"Team play": own["label"]}
-        | {
-            side: Estimate(**value).text(own["unit"])
-            for side, value in zip(("its team", "the opponent"), own["values"], strict=True)
-        }
-        for own in measures
-    ]
     print_table(rows, text_columns=1)
 
 
@@ -113,8 +110,9 @@ def _print_changes(since: dict[str, Any]) -> None:
         rows.append([GROUPS[group], "", "", "", ""])
         for own in changes:
             values = own["before"]["value"], own["now"]["value"]
-            before, now = (format(value, number_form(max(values), own["unit"])) for value in values)
-            change = Estimate(**own["change"]).text(own["unit"], "+")
+            form = number_form(max(values), own["unit"])
+            before, now = (format(value, form) for value in values)
+            change = Estimate(**own["change"]).text(f"+{form}")
             rows.append([f"  {own['label']}", before, now, change, own["verdict"] or ""])
     print()
     print_table([dict(zip(columns, row, strict=True)) for row in rows], text_columns=1)

@@ -19,9 +19,7 @@ class Estimate:
     def of(cls, value: float, low: float, high: float, count: int) -> "Estimate":
         return cls(round(float(value), 4), round(float(low), 4), round(float(high), 4), count)
 
-    def text(self, unit: str, sign: str = "") -> str:
-        """A `sign` of "+" is for a change."""
-        form = sign + number_form(max(abs(self.low), abs(self.high)), unit)
+    def text(self, form: str) -> str:
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
@@ -73,4 +71,4 @@ def difference(new: Estimate, old: Estimate) -> Estimate:
 
 def number_form(size: float, unit: str) -> str:
     """The format for numbers of about this size. The page has the same rule."""
-    return "z.0%" if unit == "%" else f"z,.{2 if size < 2 else 1 if size < 20 else 0}f"
+    return ".0%" if unit == "%" else f",.{2 if size < 2 else 1 if size < 20 else 0}f"

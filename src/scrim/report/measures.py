@@ -23,7 +23,7 @@ HABITS = {
     "boost_used": Measure("Boost used a minute", "", 0),
     "empty_tank": Measure("Time with an empty tank", "%", -1),
     "kickoff_run": Measure(
-        f"Run at the ball in a kickoff's first {KICKOFF_RUN_SECONDS} s", "uu", 1
+        f"Run at the ball in a kickoff's first {KICKOFF_RUN_SECONDS} s", "uu", 0
     ),
 }
 

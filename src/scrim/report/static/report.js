@@ -133,10 +133,11 @@ function showSkills() {
   byId("habits").append(...report.habits.map(measureBars));
   const heads = names.map((name, side) => make("th", { className: `clip side-${side}`, title: name }, name));
   const carMinutes = ((report.box[0].seconds / 60) * report.teams.length) / 2;
-  const cell = (value, unit) => make("td", {}, unit === "count" ? amount(value / carMinutes, "") : amount(value, unit));
-  const rows = Object.entries(BOX).map(([key, [label, unit]]) =>
-    make("tr", {}, make("td", {}, label), ...report.box.map((box) => cell(box[key], unit))),
-  );
+  const rows = Object.entries(BOX).map(([key, [label, unit]]) => {
+    const values = report.box.map((box) => (unit === "count" ? box[key] / carMinutes : box[key]));
+    const cells = values.map((value) => make("td", {}, amount(value, unit === "count" ? "" : unit, Math.max(...values))));
+    return make("tr", {}, make("td", {}, label), ...cells);
+  });
   byId("box").append(make("tr", {}, make("th"), ...heads), ...rows);
 }
 
