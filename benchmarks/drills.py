@@ -17,8 +17,9 @@ if __name__ == "__main__":
         lines = train(preset, *limits, *settings(*options.set)).lines
         lines = [line for line in lines if "game/success_rate" in line]
         rates = [line["game/success_rate"] for line in lines]
-        seconds = np.mean([line["game/episode_seconds"] for line in lines[-20:]])
+        found = {k: v for line in lines for k, v in line.items() if k.startswith("difficulty/")}
+        levels = "".join(f"; {name} is {level:.2f}" for name, level in found.items())
         print(
             f"{preset}: {lines[-1]['steps']:,} steps; success rose from {np.mean(rates[:10]):.1%} "
-            f"to {np.mean(rates[-20:]):.1%}; episodes last {seconds:.1f} s"
+            f"to {np.mean(rates[-20:]):.1%}{levels}"
         )

@@ -13,6 +13,7 @@ from scrim.cli import app
 from scrim.config import loading
 from scrim.config.tables import merged
 from scrim.config.validation import check, tables_in
+from scrim.games.rocket.drills import DRILLS
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.starts import STARTS
 from scrim.population.config import PopulationConfig, check_population
@@ -37,7 +38,11 @@ def keys_of(table):
 
 def test_every_setting_part_preset_and_python_name_is_listed():
     assert [key for key in keys_of(PopulationConfig) if f"`{key}`" not in REFERENCE] == []
-    for names, page in (([*TERMS, *STARTS], "rocket-league"), (loading.PRESETS, "training")):
+    for names, page in (
+        ([*TERMS, *STARTS], "rocket-league"),
+        (loading.PRESETS, "training"),
+        (DRILLS, "drills"),
+    ):
         assert [n for n in names if f"`{n}`" not in PAGES[ROOT / "docs" / f"{page}.md"]] == []
     for module in (scrim, scrim.rocket):
         assert all(f"`{module.__name__}.{name}" in REFERENCE for name in module.__all__)

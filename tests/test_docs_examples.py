@@ -28,6 +28,8 @@ def as_reward(name):
 
 # The settings that put each function or class to work.
 USES = {
+    "bounce": lambda name: {"game.drills": {"example:volley": 0.5}},
+    "hit_in_the_air": lambda name: {},
     "floating": lambda name: {"game.starts": {name: 1}},
     "toward_the_bounce": as_reward,
     "high_ball": as_reward,

@@ -47,7 +47,7 @@ pub const BUMP_VICTIM: usize = 49;
 pub const SMALL_PADS: usize = 50;
 pub const LARGE_PADS: usize = 51;
 const HITBOX: usize = 52;
-pub const CAR_WIDTH: usize = 54;
+pub const CAR_WIDTH: usize = 55;
 
 const STILL_SUPERSONIC: f32 = 2100.0;
 

@@ -9,6 +9,9 @@ import numpy as np
 from scrim.arrays import Array
 
 SQUARED = ":squared"  # after the name of a mean that has a spread
+# Before the name of a drill.
+DRILL_SUCCESS, DIFFICULTY = "success/", "difficulty/"
+DRILL_SHARE, DRILL_REWARD = "drill_share/", "reward/drill "
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from scrim.callbacks.console import StatusPanel, duration
 from scrim.callbacks.controls import Controls
+from scrim.metrics import DIFFICULTY, DRILL_SUCCESS
 from scrim.players.share import Share
 from scrim.training.status import describe_worker
 from scrim.training.trainer import Trainer, TrainerCallback
@@ -52,6 +53,11 @@ class ConsoleCallback(TrainerCallback):
                 share = Share(value, metrics[f"share_low/{match}"], metrics[f"share_high/{match}"])
                 label = "share against {}, {}".format(*match.split("/"))
                 self._shown.setdefault(label, {})[learner] = str(share)
+            elif (
+                drill := name.removeprefix(DRILL_SUCCESS)
+            ) != name and DIFFICULTY + drill in metrics:
+                level = f"{value:.0%} at difficulty {metrics[DIFFICULTY + drill]:.2f}"
+                self._shown.setdefault(f"drill {drill}", {})[learner] = level
             elif name == "best_steps":
                 self._shown.setdefault("best policy", {})[learner] = f"at {value:,.0f} steps"
             elif (mode := name.removeprefix("elo/")) != name:

@@ -24,6 +24,9 @@ def watch(
     drive: Annotated[
         bool, Option("--drive", help="Drive the first car of a run's or settings' episodes.")
     ] = False,
+    drill: Annotated[
+        str | None, Option(metavar="NAME", help="Show one player's attempts at this drill.")
+    ] = None,
     assignments: Assignments = None,
     mode: Mode = None,
     engine: Engine = "auto",
@@ -35,6 +38,7 @@ def watch(
     browser: Browser = True,
 ) -> None:
     """Watch two players in the browser, a run as it trains, the starts of settings or a replay."""
+    from scrim.config.tables import tidy_key
     from scrim.viewer.live.lineup import Lineup
     from scrim.viewer.live.scenarios import Subject
     from scrim.viewer.live.viewer import Viewer
@@ -42,19 +46,21 @@ def watch(
     if b and b.strip().lower().endswith(REPLAY):
         a, b = b, a
     if a.strip().lower().endswith(REPLAY):
-        if drive or assignments or mode or temperature is not None:
+        if drive or drill or assignments or mode or temperature is not None:
             raise UserError(
-                "A replay is shown as it was played, so it takes no --drive, --set, --mode "
-                "or --temperature."
+                "A replay is shown as it was played, so it takes no --drive, --drill, --set, "
+                "--mode or --temperature."
             )
         viewer = Viewer(warn, None, engine, 0.0, seed, rlviser, host, port, browser)
         viewer.show_replay(Path(a.strip()).expanduser(), b)
         return
-    subject = Subject(a, b, changes_from(assignments), drive)
+    subject = Subject(a, b, changes_from(assignments), drive, tidy_key(drill or "", ()))
     temperature = float(b is None) if temperature is None else temperature
     viewer = Viewer(warn, mode, engine, temperature, seed, rlviser, host, port, browser)
     if not subject.is_match:
         viewer.show_episodes(subject)
+    elif drill:
+        raise UserError("--drill goes with one run, policy or settings, and not with two players.")
     elif drive:
         raise UserError("--drive goes with one run, or settings. For a full game, use scrim play.")
     else:

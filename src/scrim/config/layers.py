@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from scrim.config import loading
 from scrim.config.schedules import Clock, all_advanced, schedules_in
-from scrim.config.schema import Config
+from scrim.config.schema import Config, with_drill_inputs
 from scrim.config.stages import CHANGED_TABLES
 from scrim.config.tables import (
     KeyPath,
@@ -29,6 +29,7 @@ from scrim.config.tables import (
 )
 from scrim.errors import UserError
 from scrim.games.registry import GameSettings
+from scrim.games.settings import DRILL_EXTRA
 
 # "stored" is all that a run had before it had layers. "implied" follows from the user's parts.
 # "saved" lifts a new value in the user's file above later layers. "derived" is Scrim's own change.
@@ -78,6 +79,7 @@ class Layers(BaseModel, frozen=True):
     stack: list[Layer] = []
     clock: Clock = Clock()
     team_size: int = 0  # that the network has inputs for. One that follows the modes keeps them
+    drill_inputs: bool = False  # whether the critic has them. It keeps them when the drills end
     said: Table = {}  # each value that the user's files gave last, even if they have lost it since
     held: dict[str, Any] = {}  # stages that a rollback undid, as they were. An edit frees one
 
@@ -87,6 +89,8 @@ class Layers(BaseModel, frozen=True):
         if isinstance(table.get("stages"), dict):
             begun = [name for name in self.begun if isinstance(table["stages"].get(name), dict)]
             table = patched(table, {("stages", name, "begun"): True for name in begun})
+        with contextlib.suppress(ValueError):  # checking the settings names the mistake
+            table = with_drill_inputs(table) if self.drill_inputs else table
         return _with_team_size(table, self.team_size)
 
     def origin(self, path: KeyPath) -> Layer | None:
@@ -169,7 +173,8 @@ class Layers(BaseModel, frozen=True):
         }
         defaults = [Layer("default", "the default", {"game": tables})] if tables else []
         result = self.with_base("default", *self.of("default"), *defaults)
-        return result.but(team_size=config.game.seen_team_size or 0)
+        drill_inputs = DRILL_EXTRA in game.get("critic_extras", ())
+        return result.but(team_size=config.game.seen_team_size or 0, drill_inputs=drill_inputs)
 
     def require_still_begun(self, edits: Mapping[KeyPath, Any], source: str) -> None:
         for name in self.begun:

@@ -9,7 +9,16 @@ from scrim.usercode.parts import options_of
 
 LIVE_TABLES = ("league", "checkpoints", "stages")
 LIVE_GAME_KEYS = (
-    *("modes", "starts", "endings", "mid_game", "statistics", "own_statistics", "success"),
+    *(
+        "modes",
+        "starts",
+        "drills",
+        "endings",
+        "mid_game",
+        "statistics",
+        "own_statistics",
+        "success",
+    ),
     *("rewards", "team_spirit", "zero_sum", "win_reward", "loss_reward", "time_reward"),
 )
 
@@ -21,6 +30,8 @@ def needing_a_restart(old: Config, new: Config) -> list[KeyPath]:
     if old.game.rules != new.game.rules:
         return list(changed)
     fixed = [path for path in changed if not is_live(path) or _adds_a_teacher(before, path)]
+    if ("game", "critic_extras") in fixed:  # the first drill waits for the critic's new inputs
+        fixed += [path for path in changed if path[:2] == ("game", "drills")]
     modes = [path for path in changed if path[:2] == ("game", "modes")]
     # The observation was to grow with the teams, so the larger teams wait for it.
     if any(value_in(before, path) is None for path in modes) and _sights(old) != _sights(new):
@@ -48,7 +59,7 @@ def own_parts(config: Config) -> set[tuple[str, str]]:
         (name, json.dumps(options_of(entry), sort_keys=True))
         for stage in config.now_and_ahead()
         for own in stage.each_learner().values()
-        for table in (own.game.reward_terms, own.game.start_shares)
+        for table in own.game.part_tables
         for name, entry in table.items()
     }
     code = set(config.code)

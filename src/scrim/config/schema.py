@@ -12,6 +12,7 @@ from scrim.config.stages import MAX_STAGES, StageSettings, with_stage
 from scrim.config.tables import KeyPath, Table, merged, patched
 from scrim.errors import suggestion
 from scrim.games.registry import DEFAULT_GAME, GameSettings, game_settings, is_code
+from scrim.games.settings import DRILL_EXTRA
 from scrim.league.settings import LeagueSettings
 from scrim.models.settings import PolicySettings
 from scrim.settings import AutoCount, BadKey, Number, Settings, Whole, Words, whole_number
@@ -94,6 +95,14 @@ class LearnerConfig(Settings):
     ppo: PPOSettings
 
 
+def with_drill_inputs(table: Table) -> Table:
+    """With a critic that sees drills, though there are none now. Raises ValueError."""
+    game = table.get("game", {})
+    extras = getattr(game_settings(game), "critic_extras", [DRILL_EXTRA])
+    more = {"critic_extras": [*extras, DRILL_EXTRA]}
+    return table if DRILL_EXTRA in extras else table | {"game": game | more}
+
+
 class Config(Settings):
     seed: Whole = 0
     """Seeds the first weights, the starts and the sampling of actions."""
@@ -123,6 +132,14 @@ class Config(Settings):
                 seen = game_settings(merged(game, {"modes": modes})).model_dump()["observation"]
                 return table | {"game": game | {"observation": seen}}
         return table  # or a field's own check names the mistake
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_critic_for_every_stage(cls, table: Any) -> Any:
+        with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+            if any(stage.get("game", {}).get("drills") for stage in table["stages"].values()):
+                return with_drill_inputs(table)
+        return table
 
     @field_validator("callbacks")
     @classmethod

@@ -14,7 +14,7 @@ KeyPath: TypeAlias = tuple[str, ...]  # not joined by dots, which a file's name 
 
 MAX_DEPTH = 12
 PART_TABLES = {"observation", "actions", "shared_info"}  # with a `name`, and its options
-PARTS = ("rewards", "starts")  # an entry of these is one value, with all its options
+PARTS = ("rewards", "starts", "drills")  # an entry of these is one value, with all its options
 PLAYER_KEYS = {"yardsticks", "opponents", "rivals"}
 EITHER_OR = {"gamma": "half_life_seconds", "half_life_seconds": "gamma"}
 

@@ -63,6 +63,17 @@ class Rewindable(Protocol):
         """What to observe for the matches of `ticks` ago. Ask at multiples of `period` ticks."""
 
 
+@runtime_checkable
+class Drilling(Protocol):
+    """Training episodes that may open with an attempt at a drill."""
+
+    def set_difficulties(self, difficulties: Mapping[str, float]) -> None:
+        """By drill. Attempts lie around it, within 0 to 1."""
+
+    def succeeded(self) -> Flags:
+        """(count,): whether an attempt succeeded at the last `check_done`."""
+
+
 M = TypeVar("M", bound=Matches)
 M_contra = TypeVar("M_contra", bound=Matches, contravariant=True)
 

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Self
 from scrim.settings import Settings
 from scrim.usercode.parts import Weighted
 
+DRILL_EXTRA = "drill"  # what a critic sees of drills, among its extras
+
 
 class BaseGameSettings(Settings):
     NETWORK_KEYS: ClassVar[tuple[str, ...]]  # what a trained network depends on
@@ -43,6 +45,15 @@ class BaseGameSettings(Settings):
     @property
     def start_shares(self) -> Mapping[str, Weighted]:
         return {}
+
+    @property
+    def drill_shares(self) -> Mapping[str, Weighted]:
+        return {}
+
+    @property
+    def part_tables(self) -> list[Mapping[str, Weighted]]:
+        """Those whose entries may give options to a part."""
+        return [self.reward_terms, self.start_shares, self.drill_shares]
 
     @property
     def seen_team_size(self) -> int | None:

@@ -38,6 +38,7 @@ class MatchmakingPlan:
     settled: bool = False  # every uncertainty is at its target
     urgent: bool = False  # some mode has yet to have a rated game
     teaching: dict[str, Teaching] = field(default_factory=dict)  # by learner
+    difficulties: dict[str, float] = field(default_factory=dict)  # by drill; the trainer adds them
 
 
 @dataclass

@@ -1,62 +1,67 @@
-"""The starts and rewards that train a skill, as settings that fit the player's own."""
+"""The settings that train a weakness away, made to fit the player's own.
+
+Each has moved its weakness in a bot that had it.
+"""
 
 from collections.abc import Mapping
 
+from scrim.games.rocket.drills.pay import reward_scale
 from scrim.games.rocket.settings import RocketSettings
 from scrim.models.policy import Policy
-from scrim.settings import value_at
+from scrim.settings import levels, value_at
 from scrim.usercode.parts import Weighted, weight_of
 
-GOAL_WEIGHT = 10  # that the rewards below are sized for
 RAISE = 1.5  # for a weight that is already as high as the one below
+MOST_IN_DRILLS = 0.75  # of the steps. The bot must still play matches
 
-# By weakness: each start's share of the episodes, and each reward's weight.
-TRAINING: dict[str, tuple[dict[str, float], dict[str, float]]] = {
-    "reach": ({"near_ball": 0.6}, {"speed_toward_ball": 0.1, "touch_strength": 2}),
-    "boost": ({"kickoff": 0.3}, {"speed_toward_ball": 0.05, "boost_spent": 0.3}),
-    "kickoff": ({"kickoff": 0.3}, {"kickoff_speed": 0.9}),
-    "jump": ({"aerial": 0.1}, {"air": 0.006, "aerial_touch": 3}),
-    "after_kickoff": ({"kickoff": 0.3}, {}),
-    "challenges": ({"near_ball": 0.4}, {"touch_strength": 1}),
-    "position": ({"random": 0.25}, {"alignment": 0.02}),
-    "empty_tank": ({}, {"boost_gained": 1.2, "boost_kept": 0.025}),
-    "own_goals": ({"goalie": 0.12}, {"ball_toward_goal": 0.3}),
-    "saves": ({"goalie": 0.12}, {"save": 2}),
-    "shots": ({"shot": 0.12}, {"shot": 1}),
-    "aerials": ({"aerial": 0.1}, {"aerial_touch": 3}),
-    "walls": ({"wall": 0.08}, {}),
-    "recovery": ({"tumbling": 0.08}, {"speed_toward_ball": 0.03}),
-    "double_commits": ({}, {"spacing": 0.02}),
-    "spacing": ({}, {"spacing": 0.02}),
-    "nobody_back": ({}, {"alignment": 0.02}),
-    "passes": ({}, {"pass": 1}),
+# A drill's share of the steps, a start's of the episodes, or a reward's weight with a goal of 10.
+TRAINING: dict[str, dict[str, float]] = {
+    "reach": {
+        "starts.near_ball": 0.6,
+        "rewards.speed_toward_ball": 0.1,
+        "rewards.touch_strength": 2,
+    },
+    "boost": {"drills.kickoffs": 0.1, "rewards.speed": 0.1, "rewards.boost_spent": 1},
+    "kickoff": {"drills.kickoffs": 0.15},
+    "jump": {"drills.aerials": 0.1, "rewards.air": 0.02},
+    "after_kickoff": {"drills.kickoffs": 0.1},
+    "challenges": {"starts.near_ball": 0.4, "rewards.touch_strength": 1},
+    "position": {"rewards.alignment": 0.1},
+    "empty_tank": {"rewards.boost_gained": 1.2, "rewards.boost_kept": 0.1},
+    "own_goals": {"drills.saves": 0.15, "rewards.ball_toward_goal": 0.3},
+    "saves": {"drills.saves": 0.25},
+    "shots": {"drills.shots": 0.25},
+    "aerials": {"drills.aerials": 0.25},
+    "walls": {"drills.walls": 0.25},
+    "recovery": {"drills.recovery": 0.1},
+    "double_commits": {"rewards.spacing": 0.2},
+    "spacing": {"rewards.spacing": 0.2},
+    "nobody_back": {"rewards.alignment": 0.05},
+    "passes": {"rewards.pass": 3},
 }
 
 
 def settings_for(weakness: str, policy: Policy | None) -> dict[str, float]:
     """Dotted keys, as `--set` takes them. Each is above the weight that the policy trains with."""
     game = policy.game if policy and isinstance(policy.game, RocketSettings) else None
-    tables: Mapping[str, Mapping[str, Weighted]] = (
-        {"starts": game.starts, "rewards": game.rewards} if game else {"starts": {}, "rewards": {}}
-    )
-    steps = policy.steps if policy else 0
-    now = {
-        table: {name: value_at(weight_of(entry), steps) for name, entry in entries.items()}
-        for table, entries in tables.items()
-    }
-    scales = sum(now["starts"].values()), max(now["rewards"].get("goal", 0), 0) / GOAL_WEIGHT
-    settings = {}
-    for table, scale, wanted in zip(tables, scales, TRAINING[weakness], strict=True):
-        for name, weight in wanted.items():
-            weight = max(weight * (scale or 1), RAISE * now[table].get(name, 0))
-            has_options = isinstance(tables[table].get(name), dict)
-            settings[f"game.{table}.{name}" + ".weight" * has_options] = float(f"{weight:.2g}")
+    steps, settings = policy.steps if policy else 0, {}
+    for key, wanted in TRAINING.get(weakness, {}).items():
+        table, name = key.split(".")
+        entries: Mapping[str, Weighted] = getattr(game, table, {})
+        now = {own: value_at(weight_of(entry), steps) for own, entry in entries.items()}
+        scale = {"starts": sum(now.values()) or 1, "rewards": reward_scale(entries, steps)}
+        weight = max(wanted * scale.get(table, 1), RAISE * now.get(name, 0))
+        changes = _with_room(entries, name, weight) if table == "drills" else {name: weight}
+        for own, level in changes.items():
+            has_options = isinstance(entries.get(own), dict)
+            settings[f"game.{table}.{own}" + ".weight" * has_options] = float(f"{level:.2g}")
     return settings
 
 
-def as_toml(settings: Mapping[str, float]) -> str:
-    tables: dict[str, list[str]] = {}
-    for key, weight in settings.items():
-        game, table, name = key.split(".", 2)
-        tables.setdefault(f"[{game}.{table}]", []).append(f"{name} = {weight:g}")
-    return "\n".join(line for header, lines in tables.items() for line in (header, *lines))
+def _with_room(drills: Mapping[str, Weighted], name: str, share: float) -> dict[str, float]:
+    """This share for a drill, and smaller ones for the others if matches would have too little."""
+    share = min(share, MOST_IN_DRILLS)
+    others = {own: max(levels(weight_of(entry))) for own, entry in drills.items() if own != name}
+    if (total := sum(others.values())) <= (room := MOST_IN_DRILLS - share):
+        return {name: share}
+    return {name: share} | {own: level * room / total for own, level in others.items()}

@@ -10,6 +10,7 @@ from scrim.config.validation import check
 from scrim.config.writing import as_value, tell_differences
 from scrim.errors import UserError
 from scrim.games.registry import game_settings
+from scrim.games.settings import DRILL_EXTRA
 from scrim.models.actor_critic import ActorCritic
 from scrim.models.weights import require_same_shapes
 from scrim.storage.bundle import Bundle
@@ -60,6 +61,12 @@ def keeps_critic(own: LearnerConfig, saved: Bundle) -> bool:
     changes = network_changes(own, saved)
     grows = all(can_grow(key, changes, saved.metadata) for key in CRITIC_KEYS if key in changes)
     return grows and bool(saved.under("critic")) and bool(saved.under("returns").get("count"))
+
+
+def gains_drills(own: LearnerConfig, saved: Bundle) -> bool:
+    """Whether all that changes is that the critic is to see drills, which a resume allows."""
+    was = saved.metadata["game"].get("critic_extras", [])
+    return network_changes(own, saved) == {"game.critic_extras": (was, [*was, DRILL_EXTRA])}
 
 
 def listed(changes: Changes) -> str:

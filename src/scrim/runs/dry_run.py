@@ -41,7 +41,7 @@ class _OnlyLearners:
 def needs_dry_run(config: Config) -> bool:
     """Whether the settings hold what only play can check: code, files or a part's options."""
     games = [own.game for own in config.each_learner().values()]
-    tables = [table for game in games for table in (game.reward_terms, game.start_shares)]
+    tables = [table for game in games for table in game.part_tables]
     options = any(options_of(entry) for table in tables for entry in table.values())
     return bool(config.code or config.game.files or options)
 

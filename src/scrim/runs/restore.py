@@ -10,7 +10,7 @@ from scrim.config.layers import Layers
 from scrim.config.schema import Config
 from scrim.errors import UserError
 from scrim.players.resolve import policy_file, resolve_player
-from scrim.runs.compatibility import require_compatible
+from scrim.runs.compatibility import gains_drills, require_compatible
 from scrim.runs.env_parts import as_built_in
 from scrim.runs.growth import fitted
 from scrim.runs.inheritance import age_of, has_other_rewards
@@ -63,9 +63,13 @@ def prepare(request: Request, log: Callable[[str], None]) -> Prepared:
         files = folder.learner(name)
         learners[name] = learner = Learner(name, config, files)
         if name in saved:
-            require_compatible(own, learner.ppo.model, saved[name], str(files.path))
+            checkpoint, where = saved[name], str(files.path)
+            if gains_drills(own, checkpoint):
+                checkpoint = fitted(checkpoint, own, learner.game, learner.ppo, where, log)
+            else:
+                require_compatible(own, learner.ppo.model, checkpoint, where)
             learner.checkpoints = stores[name]
-            learner.resume(saved[name])
+            learner.resume(checkpoint)
         elif files.policy.exists():
             raise UserError(
                 f"{files.path} has a policy but no checkpoint, and starting again would overwrite "

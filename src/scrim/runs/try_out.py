@@ -84,6 +84,6 @@ def _players(config: Config) -> object:
 def _parts(config: Config) -> object:
     """What only play can check. Weights are not among it."""
     games = [own.game for own in config.each_learner().values()]
-    tables = [table for game in games for table in (game.reward_terms, game.start_shares)]
+    tables = [table for game in games for table in game.part_tables]
     options = [{name: options_of(entry) for name, entry in table.items()} for table in tables]
     return options, [game.code for game in games], _modes(config)

@@ -20,11 +20,13 @@ from scrim.models.weights import weights_of
 from scrim.storage.bundle import Bundle
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder
+from scrim.training.curriculum import Curriculum
 from scrim.training.history import History
 from scrim.workers.messages import Weights
 from scrim.workers.queue import Rollouts
 
 MAX_CONTRIBUTORS = 5000  # a checkpoint holds their names
+DIFFICULTIES = "difficulties"  # in a checkpoint's metadata
 
 
 class Learner:
@@ -39,6 +41,7 @@ class Learner:
         self.contributors = Counter[str]()
         self.origin: str | None = None  # what the run was started from
         self.history: History | None = None  # a population's member has none
+        self.curriculum = Curriculum()
         self._distilling_from: str | None = None
         self._config = config
         self._own = own = config.each_learner()[name]
@@ -57,6 +60,7 @@ class Learner:
         self.origin = saved.metadata["origin"]
         self.inherited_steps = saved.metadata.get(INHERITED_STEPS, 0)
         self.taught_by = set(saved.metadata.get(TAUGHT_BY, ()))
+        self.curriculum = Curriculum(saved.metadata.get(DIFFICULTIES))
 
     def branch(self, source: Bundle, origin: str, age: int) -> None:
         """Starts from another run's checkpoint."""
@@ -65,6 +69,7 @@ class Learner:
         self.ppo.taught.clear()
         self.inherited_steps = age
         self.taught_by = set(source.metadata.get(TAUGHT_BY, ()))
+        self.curriculum = Curriculum(source.metadata.get(DIFFICULTIES))
         self.origin = origin
 
     def configure(self, config: Config) -> None:
@@ -123,6 +128,9 @@ class Learner:
         stats = MetricsAccumulator()
         for segment in rollouts.segments:
             stats.merge(segment.stats)
+        metrics |= self.curriculum.update(
+            stats, with_mean=not getattr(self._own.game, "success", "")
+        )
         return metrics | {"lag": rollouts.lag, "dropped_steps": rollouts.dropped} | stats.summary()
 
     def counters(self, seconds: float) -> dict[str, Any]:
@@ -148,6 +156,7 @@ class Learner:
             learner = self.ppo.bundle()
             config = self._config.table()
             metadata = self.counters(seconds) | {"config": config, "origin": self.origin}
+            metadata |= {DIFFICULTIES: self.curriculum.difficulties}
             metadata |= self.history.metadata(self._config) if self.history else {}
             whole = Bundle(
                 policy.metadata | learner.metadata | metadata, policy.arrays | learner.arrays

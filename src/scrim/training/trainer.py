@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -162,4 +162,8 @@ class Trainer:
     def _publish(self, *learners: Learner) -> None:
         with self.progress.timing("league"):
             weights = {own.name: own.weights(self.sampler.needs_weights) for own in learners}
-            self.sampler.publish(weights, self.steps, self.league.plan())
+            # Learners share their matches, so the first one sets the pace of the drills.
+            pace = dict(next(iter(self.learners.values())).curriculum.difficulties)
+            self.sampler.publish(
+                weights, self.steps, replace(self.league.plan(), difficulties=pace)
+            )

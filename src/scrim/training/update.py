@@ -15,7 +15,13 @@ from scrim.errors import suggestion
 from scrim.settings import value_at
 from scrim.training.learner import Learner
 
-WEIGHTS = ("rewards", "starts", "modes", "opponents")  # an entry of these at 0 is left out
+WEIGHTS = (
+    "rewards",
+    "starts",
+    "drills",
+    "modes",
+    "opponents",
+)  # an entry of these at 0 is left out
 
 
 class Steering(Protocol):

@@ -11,7 +11,7 @@ import numpy as np
 
 from scrim.config.schema import Config, LearnerConfig
 from scrim.errors import UserError
-from scrim.games.protocol import Game
+from scrim.games.protocol import Drilling, Game
 from scrim.games.registry import open_game
 from scrim.hardware.machine import one_thread
 from scrim.league.evaluation import Evaluation
@@ -140,6 +140,8 @@ class Worker:
 
     def _play(self, mode: str, steps: int) -> RolloutResult:
         collector, lineups = self._collectors[mode]
+        if isinstance(collector.matches, Drilling):
+            collector.matches.set_difficulties(self._opponents.plan.difficulties)
         segments = collector.collect(steps)
         for name, segment in segments.items():
             if not reproducible(self._behaviours[name].game, mode, segment):

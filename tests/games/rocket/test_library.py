@@ -259,3 +259,10 @@ def test_mid_game_starts_and_the_scoreboard_that_cars_see():
     assert game.observe(matches)[:, -3:] == approx(np.array([[-0.4, 0, 0], [0.4, 0, 0]]))
     matches.step(8)
     assert matches.check_done().terminated[0]
+
+
+def test_a_car_that_starts_in_the_air_holds_no_flip_for_ever():
+    cars = dealt("random").cars
+    flying = cars.on_ground == 0
+    assert (cars.has_jumped == flying).all()
+    assert 0.4 < cars.has_flip[flying].mean() < 0.8

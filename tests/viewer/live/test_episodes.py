@@ -201,3 +201,15 @@ def test_the_page_of_a_preview_and_the_bare_one(preview, page):
     for hidden in ("#pause", "#rewards", "h1"):
         expect(page.locator(hidden)).to_be_hidden()
     assert page.evaluate("() => getComputedStyle(document.body).backgroundColor").endswith(", 0)")
+
+
+def test_any_policy_can_be_watched_at_a_drill_with_its_pay_and_its_verdict(run, cli):
+    train(run, 1, {"game.drills": {"aerials": 0.2}})
+    live = set_up(Subject(str(run), drill="flicks")).live
+    frame = play_until(live, lambda frame: frame["call"])
+    assert (frame["title"], frame["call"]) == ("1v1 · drill: flicks", "Missed")
+    assert "drill flicks" in [name for name, *_ in frame["insights"][0]["rewards"]]
+    assert skip(live, "drill: aerials")["title"] == "1v1 · drill: aerials"
+    assert live.matches.state.cars.on_ground.all()  # at full difficulty
+    assert "Did you mean aerials" in cli("watch", run, "--drill", "arials", code=2).err
+    assert "not with two players" in cli("watch", run, "idle", "--drill", "saves", code=2).err

@@ -33,6 +33,7 @@ from tests.running import SMALL
 
 LAUNCH = b"launch 1"
 FIXTURE = Path(__file__).parents[2] / "formats" / "run-1" / "policy.safetensors"
+SEEN = [name for name in EXTRAS if name != "drill"]
 
 
 @pytest.fixture
@@ -72,10 +73,11 @@ def open_learner(run):
 @pytest.mark.parametrize(
     "options",
     [
-        {"game.modes": {"1v1": 1, "3v2": 1, "1v0": 1}, "game.observation_extras": list(EXTRAS)},
+        {"game.modes": {"1v1": 1, "3v2": 1, "1v0": 1}, "game.observation_extras": SEEN},
         {"game.modes": {"2v2": 1}, "game.observation": "default", "game.engine": "python"},
         {"preset": "duel", "learners.orange.game": {"tick_skip": 12, "observation": "relative"}},
         {"ppo.teachers": {str(FIXTURE): 1}, "ppo.teacher_share": 0.5},
+        {"game.drills": {"aerials": {"weight": 0.5, "seconds": 0.3}, "saves": 0.2}},
     ],
 )
 def test_states_give_the_same_training_data_as_observations(open_learner, options):
@@ -313,6 +315,7 @@ def test_a_volunteer_with_an_edited_reward_is_set_aside(
         ("mine:Memory", {}),
         ("speed", {"game.rewards": {"speed": {"weight": 1, "potential": True}, "flick": 1}}),
         ("speed", {"game.rewards": dict.fromkeys(TERMS, 1), "game.team_spirit": 0.3}),
+        ("speed", {"game.drills": {"aerials": 0.3, "recovery": 0.3, "dribbles": 0.3}}),
     ],
 )
 def test_an_honest_volunteer_is_never_set_aside(open_learner, name, changes):

@@ -1,13 +1,14 @@
 """Batches of matches: training episodes, full games by the clock, and points."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
 from scrim.games.rocket.clock import abandoned, run_clock
+from scrim.games.rocket.drills.coach import Coach
 from scrim.games.rocket.endings import ENDINGS, Stopwatch
 from scrim.games.rocket.engines import Engine, choose_engine
 from scrim.games.rocket.engines.native import NativeEngine
@@ -168,11 +169,15 @@ class Episodes(RocketMatches):
         self._start_sampler = self._new_start_sampler(self._rng)
         self._ends: dict[str, Part] = {}
         self._cuts: dict[str, Part] = {}
+        self._coach = Coach(settings.drills, self.state, self._rng)
         self.reset(self._playing, steps)
         self.configure(settings)
 
     def configure(self, settings: RocketSettings) -> None:
-        """Takes new starts and endings. A part that is unchanged keeps its memory."""
+        """Takes new starts, drills and endings. A part that is unchanged keeps its memory."""
+        if settings.drills != self._settings.drills:
+            self._coach.configure(settings.drills)
+            self.changed()
         self._settings = settings
         self._start_sampler.configure(settings.starts, settings.mid_game)
         self._ends, self._cuts = (
@@ -182,6 +187,12 @@ class Episodes(RocketMatches):
                 ("cut", self._cuts, settings.endings.cuts),
             )
         )
+
+    def set_difficulties(self, difficulties: Mapping[str, float]) -> None:
+        self._coach.difficulties = difficulties
+
+    def succeeded(self) -> Flags:
+        return np.asarray((self.state.cars.drill < 0).any(axis=1))
 
     def _new_start_sampler(self, rng: np.random.Generator) -> StartSampler:
         return StartSampler(self._settings.starts, self.teams, rng, self._settings.mid_game)
@@ -196,11 +207,18 @@ class Episodes(RocketMatches):
 
     def load(self, which: Flags, rows: Floats) -> None:
         super().load(which, rows)
+        self._coach.begin(which)
         for part in [*self._ends.values(), *self._cuts.values()]:
             part.reset(self.state.read_only(), which)
 
     def _starts(self, which: Flags, steps: int) -> Floats:
-        return self._start_sampler.sample(int(which.sum()), steps, np.flatnonzero(which).tolist())
+        rows, drilled = self.state.data[which], np.zeros_like(which)
+        if self._settings.drills:
+            drilled, attempts = self._coach.deal(which, steps)
+            rows[drilled[which]] = np.reshape(attempts, (-1, rows.shape[1]))
+        if matches := np.flatnonzero(which & ~drilled).tolist():
+            rows[~drilled[which]] = self._start_sampler.sample(len(matches), steps, matches)
+        return rows
 
     def _dones(self, state: State, ticks: int, broken: Flags) -> Dones:
         won, _ = run_clock(state, ticks)
@@ -210,6 +228,11 @@ class Episodes(RocketMatches):
         for flags, parts in ((ended, self._ends), (cut_off, self._cuts)):
             for part in parts.values():
                 flags |= per_car(part, state, per_match_too=True).any(axis=1)
+        if self._settings.drills:
+            in_match = (state.cars.drill <= 0).all(axis=1)  # a drill has endings of its own
+            drill_ended, drill_cut_off = self._coach.judge(state, ticks)
+            ended = (ended & in_match) | (state.goal != 0) | drill_ended
+            cut_off = (cut_off & in_match) | drill_cut_off
         score = (state.goal[:, None] == SCORERS).astype(np.int64)  # of this episode alone
         return Dones(ended & ~broken, cut_off & ~(ended | broken), broken, score)
 

@@ -8,15 +8,16 @@ import numpy as np
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Dones
 from scrim.games.reward_guard import RewardGuard, largest_weight, require_usable_weights
+from scrim.games.rocket.drills.pay import DrillPay, reward_scale
 from scrim.games.rocket.parts import PartMaker, make_part, per_car
 from scrim.games.rocket.reward_term import RewardTerm
 from scrim.games.rocket.settings import RocketSettings
 from scrim.games.rocket.snapshot import StateSnapshot
 from scrim.games.rocket.state import State
 from scrim.games.rocket.stats import EpisodeTally, Statistics, by_seat, record_pace, sums_over
-from scrim.metrics import MetricsAccumulator
+from scrim.metrics import DRILL_REWARD, MetricsAccumulator
 from scrim.settings import value_at
-from scrim.usercode.parts import Part, options_of, weight_of
+from scrim.usercode.parts import Part, Weighted, options_of, weight_of
 
 
 class RocketRewardManager:
@@ -29,6 +30,7 @@ class RocketRewardManager:
         self._statistics: Statistics | None = None
         self._terms: dict[str, RewardTerm] = {}
         self._own_statistics: dict[str, Part] = {}
+        self._drills: dict[str, DrillPay] = {}
         self._tally = EpisodeTally(state)
         self._largest_weight = -1.0
         self.configure(settings)
@@ -40,6 +42,7 @@ class RocketRewardManager:
         if settings.success:  # a term with no weight, unless it is a reward too
             entries.setdefault(settings.success, 0.0)
         self._terms = {name: self._term(name, options_of(entry)) for name, entry in entries.items()}
+        self._drills = {name: self._drill(name, entry) for name, entry in settings.drills.items()}
         self._own_statistics = {name: self._statistic(name) for name in settings.own_statistics}
         self._statistics = (
             (self._statistics or Statistics(self._state)) if settings.statistics else None
@@ -65,15 +68,17 @@ class RocketRewardManager:
         for name, earned in zip(terms, sums_over(seats, paid), strict=True):
             stats.add(f"reward/{name}", earned, count)
         self._guard.check(total, terms, stats)
+        drilled = self._drill_rewards(state, seats, steps, stats)
         success = self._terms.get(self._settings.success)
-        self._tally.record(stats, total, success.values if success else None, seats, dones)
+        succeeded = success.values if success else None
+        self._tally.record(stats, state, total + drilled, succeeded, seats, dones)
         record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
             self._statistics.record(stats, state, seats)
         for part in self._own_statistics.values():
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
         self._previous = state
-        shared: Floats = total @ self._sharing
+        shared: Floats = total @ self._sharing + drilled  # nobody shares those
         for name, correction in self._corrections.items():
             shared += terms[name] @ correction
         return shared
@@ -88,6 +93,23 @@ class RocketRewardManager:
             term.reset(shown, which)
         for part in self._own_statistics.values():
             part.reset(shown, which)
+        for drill in self._drills.values():
+            drill.reset(shown, which)
+
+    def _drill_rewards(
+        self, state: State, seats: Flags, steps: int, stats: MetricsAccumulator
+    ) -> Floats | float:
+        total: Floats | float = 0.0
+        for drill in self._drills.values():
+            paid = drill.pay(state, seats, steps, stats) * self._drill_scale
+            stats.add(DRILL_REWARD + drill.name, paid[seats].sum(), np.count_nonzero(seats))
+            total = total + paid
+        return total
+
+    def _drill(self, name: str, entry: Weighted) -> DrillPay:
+        if name in self._drills and self._drills[name].options == options_of(entry):
+            return self._drills[name]
+        return DrillPay(name, entry, self._state, self._make_part)
 
     def _term(self, name: str, options: dict[str, Any]) -> RewardTerm:
         if name in self._terms and self._terms[name].options == options:
@@ -109,6 +131,7 @@ class RocketRewardManager:
         self._names = [self._terms[name].part.name for name in settings.rewards]
         weights = [value_at(weight_of(entry), steps) for entry in settings.rewards.values()]
         self._weights = np.array(weights, np.float32)
+        self._drill_scale = reward_scale(settings.rewards, steps)
         sharing = partial(sharing_matrix, self._state.teams, value_at(settings.team_spirit, steps))
         self._sharing = sharing(settings.zero_sum)
         self._corrections = {

@@ -14,6 +14,7 @@ from pydantic import (
 
 from scrim.games.rocket.actions import OTHERS, TABLES
 from scrim.games.rocket.adapters.batch import playing_origins
+from scrim.games.rocket.drills.settings import MOST_DRILLS, checked_drills, drill_options
 from scrim.games.rocket.endings import Endings
 from scrim.games.rocket.field import REAL_DELAY
 from scrim.games.rocket.modes import team_sizes
@@ -23,7 +24,7 @@ from scrim.games.rocket.observations.relative import RelativeObservation
 from scrim.games.rocket.rewards import TERMS
 from scrim.games.rocket.starts import STARTS
 from scrim.games.rocket.starts.files import is_file
-from scrim.games.settings import BaseGameSettings
+from scrim.games.settings import DRILL_EXTRA, BaseGameSettings
 from scrim.settings import (
     BadKey,
     Schedule,
@@ -98,14 +99,17 @@ class RocketSettings(BaseGameSettings):
     own_statistics: Words = []
     """Your own figures to log, each as "module:name"."""
     success: str = ""
-    """A reward term, built in or "module:name". The metric game/success_rate is the share of a
-    car's episodes in which it was ever above 0."""
+    """A reward term, built in or "module:name". The metric game/success_rate is then the share of
+    a car's episodes, drills apart, in which it was ever above 0."""
     modes: dict[str, Schedule] = Field(default={"1v1": 1.0})
     """Each mode's share of the steps, such as 1v1, 3v3, 2v1 or 1v0. May be schedules."""
     observation: Observation = RelativeObservation()
     """What a car sees."""
     starts: dict[str, Weighted] = Field(default={"kickoff": 1.0})
     """Each start's share of the episodes: a built-in, "module:name" or a file. May be schedules."""
+    drills: dict[str, Weighted] = Field(default={}, max_length=MOST_DRILLS)
+    """Each drill's share of the steps: shots, saves, aerials, walls, recovery, kickoffs, dribbles,
+    flicks, air_dribbles, pinches or "module:name". May be schedules."""
     endings: Endings = Endings()
     """A goal ends an episode. These limits cut it off."""
     rewards: dict[str, Weighted] = Field(default={"goal": 1.0})
@@ -134,6 +138,18 @@ class RocketSettings(BaseGameSettings):
         parts = table.get("observation", "relative"), table.get("actions", "table90")
         names = [p.get("name", "relative") if isinstance(p, dict) else p for p in parts]
         return table | {"action_masks": [as_key(str(n)) for n in names] == ["relative", "table90"]}
+
+    @model_validator(mode="after")
+    def _show_the_critic_the_drills(self) -> Self:
+        """Or it would expect their rewards in matches too."""
+        if self.drills and DRILL_EXTRA not in self.critic_extras:
+            vars(self)["critic_extras"] = [*self.critic_extras, DRILL_EXTRA]
+        return self
+
+    @field_validator("drills")
+    @classmethod
+    def _sound_drills(cls, entries: dict[str, Weighted]) -> dict[str, Weighted]:
+        return checked_drills(entries)
 
     @field_validator("zero_sum", mode="before")
     @classmethod
@@ -201,6 +217,8 @@ class RocketSettings(BaseGameSettings):
             raise BadKey("action_masks", "continuous actions have no choices to mask")
         if self.action_masks == "gigalearn" and self.actions != "table90":
             raise BadKey("action_masks", 'GigaLearn\'s mask is for actions = "table90"')
+        if DRILL_EXTRA in self.observation_extras:
+            raise BadKey("observation_extras", "drill is for the critic alone: a match has none")
         for name in set(self.critic_extras) & set(self.observation_extras):
             raise BadKey("critic_extras", f"{name} is in observation_extras, so the critic sees it")
         if self.action_delay > self.tick_skip:
@@ -230,6 +248,10 @@ class RocketSettings(BaseGameSettings):
     def code(self) -> list[str]:
         endings = self.endings
         names = [*self.rewards, *self.starts, *endings.ends, *endings.cuts, *self.own_statistics]
+        names += [
+            *self.drills,
+            *(k for e in self.drills.values() for k in drill_options(e).rewards),
+        ]
         return [
             *self.playing_code,
             *filter(is_reference, [*names, *self.critic_extras, self.success]),
@@ -237,7 +259,8 @@ class RocketSettings(BaseGameSettings):
 
     @property
     def files(self) -> list[str]:
-        return list(filter(is_file, self.starts))
+        drills = [drill_options(entry).start or "" for entry in self.drills.values()]
+        return list(filter(is_file, [*self.starts, *drills]))
 
     @property
     def rules(self) -> str:
@@ -254,6 +277,10 @@ class RocketSettings(BaseGameSettings):
     @property
     def start_shares(self) -> dict[str, Weighted]:
         return self.starts
+
+    @property
+    def drill_shares(self) -> dict[str, Weighted]:
+        return self.drills
 
     @property
     def seen_team_size(self) -> int | None:

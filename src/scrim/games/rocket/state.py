@@ -19,7 +19,7 @@ PADS_AT = 9
 TICK_AT = PADS_AT + len(field.PAD_POSITIONS)
 SCOREBOARD = slice(TICK_AT + 2, TICK_AT + 6)
 CARS_AT = SCOREBOARD.stop + 3
-CAR_WIDTH = 54
+CAR_WIDTH = 55
 USUAL_HITBOX = -1  # in a start: the one that the settings name
 GAME_SECONDS = 300
 TEAM_FRAMES = np.array([[1, 1, 1], [-1, -1, 1]], np.float32)
@@ -93,6 +93,7 @@ class Cars(_Fields):
     large_pads = _Column(51)
     hitbox = _Column(52)  # an index of `field.HITBOXES`
     learner = _Column(53)  # 0 where training has seated another player
+    drill = _Column(54)  # above 0 while the car attempts a drill, and below as it succeeds
 
     EVENTS = (
         *("contacts", "touch_tick", "demolitions", "bumps", "bump_tick", "bump_victim"),

@@ -58,6 +58,7 @@ class EpisodeTally:
     def record(
         self,
         stats: MetricsAccumulator,
+        state: State,
         rewards: PerCar,
         success: PerCar | None,
         seats: Flags,
@@ -68,7 +69,8 @@ class EpisodeTally:
         if success is not None:
             self._succeeded |= success > 0
         if dones is not None and np.count_nonzero(dones.over):
-            cars = seats & (dones.over & ~dones.broken)[:, None]
+            drilled = (state.previous.cars.drill > 0).any(axis=1)  # those have their own charts
+            cars = seats & (dones.over & ~dones.broken & ~drilled)[:, None]
             stats.add_spread("game/episode_reward", self._rewards[cars])
             steps = self._steps[cars.any(axis=1)]
             stats.add("game/episode_steps", steps.sum(), len(steps))
@@ -104,7 +106,8 @@ class Statistics:
             self._saves += saves
         self._shooting = shots
         if np.count_nonzero(state.over):
-            self._per_episode(stats, state, seats & state.over[:, None])
+            matches = state.over & (state.previous.cars.drill <= 0).all(axis=1)
+            self._per_episode(stats, state, seats & matches[:, None])
 
     def reset(self, which: Flags) -> None:
         self._shots[which] = self._saves[which] = self._shooting[which] = 0

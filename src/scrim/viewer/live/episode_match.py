@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scrim.games.protocol import Dones, Game, Matches
+from scrim.games.protocol import Dones, Drilling, Game, Matches
 from scrim.games.registry import open_game
 from scrim.viewer.live.episodes import EpisodeSampler
 from scrim.viewer.live.match import LiveMatch
@@ -66,6 +66,8 @@ class EpisodeMatch(LiveMatch):
         return self._episode.check_done(self._tick)
 
     def _announcement(self, dones: Dones) -> tuple[str, float]:
+        if self._episode.drill and isinstance(matches := self._episode.matches, Drilling):
+            return "Success" if matches.succeeded()[0] else "Missed", END_SECONDS
         if dones.score.any():
             return super()._announcement(dones)
         return "Ended" if dones.terminated[0] else "Cut off", END_SECONDS

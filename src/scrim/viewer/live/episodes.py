@@ -1,5 +1,6 @@
 """Draws one episode after another as training would, and keeps up with the files behind them."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,18 +9,20 @@ from typing import Any
 import numpy as np
 
 from scrim.errors import ScrimError, UserError
-from scrim.games.protocol import Dones, Game, Matches, Player, minutes_and_seconds
+from scrim.games.protocol import Dones, Drilling, Game, Matches, Player, minutes_and_seconds
 from scrim.games.registry import ENGINES, open_game
 from scrim.league.matchmaking import draw
 from scrim.rollouts.mode_mix import ModeMix
 from scrim.settings import chosen, require_temperature, value_at
 from scrim.usercode.finder import current_code, use_code
+from scrim.usercode.imports import unpinned
 from scrim.usercode.parts import options_of, weight_of
 from scrim.viewer.live.player_files import ratings_of
 from scrim.viewer.live.scenarios import Participant, Scenario, Subject
 from scrim.viewer.renderers.web import Json
 
 PICTURED = ("rules", "level")  # the settings that a page or a video draws only once
+DRILL = "drill: "  # before its name, among the starts
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Episode:
     players: dict[Participant, Player[Any]]
     ratings: dict[Participant, Json | None]
     seconds: float | None  # that it is shown for, at most
+
+    @property
+    def drill(self) -> str:
+        return self.start.removeprefix(DRILL) * self.start.startswith(DRILL)
 
     @property
     def title(self) -> str:
@@ -58,7 +65,7 @@ class EpisodeSampler:
         log: Callable[[str], None],
     ) -> None:
         require_temperature(temperature)
-        self.only_start = ""  # chosen on the page
+        self.only_start = subject.drill and DRILL + subject.drill  # the page can choose another
         self.trouble = ""  # with the files, as they were last read
         self._subject = subject
         self._mode = mode and mode.strip().lower()
@@ -115,18 +122,25 @@ class EpisodeSampler:
         if self._mode and not scenario.is_preview and self._mode not in game.modes:
             raise UserError(f"It trains in {', '.join(game.modes)}, and not in {self._mode}.")
         modes = {self._mode: 1.0} if self._mode else game.modes
+        drills = {DRILL + unpinned(name): entry for name, entry in settings.drill_shares.items()}
         for mode in modes:
             game.episodes(mode, 1, 0, scenario.steps)  # which tries out every start
         self.scenario, self.game, self.modes = scenario, game, modes
-        self.starts = settings.start_shares
+        self.starts = {**settings.start_shares, **drills}
         self._mix = ModeMix(modes)
         self._batches: dict[tuple[str, str], Matches] = {}  # by mode and start
 
     def _draw_start(self) -> str:
         if self.only_start in self.starts:
             return self.only_start
-        weights = [value_at(weight_of(own), self.scenario.steps) for own in self.starts.values()]
-        return list(self.starts)[draw(np.array(weights), 1, self._rng)[0]] if weights else ""
+        if not self.starts:
+            return ""
+        weights = np.array(
+            [value_at(weight_of(e), self.scenario.steps) for e in self.starts.values()]
+        )
+        plain = np.array([not name.startswith(DRILL) for name in self.starts])
+        weights[plain] *= max(1 - weights[~plain].sum(), 0) / weights[plain].sum()
+        return list(self.starts)[draw(weights, 1, self._rng)[0]]
 
     def _matches(self, mode: str, start: str) -> Matches:
         """Each start has a batch of its own, so that the page can name it."""
@@ -134,12 +148,20 @@ class EpisodeSampler:
             matches.reset(np.ones(1, bool), self.scenario.steps)
             return matches
         game = self.game
+        settings = self.scenario.settings
+        drills = [name for name in settings.drill_shares if DRILL + unpinned(name) == start]
         if start:
             entry = options_of(self.starts[start]) | {"weight": 1.0}
-            settings = self.scenario.settings.model_copy(update={"starts": {start: entry}})
+            alone = {"drills": dict.fromkeys(drills, entry)}
+            settings = settings.model_copy(
+                update=alone | ({} if drills else {"starts": {start: entry}})
+            )
             game = open_game(settings.on_engine(game.engine))
-        matches = game.episodes(mode, 1, self._seed(), self.scenario.steps)
-        return self._batches.setdefault((mode, start), matches)
+        self._batches[mode, start] = game.episodes(mode, 1, self._seed(), self.scenario.steps)
+        if drills and isinstance(batch := self._batches[mode, start], Drilling):
+            batch.set_difficulties(dict.fromkeys(drills, math.inf))  # unless the settings fix it
+            return self._matches(mode, start)
+        return self._batches[mode, start]
 
     def _seed(self) -> int:
         return int(self._rng.integers(2**63))

@@ -1,7 +1,7 @@
 """What to show episodes of: a run as it trains, or settings that nobody has trained with yet."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from scrim.runs.request import Request
 from scrim.storage.folders import RunFolder
 from scrim.storage.pool import Pool
 from scrim.usercode.finder import current_code
-from scrim.usercode.imports import is_reference, require_not_installed
+from scrim.usercode.imports import is_reference, require_not_installed, unpinned
 from scrim.viewer.live.inspector import PolicyInspector
 from scrim.viewer.live.player_files import PlayerFiles
 from scrim.viewer.renderers.registry import web_renderer
@@ -65,6 +65,7 @@ class Subject:
     player: str | None = None  # for a preview's cars
     changes: Sequence[tuple[str, Any]] = ()
     driven: bool = False  # by a person, in the first seat
+    drill: str = ""  # the only one to show, whether or not it is in the settings
 
     def __post_init__(self) -> None:
         if self.changes and not self.is_settings:
@@ -85,7 +86,26 @@ class Subject:
 
     def load(self, mode: str | None, rng: np.random.Generator) -> Scenario:
         """As its files now stand."""
-        return _preview(self, mode) if self.is_settings else _training(self.name, rng)
+        scenario = _preview(self, mode) if self.is_settings else _training(self.name, rng)
+        return _with_drill(scenario, self.drill) if self.drill else scenario
+
+
+def _with_drill(scenario: Scenario, drill: str) -> Scenario:
+    if not hasattr(scenario.settings, "drills"):
+        raise UserError("--drill is for Rocket League: this game has no drills.")
+    check({"game": {"drills": {drill: 1}}}, "--drill")
+
+    def added(settings: GameSettings) -> GameSettings:
+        known = drill in map(unpinned, settings.drill_shares)
+        more = {} if known else {drill: 0.0}  # the page alone asks for it
+        return settings.model_copy(update={"drills": {**settings.drill_shares, **more}})
+
+    def lineup(mode: str) -> list[Participant]:
+        drawn = scenario.lineup(mode)
+        paid = {own: replace(own, rewards=added(own.rewards)) for own in drawn}
+        return [paid[own] for own in drawn]
+
+    return replace(scenario, settings=added(scenario.settings), lineup=lineup)
 
 
 def _preview(subject: Subject, mode: str | None) -> Scenario:

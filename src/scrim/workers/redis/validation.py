@@ -16,7 +16,7 @@ from scrim.games.reward_guard import largest_weight
 from scrim.games.spaces import ActionSpace
 from scrim.league.evaluation import MOST_RESULTS
 from scrim.league.plan import MatchResults
-from scrim.metrics import MetricsAccumulator
+from scrim.metrics import DIFFICULTY, DRILL_REWARD, DRILL_SHARE, DRILL_SUCCESS, MetricsAccumulator
 from scrim.rollouts.collector import segment_lengths
 from scrim.rollouts.mode_mix import LEEWAY, LONGEST
 from scrim.rollouts.reward_samples import SAMPLES
@@ -91,6 +91,8 @@ class UploadValidator:
         self._largest_reward = max(self._largest_reward, LARGEST * weight)
         kinds, code = ("reward", "outlier", "game"), config.code
         self._own_metrics |= {f"{kind}/{name}" for kind in kinds for name in code}
+        per_drill = DRILL_SUCCESS, DIFFICULTY, DRILL_SHARE, DRILL_REWARD
+        self._own_metrics |= {k + name for k in per_drill for name in config.game.drill_shares}
         game, states = self._game, 0
         self._modes |= {*(config.game.chosen_modes or game.modes)}
         if isinstance(game, StateGame):

@@ -29,7 +29,7 @@ def both_sides(game, mode):
 
 @pytest.mark.parametrize("mode", ["1v1", "3v2"])
 def test_the_reflection_gives_what_is_seen_in_the_mirror(mode):
-    game = mirrored_game(modes={mode: 1}, observation_extras=list(EXTRAS))
+    game = mirrored_game(modes={mode: 1}, observation_extras=[e for e in EXTRAS if e != "drill"])
     (seen, image), reflection = both_sides(game, mode), game.observation_space.mirror.inputs
     assert seen[:, reflection.order] * reflection.signs == approx(image, abs=1e-5)
 

@@ -27,7 +27,7 @@ EXPECTED = {
     "touch_strength": [0.5, 0],
     "speed_toward_ball": [0.2, 0],
     "ball_toward_goal": [0.2, -0.2],
-    "aerial_touch": [642.775 / 2 / 2044, 0],
+    "aerial_touch": [642.775 / 2 / 2044 * 642.775 / 2 / 700, 0],  # no jump: its height counts
     "face_ball": [1, 0.96912],
     "alignment": [1, (0.6489 - 0.3622) / 2],
     "shot": [0, 0],
@@ -119,3 +119,14 @@ def test_terms_are_logged_before_the_zero_sum_step():
 def test_a_weight_follows_its_schedule(steps, weight):
     rewards, _ = rewards_of(steps, rewards={"touch": [[100, 1], [200, 0]]})
     assert rewards == approx([weight, 0])
+
+
+def test_a_flight_to_the_ball_earns_many_times_as_much_as_a_hop():
+    def paid(height, seconds):
+        before = place(scene("1v0", (0, 0, height)), 0, (0, 0, height - 130))
+        after = before.copy()
+        after.cars.contacts, after.cars.time_since_jump = 1, seconds
+        return TERMS["aerial_touch"](after.since(before))[0, 0]
+
+    assert paid(200, 0.05) == pytest.approx(200 / 2044 * 0.25)
+    assert paid(800, 1) == pytest.approx(800 / 2044 * 1.2)

@@ -17,6 +17,7 @@ AHEAD = np.array([0.25, 0.5, 1, 2], np.float32)  # seconds
 PAD_KINDS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
 PAD_PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
 _PAD_SQUARES, _PADS_TWICE = (PAD_PLACES**2).sum(axis=1), 2 * PAD_PLACES.T
+DRILL_BITS = np.arange(14)
 # What each number of a vector is multiplied by when left and right change places.
 LOCAL, ON_FIELD = [1, -1, 1], [-1, 1, 1]
 
@@ -77,6 +78,16 @@ def opponent(state: State) -> Floats:
     return np.asarray(np.concatenate([*vectors, flags, other.controls], axis=-1) * opposed.any())
 
 
+def drill(state: State) -> Floats:
+    """For a critic: whether the car attempts a drill, for how long, and bits that tell which."""
+    result = np.zeros((*state.cars.boost.shape, 2 + len(DRILL_BITS)), np.float32)
+    matches, _ = trying = (state.cars.drill > 0).nonzero()
+    bits = state.cars.drill[trying].astype(np.int64)[:, None] >> DRILL_BITS & 1
+    seconds = state.tick[matches] / field.TICKS_PER_SECOND
+    result[trying] = np.column_stack([np.full(len(matches), 2), seconds, 2 * bits - 1])
+    return result
+
+
 def from_the_seat(state: State, places: Floats) -> Floats:
     """(matches, cars, places, 3): how far ahead of each car they are, to its right, and above."""
     axes = np.ascontiguousarray(state.cars.axes.swapaxes(-1, -2))
@@ -94,7 +105,7 @@ def pad_squares(state: State) -> Floats:
 
 EXTRAS: dict[str, Callable[[State], Floats]] = {
     extra.__name__: extra
-    for extra in (timers, scoreboard, ball_prediction, pads, previous_actions, opponent)
+    for extra in (timers, scoreboard, ball_prediction, pads, previous_actions, opponent, drill)
 }
 MIRROR_SIGNS = {
     "timers": [1] * 5,
@@ -103,4 +114,5 @@ MIRROR_SIGNS = {
     "pads": [*LOCAL * 4, 1, 1, 1, 1],
     "previous_actions": [*MIRRORED],
     "opponent": [*ON_FIELD, 1, -1, -1, 1, 1, *MIRRORED],
+    "drill": [1] * (2 + len(DRILL_BITS)),
 }

@@ -7,6 +7,8 @@ from scrim.games.rocket.snapshot import ball_distance, once_a_step
 from scrim.games.rocket.state import PerCar, State
 from scrim.games.rocket.vectors import dot, norm, unit
 
+JUMP_SECONDS, CLIMB_SPEED = 0.2, 700
+
 
 def touch(state: State) -> PerCar:
     """1 for a step in which the car touched the ball."""
@@ -22,12 +24,15 @@ def touch_strength(state: State) -> PerCar:
 
 
 def aerial_touch(state: State, min_height: float = 175) -> PerCar:
-    """For a touch from the air, the ball's height as a share of the ceiling's."""
+    """For a touch from the air, the ball's height as a share of the ceiling's, times the seconds
+    of flight, up to 2. So a hop earns little."""
     if not np.count_nonzero(state.touched):
         return touch(state)
     height = state.ball.position[:, 2:]
     aerial = state.touched & (state.cars.on_ground == 0) & (height >= min_height)
-    return np.where(aerial, height / CEILING_Z, 0)
+    cars = state.cars  # one that drove off a wall has no jump to count from
+    seconds = np.maximum(cars.time_since_jump + JUMP_SECONDS, cars.position[..., 2] / CLIMB_SPEED)
+    return np.where(aerial, height / CEILING_Z * np.minimum(seconds, 2), 0)
 
 
 @once_a_step

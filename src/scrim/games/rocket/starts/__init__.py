@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scrim.games.rocket.starts import drills, recovery, scattered
+from scrim.games.rocket.starts import recovery, scattered, skills
 from scrim.games.rocket.starts.kickoff import kickoff
 
 STARTS: dict[str, Callable[..., None]] = {
@@ -11,12 +11,12 @@ STARTS: dict[str, Callable[..., None]] = {
         kickoff,
         scattered.random,
         scattered.near_ball,
-        drills.shot,
-        drills.goalie,
-        drills.wall,
-        drills.aerial,
-        drills.dribble,
-        drills.pinch,
+        skills.shot,
+        skills.goalie,
+        skills.wall,
+        skills.aerial,
+        skills.dribble,
+        skills.pinch,
         recovery.half_flip,
         recovery.curve_dash,
         recovery.tumbling,

@@ -22,7 +22,7 @@ from scrim.usercode.data import find_file
 SUFFIXES = (".npz", ".npy")
 MAX_BYTES = 8 << 30
 SHARED_BYTES = 4 << 20  # over this, the processes of a machine share one copy
-UNSTORED = (*Cars.EVENTS, "wheel_bits", "learner")
+UNSTORED = (*Cars.EVENTS, "wheel_bits", "learner", "drill")
 RULES = ["gravity", "boost_consumption", "dodge_deadzone", "cars.hitbox"]  # stored where set
 FIELDS = [
     *(f"ball.{name}" for name in Ball.fields()),
@@ -64,10 +64,13 @@ def read_states(path: Path) -> State:
 
 
 class FileStart:
-    def __init__(self, name: str, teams: Ints) -> None:
+    def __init__(self, name: str, teams: Ints, or_one_car: bool = False) -> None:
+        """`or_one_car` lets states of 1v0 stand in, which place the first car alone."""
         path, self._weights = find_file(name), None
         try:
             arrays = _open(path)
+            if or_one_car and _mode(teams) not in arrays and _mode(teams[:1]) in arrays:
+                teams = teams[:1]
             if "replay_frames" in arrays:
                 self._frames = arrays["replay_frames"]
                 self._rows = replays.rows_with(self._frames, teams)
@@ -93,7 +96,7 @@ class FileStart:
         if self._states is None:
             replays.read_frames(self._frames[drawn], state)
         else:
-            state.data[:] = self._states.data[drawn]
+            state.data[:, : self._states.data.shape[1]] = self._states.data[drawn]
 
 
 def _mode(teams: Ints) -> str:

@@ -4,8 +4,8 @@ import numpy as np
 
 from scrim.arrays import Floats
 from scrim.games.rocket import field
-from scrim.games.rocket.starts.drills import Rng, drill, drive_at
 from scrim.games.rocket.starts.scattered import FLOOR
+from scrim.games.rocket.starts.skills import Rng, drive_at, solo
 from scrim.games.rocket.state import Ball, Cars
 from scrim.games.rocket.vectors import attitude, norm
 
@@ -35,14 +35,14 @@ def _lift(car: Cars, height: Floats) -> None:
     car.on_ground = 0
 
 
-@drill
+@solo
 def half_flip(ball: Ball, car: Cars, rng: Rng) -> None:
     """On the ground, facing away from the ball."""
     share = _place(ball, car, rng, 1000, 3500)
     drive_at(car, ball.position, 800 * share - 500, np.pi + rng.uniform(-0.4, 0.4, len(share)))
 
 
-@drill
+@solo
 def curve_dash(ball: Ball, car: Cars, rng: Rng) -> None:
     """Coming down a side wall toward its curve."""
     count = len(ball.data)
@@ -57,7 +57,7 @@ def curve_dash(ball: Ball, car: Cars, rng: Rng) -> None:
     _place_ball(ball, car, rng, 1500, 4000)
 
 
-@drill
+@solo
 def tumbling(ball: Ball, car: Cars, rng: Rng) -> None:
     """In the air with no flip, at any attitude and spin."""
     count = len(share := _place(ball, car, rng, 1000, 3500))
@@ -67,7 +67,7 @@ def tumbling(ball: Ball, car: Cars, rng: Rng) -> None:
     car.has_jumped = car.has_double_jumped = 1
 
 
-@drill
+@solo
 def chain_dash(ball: Ball, car: Cars, rng: Rng) -> None:
     """Just above the ground and moving, with the ball 3,000 to 5,000 ahead."""
     count = len(share := _place(ball, car, rng, 3000, 5000))
@@ -75,7 +75,7 @@ def chain_dash(ball: Ball, car: Cars, rng: Rng) -> None:
     _lift(car, rng.uniform(35, 70, count))
 
 
-@drill
+@solo
 def wavedash(ball: Ball, car: Cars, rng: Rng) -> None:
     """Falling from a small height, with the flip in hand."""
     count = len(share := _place(ball, car, rng, 1500, 4000))
@@ -84,7 +84,7 @@ def wavedash(ball: Ball, car: Cars, rng: Rng) -> None:
     car.velocity[:, 2] = rng.uniform(-250, 0, count)
 
 
-@drill
+@solo
 def anywhere(ball: Ball, car: Cars, rng: Rng) -> None:
     """The car and the ball anywhere on the floor, and the car heading anywhere."""
     share = _place(ball, car, rng, 400, np.inf)

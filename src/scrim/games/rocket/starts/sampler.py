@@ -81,11 +81,16 @@ class StartSampler:
         if self._in_mid_game:
             mid_game(state, self._rng)
         part(state, self._rng, *more)
-        if not np.isfinite(state.data).all():
-            raise part.fault("gave NaN or infinity")
-        if problem := state.why_unplayable():
-            raise part.fault(f"cannot be played: {problem}")
-        return ready(state)
+        return playable(part, state)
+
+
+def playable(start: Part, state: State) -> Floats:
+    """The same as `ready`, once what this start has made is checked."""
+    if not np.isfinite(state.data).all():
+        raise start.fault("gave NaN or infinity")
+    if problem := state.why_unplayable():
+        raise start.fault(f"cannot be played: {problem}")
+    return ready(state)
 
 
 def ready(state: State) -> Floats:
@@ -93,7 +98,7 @@ def ready(state: State) -> Floats:
     # RocketSim leaves a ball with no velocity at all hanging in the air.
     still = ~state.ball.velocity.any(axis=1) & (state.ball.position[:, 2] > field.BALL_REST_Z + 1)
     state.ball.velocity[still, 2] = -0.1
-    state.tick = state.goal = 0
+    state.tick = state.goal = state.cars.drill = 0
     for name in state.cars.EVENTS:
         setattr(state.cars, name, 0)
     return state.data

@@ -24,7 +24,8 @@ def random(state: State, rng: np.random.Generator) -> None:
     state.cars.axes[flying] = attitude(*rng.uniform(-np.pi, np.pi, (3, count)))
     state.cars.velocity[flying] = rng.uniform(-800, 800, (count, 3))
     state.cars.spin[flying] = rng.uniform(-3, 3, (count, 3))
-    state.cars.on_ground = ~flying
+    state.cars.on_ground, state.cars.has_jumped = ~flying, flying  # or the flip would never run out
+    state.cars.time_since_jump[flying] = rng.uniform(0.1, 2, count)
 
 
 def near_ball(state: State, rng: np.random.Generator) -> None:

@@ -2,6 +2,7 @@
 
 const SECTIONS = [
   ["Overview", /^(share\/|rating\/|elo\/|versus\/|steps_per_second$|game\/(episode_reward|success_rate)$|stage$|entropy$|actor_gradient_signal$|(policy|value)_loss$|kl$)/],
+  ["Drills", /^(success|difficulty)\//],
   ["Reward terms", /^reward\//],
   ["Statistics", /^game\//],
   ["Learning", /^(?!lag$|dropped_steps$|broken_matches$|pool_size$)[^/]*$/],
@@ -15,6 +16,8 @@ const TITLES = [
   [/^seconds\/(.*)/, "learner: $1 (s)"],
   [/^worker_seconds\/(.*)/, "workers: $1 (s)"],
   [/^share\/(.*)\/(.*)/, "$2 share vs $1"],
+  [/^(success|difficulty)\/(.*)/, "$2: $1"],
+  [/^drill_share\//, "share of the drill "],
   [/^versus\//, "score against "],
   [/^mode_steps\//, "steps of "],
   [/^elo\//, "Elo "],
@@ -32,9 +35,10 @@ export function titleOf(metric) {
 /** Each section's title, with those of the metrics that belong in it. */
 export function arrange(metrics) {
   const rank = (metric) => (FIRST.findIndex((start) => metric.startsWith(start)) + 100) % 100;
+  const byDrill = (metric) => metric.replace(/^(success|difficulty)\/(.*)/, "$2/$1");
   const home = (metric) => SECTIONS.find(([, pattern]) => pattern.test(metric))?.[0];
   const charted = metrics.filter((metric) => !NO_CHART.test(metric));
-  charted.sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+  charted.sort((a, b) => rank(a) - rank(b) || byDrill(a).localeCompare(byDrill(b)));
   return SECTIONS.map(([title]) => [title, charted.filter((metric) => home(metric) === title)]);
 }
 

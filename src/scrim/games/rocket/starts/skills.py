@@ -13,10 +13,11 @@ from scrim.games.rocket.state import Ball, Cars, State
 from scrim.games.rocket.vectors import attitude, unit
 
 Rng: TypeAlias = np.random.Generator
+Start: TypeAlias = Callable[..., None]
 Range: TypeAlias = tuple[float, float]
 
 
-def drill(set_up: Callable[..., None]) -> Callable[..., None]:
+def solo(set_up: Start) -> Start:
     """Makes a start of a function that places the ball and one car, which attacks +y."""
 
     @wraps(set_up)
@@ -51,7 +52,7 @@ def _either_side(rng: Rng, like: Ball) -> Floats:
     return np.stack([rng.choice([-1, 1], count), *np.ones((2, count))], axis=1)
 
 
-@drill
+@solo
 def shot(ball: Ball, car: Cars, rng: Rng) -> None:
     """A slow ball in the other half, and a car lined up behind it."""
     ball.position = _within(rng, ball, [-2200, 1000, field.BALL_REST_Z], [2200, 3800, 200])
@@ -63,7 +64,7 @@ def shot(ball: Ball, car: Cars, rng: Rng) -> None:
     car.boost = _within(rng, ball, 20, 100)
 
 
-@drill
+@solo
 def goalie(ball: Ball, car: Cars, rng: Rng) -> None:
     """A car in its goal, and a ball that will cross the line in 1.2 to 2 seconds."""
     ball.position = _within(rng, ball, [-2000, -2800, 150], [2000, -1500, 600])
@@ -75,7 +76,7 @@ def goalie(ball: Ball, car: Cars, rng: Rng) -> None:
     car.boost = _within(rng, ball, 20, 100)
 
 
-@drill
+@solo
 def wall(ball: Ball, car: Cars, rng: Rng) -> None:
     """A ball rolling fast toward a side wall, and a car following it."""
     side, rest = _either_side(rng, ball), field.BALL_REST_Z
@@ -88,7 +89,7 @@ def wall(ball: Ball, car: Cars, rng: Rng) -> None:
     car.boost = _within(rng, ball, 50, 100)
 
 
-@drill
+@solo
 def aerial(
     ball: Ball,
     car: Cars,
@@ -106,7 +107,7 @@ def aerial(
     car.boost = _within(rng, ball, 60, 100)
 
 
-@drill
+@solo
 def dribble(ball: Ball, car: Cars, rng: Rng) -> None:
     """A car driving toward the other goal, with the ball settling on its roof."""
     car.position[:, :2] = _within(rng, ball, [-2500, -3000], [2500, 1500])
@@ -117,7 +118,7 @@ def dribble(ball: Ball, car: Cars, rng: Rng) -> None:
     car.boost = _within(rng, ball, 30, 100)
 
 
-@drill
+@solo
 def pinch(ball: Ball, car: Cars, rng: Rng) -> None:
     """A ball rising slowly up a side wall, and a car driving at it from an angle."""
     side, x = _either_side(rng, ball), field.SIDE_WALL_X - field.BALL_REST_Z
