@@ -78,3 +78,11 @@ def test_the_steps_of_a_worker_that_has_gone_wait_no_longer_than_allowed():
     assert min(sizes) >= 128
     assert 6 * 256 - sum(sizes) <= 2 * 256
     assert sizes[-1] == 256
+
+
+@pytest.mark.parametrize(("decay", "waits"), [(0.84, False), (0.9, True)])
+def test_no_step_waits_where_a_segment_cuts_little_of_the_horizon(decay, waits):
+    learner = toy_learner()
+    segments = [toy_collector(GAME, endless, length=32).collect(0)["bot"]]
+    ready = Lookahead(learner.device).ready(valued(learner, segments), segments, decay, most=4)
+    assert (len(ready.batch) < segments[0].steps) == waits

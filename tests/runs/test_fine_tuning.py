@@ -63,7 +63,7 @@ def test_the_rates_never_begin_again_even_from_a_copy_of_the_preset(cli, reset):
     for config in (None, "starter", "copy.toml"):
         ppo = begun(config, reset_steps=reset).ppo
         assert 1e-4 < value_at(ppo.actor_lr, 0) < 3e-4
-        assert (ppo.gamma, ppo.gae_lambda) == (0.995, 0.95)
+        assert (ppo.gamma, ppo.gae_lambda) == (0.995, 0.88)
 
 
 def test_a_schedule_that_the_bot_has_followed_goes_on_for_generations(run):

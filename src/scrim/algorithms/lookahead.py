@@ -16,6 +16,7 @@ from scrim.arrays import Array, Floats, Ints
 from scrim.rollouts.segment import Segment
 
 NEGLIGIBLE = 0.1  # of the trace; a step that lacks no more does not wait
+SLIGHT = 0.2  # of the horizon; a segment that cuts less is not worth the age that waiting adds
 LEAST_SHARE = 0.5  # of the new steps; an update gets that many, even before any trace is whole
 
 
@@ -33,11 +34,12 @@ class _Traces(NamedTuple):
         length, seats = valid.shape
         goes_on = valid & ~segment.terminated & ~segment.truncated
         cut = np.logical_and.accumulate(goes_on[::-1])[::-1]
-        missing = cut * (decay ** np.arange(length, 0, -1, dtype=np.float32))[:, None]
+        beyond = decay ** np.arange(length, 0, -1, dtype=np.float32)
+        missing = cut * beyond[:, None]
         ids, awaited = np.full((2, length, seats), -1)
         if segment.serial is not None:
             ids[0] = segment.serial + np.arange(seats)
-            awaited = np.where(cut, ids[0] + seats, -1)
+            awaited = np.where(cut & (beyond.mean() > SLIGHT), ids[0] + seats, -1)
         return cls(ids[valid], awaited[valid], missing[valid], np.zeros(segment.steps, int))
 
 
