@@ -1,25 +1,44 @@
-"""What each drill preset reaches in its time."""
+"""What drills cost in speed, and what each drill preset reaches in its time."""
 
 import argparse
+from statistics import fmean, median
 
-import numpy as np
+from extras import QUIET
 from measuring import settings, train
+
+MIX = ["game.drills.aerials=0.25", "game.drills.walls=0.1", "game.drills.saves=0.1"]
+
+
+def cost(steps: str, rounds: int, others: list[str]) -> None:
+    """In turns, since speed drifts."""
+    ratios = []
+    for _ in range(rounds):
+        plain, drilled = (
+            train("--from", "ace", "--steps", steps, *settings(*QUIET, *own), *others).speed()
+            for own in ([], MIX)
+        )
+        ratios.append(drilled / plain)
+        print(f"plain {plain:,.0f} steps/s; with drills {drilled:,.0f}: {ratios[-1]:.0%}")
+    print(f"median: {median(ratios):.0%}")
+
+
+def learning(preset: str, steps: str, others: list[str]) -> None:
+    lines = train(preset, "--steps", steps, *others).lines
+    found = []
+    for name in sorted({name for line in lines for name in line}):
+        if name.startswith(("success/", "difficulty/", "game/success_rate")):
+            values = [line[name] for line in lines if name in line]
+            found.append(f"{name} {fmean(values[-10:]):.2f}")
+    print(f"{preset}: {lines[-1]['steps']:,} steps in {lines[-1]['seconds']:.0f} s;", *found)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("presets", nargs="*", default=["kickoff", "aerial", "pinch", "recovery"])
-    parser.add_argument("--minutes", default="5")
-    parser.add_argument("--steps", default="1e9", help="for a busy machine, with more minutes")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    options = parser.parse_args()
-    limits = ["--minutes", options.minutes, "--steps", options.steps]
+    parser.add_argument("presets", nargs="*", help="with none, it measures the cost")
+    parser.add_argument("--steps", default="1e6")
+    parser.add_argument("--rounds", type=int, default=3)
+    options, others = parser.parse_known_args()  # the others go to `scrim train`
     for preset in options.presets:
-        lines = train(preset, *limits, *settings(*options.set)).lines
-        lines = [line for line in lines if "game/success_rate" in line]
-        rates = [line["game/success_rate"] for line in lines]
-        found = {k: v for line in lines for k, v in line.items() if k.startswith("difficulty/")}
-        levels = "".join(f"; {name} is {level:.2f}" for name, level in found.items())
-        print(
-            f"{preset}: {lines[-1]['steps']:,} steps; success rose from {np.mean(rates[:10]):.1%} "
-            f"to {np.mean(rates[-20:]):.1%}{levels}"
-        )
+        learning(preset, options.steps, others)
+    if not options.presets:
+        cost(options.steps, options.rounds, others)

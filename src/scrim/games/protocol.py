@@ -40,7 +40,7 @@ class Matches(Protocol):
 
     @property
     def present(self) -> Flags | None:
-        """(count, seats) that are now filled, in a game whose agents come and go."""
+        """(count, seats) that a learner may act in now. None stands for all."""
 
     @property
     def age(self) -> Ints:
@@ -131,7 +131,7 @@ class Game(Protocol[M]):
     ticks_per_second: float
     observation_space: ObservationSpace
     actions: ActionSpace
-    seats_vary: bool  # whether `Matches.present` can leave seats empty
+    seats_vary: bool  # whether agents come and go, so that any seat may be empty
     duel: str  # the mode of a match where no mode to train in has even sides
     most_seats: int  # for a worker to play at once; more would gain nothing
     why_not_states: str | None  # what keeps observations from being rebuilt by a `StateGame`

@@ -21,9 +21,9 @@ TRAINING: dict[str, dict[str, float]] = {
         "rewards.speed_toward_ball": 0.1,
         "rewards.touch_strength": 2,
     },
-    "boost": {"drills.kickoffs": 0.1, "rewards.speed": 0.1, "rewards.boost_spent": 1},
+    "boost": {"rewards.speed": 0.1, "rewards.boost_spent": 1, "rewards.boost_kept": 0},
     "kickoff": {"drills.kickoffs": 0.15},
-    "jump": {"drills.aerials": 0.1, "rewards.air": 0.02},
+    "jump": {"drills.aerials": 0.1, "rewards.air": 0.03},
     "after_kickoff": {"drills.kickoffs": 0.1},
     "challenges": {"starts.near_ball": 0.4, "rewards.touch_strength": 1},
     "position": {"rewards.alignment": 0.1},
@@ -36,13 +36,14 @@ TRAINING: dict[str, dict[str, float]] = {
     "recovery": {"drills.recovery": 0.1},
     "double_commits": {"rewards.spacing": 0.2},
     "spacing": {"rewards.spacing": 0.2},
-    "nobody_back": {"rewards.alignment": 0.05},
-    "passes": {"rewards.pass": 3},
+    "nobody_back": {"rewards.spacing": 0.2, "rewards.alignment": 0.05},
 }
+# A bot that never tries a control cannot be paid for it, so these also get more entropy.
+UNTRIED, ENTROPY = ("boost", "jump"), 0.03
 
 
 def settings_for(weakness: str, policy: Policy | None) -> dict[str, float]:
-    """Dotted keys, as `--set` takes them. Each is above the weight that the policy trains with."""
+    """Dotted keys, as `--set` takes them. A weight is 0, or above the policy's own."""
     game = policy.game if policy and isinstance(policy.game, RocketSettings) else None
     steps, settings = policy.steps if policy else 0, {}
     for key, wanted in TRAINING.get(weakness, {}).items():
@@ -50,12 +51,14 @@ def settings_for(weakness: str, policy: Policy | None) -> dict[str, float]:
         entries: Mapping[str, Weighted] = getattr(game, table, {})
         now = {own: value_at(weight_of(entry), steps) for own, entry in entries.items()}
         scale = {"starts": sum(now.values()) or 1, "rewards": reward_scale(entries, steps)}
-        weight = max(wanted * scale.get(table, 1), RAISE * now.get(name, 0))
+        if not (wanted or now.get(name)):
+            continue
+        weight = wanted and max(wanted * scale.get(table, 1), RAISE * now.get(name, 0))
         changes = _with_room(entries, name, weight) if table == "drills" else {name: weight}
         for own, level in changes.items():
             has_options = isinstance(entries.get(own), dict)
             settings[f"game.{table}.{own}" + ".weight" * has_options] = float(f"{level:.2g}")
-    return settings
+    return settings | ({"ppo.entropy": ENTROPY} if weakness in UNTRIED else {})
 
 
 def _with_room(drills: Mapping[str, Weighted], name: str, share: float) -> dict[str, float]:

@@ -5,27 +5,19 @@ import numpy as np
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Player
 from scrim.games.rocket.drills import DRILLS
-from scrim.games.rocket.drills.attempts import set_up
+from scrim.games.rocket.drills.attempts import park, set_up
 from scrim.games.rocket.drills.drill import Drill, Judge
-from scrim.games.rocket.field import BACK_WALL_Y
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
-from scrim.games.rocket.vectors import attitude
 from scrim.players.stepper import Stepper
 
 __all__ = ["DRILLS", "drill_starts", "run_drill"]
-
-PARKED_Y = BACK_WALL_Y + 550  # deep in a net, where a car stops no shot
 
 
 def drill_starts(drill: Drill, teams: Ints, count: int, rng: np.random.Generator) -> Floats:
     """A policy may need to see the cars that the start leaves out, so they are parked."""
     state, left_out = set_up(drill.task, drill, teams, np.ones(count), rng)
-    parked = State.blank(count, teams).cars
-    parked.position[..., 0] = np.linspace(-600, 600, len(teams))
-    parked.position[..., 1] = PARKED_Y
-    parked.axes[:] = attitude(np.array(-np.pi / 2))
-    state.cars.data[left_out] = parked.data[left_out]
+    park(state, left_out)
     return state.data
 
 

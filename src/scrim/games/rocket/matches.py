@@ -30,7 +30,7 @@ SCORERS = np.array([1, -1], np.float32)  # a state's `goal` for blue, and for or
 class RocketMatches(View, ABC):
     """What episodes and full games share: the state, and the engine that steps it."""
 
-    present = None
+    present: Flags | None = None
 
     def __init__(self, settings: RocketSettings, mode: str, count: int, seed: int) -> None:
         self.count = count
@@ -170,6 +170,7 @@ class Episodes(RocketMatches):
         self._ends: dict[str, Part] = {}
         self._cuts: dict[str, Part] = {}
         self._coach = Coach(settings.drills, self.state, self._rng)
+        self.present = self._coach.present
         self.reset(self._playing, steps)
         self.configure(settings)
 
@@ -214,7 +215,7 @@ class Episodes(RocketMatches):
     def _starts(self, which: Flags, steps: int) -> Floats:
         rows, drilled = self.state.data[which], np.zeros_like(which)
         if self._settings.drills:
-            drilled, attempts = self._coach.deal(which, steps)
+            drilled, attempts = self._coach.deal(which, steps, self._settings.mid_game)
             rows[drilled[which]] = np.reshape(attempts, (-1, rows.shape[1]))
         if matches := np.flatnonzero(which & ~drilled).tolist():
             rows[~drilled[which]] = self._start_sampler.sample(len(matches), steps, matches)

@@ -46,7 +46,7 @@ def steps_of(game, count, steps, stats=None, difficulties=None):
     """Each step's matches before their reset, marks before the step, dones and rewards."""
     matches = game.episodes("1v1", count, 0, 0)
     matches.set_difficulties(difficulties or {})
-    manager, seats = game.reward_manager(matches), np.ones((count, 2), bool)
+    manager, seats = game.reward_manager(matches), matches.present
     for _ in range(steps):
         marks = matches.state.cars.drill > 0
         matches.step(8)
@@ -86,6 +86,23 @@ def test_only_the_critic_sees_a_drill_and_it_values_what_follows_as_a_match():
         assert not dones.truncated[~ended].any()
         played_on += (ended & ~dones.truncated).sum()
     assert 0 < played_on < 25
+
+
+def test_in_a_third_of_the_attempts_the_other_car_is_not_driven_and_none_of_those_plays_on():
+    unopposed, in_goal = [], []
+    for matches, marks, dones, _ in steps_of(game_with({"mine:blink": 0.9}), 60, 15):
+        assert matches.present[marks | ~marks.any(axis=1, keepdims=True)].all()
+        ended, alone = marks.any(axis=1) & (matches.age >= 24), ~matches.present.all(axis=1)
+        assert dones.truncated[ended & alone].all()
+        unopposed += alone[ended].tolist()
+        in_goal += (abs(matches.state.cars.position[ended & alone, :, 1]) > 5200).any(1).tolist()
+    assert (np.mean(unopposed), np.mean(in_goal)) == approx((1 / 3, 1 / 2), abs=0.13)
+
+
+def test_the_scoreboard_does_not_give_a_drill_away():
+    state = game_with({"saves": 1}, mid_game=True).episodes("1v1", 20, 0, 0).state
+    assert state.score.any()
+    assert state.seconds_left.std() > 30
 
 
 def test_with_no_matches_an_attempt_is_a_whole_episode():

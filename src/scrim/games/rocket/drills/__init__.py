@@ -98,14 +98,14 @@ DRILLS = {
         success=_hit_from_the_air,
         failure=_ball_came_down,
         seconds=3,
-        rewards={"success": 6, "aerial_touch": 12, **_nearer(6, 500)},
+        rewards={"success": 3, "aerial_touch": 8, **_nearer(6, 500)},
     ),
     "walls": Drill(
         task="score from a ball on the wall in 8 s",
         start=starts.walls,
         success=_scored,
         seconds=8,
-        rewards={"success": 4, "ball_toward_goal": 1, "touch_strength": 2},
+        rewards={"success": 6, "ball_toward_goal": 1},
     ),
     "recovery": Drill(
         task="land from a tumble and drive off in 2.5 s",

@@ -4,12 +4,15 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.rocket.drills.drill import Drill
+from scrim.games.rocket.field import BACK_WALL_Y
 from scrim.games.rocket.starts.sampler import playable
 from scrim.games.rocket.starts.scattered import FLOOR, place_cars
 from scrim.games.rocket.state import TEAM_FRAMES, State
+from scrim.games.rocket.vectors import attitude
 from scrim.usercode.parts import Part
 
 HALF_TURN = TEAM_FRAMES[1]
+PARKED_Y = BACK_WALL_Y + 550  # deep in a net, where a car stops no shot
 
 
 def set_up(
@@ -26,8 +29,17 @@ def set_up(
     return state, left_out
 
 
+def park(state: State, which: Flags) -> None:
+    """Stands these (matches, cars) in the goal that the first car attacks."""
+    parked = State.blank(len(state), state.teams).cars
+    parked.position[..., 0] = np.linspace(-600, 600, len(state.teams))
+    parked.position[..., 1] = PARKED_Y
+    parked.axes[:] = attitude(np.array(-np.pi / 2))
+    state.cars.data[which] = parked.data[which]
+
+
 def as_in_a_match(state: State, left_out: Flags, rng: np.random.Generator) -> None:
-    """Puts the other cars anywhere on the floor, and gives half of the attempts to orange."""
+    """Puts these (matches, cars) anywhere on the floor, and gives half the attempts to orange."""
     others, spot = state.copy(), state.cars.position[:, 0]
     place_cars(others, rng, lambda balls: rng.uniform(-FLOOR, FLOOR, (len(balls), 2)), spot)
     state.cars.data[left_out] = others.cars.data[left_out]
