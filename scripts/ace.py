@@ -6,7 +6,6 @@ Run `search_critic.py` next.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,11 +27,9 @@ def main() -> None:
     folder = LearnerFolder(arguments.run).checkpoints
     paths = Checkpoints(folder).paths()[-arguments.checkpoints :]
     saved = [Bundle.load(path, "checkpoint") for path in paths]
-    newest = saved[-1]
-    ace = replace(Policy.from_bundle(newest, paths[-1]), critic=None).bundle()
-    ace.arrays = {key: np.mean([each.arrays[key] for each in saved], axis=0) for key in ace.arrays}
-    for part in ("critic", "returns"):
-        ace.arrays |= prefixed(part, newest.under(part))
+    ace = Policy.from_bundle(saved[-1], paths[-1]).bundle()
+    for key in prefixed("actor", ace.under("actor")):
+        ace.arrays[key] = np.mean([each.arrays[key] for each in saved], axis=0)
     ace.save(arguments.out, "policy")
     print(f"Saved {arguments.out}, from {paths[0].name} to {paths[-1].name}.")
 

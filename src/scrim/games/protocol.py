@@ -70,6 +70,9 @@ class Drilling(Protocol):
     def set_difficulties(self, difficulties: Mapping[str, float]) -> None:
         """By drill. Attempts lie around it, within 0 to 1."""
 
+    def attempting(self) -> Flags:
+        """(count, seats)"""
+
     def succeeded(self) -> Flags:
         """(count,): whether an attempt succeeded at the last `check_done`."""
 

@@ -23,23 +23,18 @@ TRAINING: dict[str, dict[str, float]] = {
     },
     "boost": {"rewards.speed": 0.1, "rewards.boost_spent": 1, "rewards.boost_kept": 0},
     "kickoff": {"drills.kickoffs": 0.15},
-    "jump": {"drills.aerials": 0.1, "rewards.air": 0.03},
-    "after_kickoff": {"drills.kickoffs": 0.1},
-    "challenges": {"starts.near_ball": 0.4, "rewards.touch_strength": 1},
-    "position": {"rewards.alignment": 0.1},
+    "position": {"drills.saves": 0.15, "rewards.ball_toward_goal": 0.3},
     "empty_tank": {"rewards.boost_gained": 1.2, "rewards.boost_kept": 0.1},
-    "own_goals": {"drills.saves": 0.15, "rewards.ball_toward_goal": 0.3},
     "saves": {"drills.saves": 0.25},
     "shots": {"drills.shots": 0.25},
     "aerials": {"drills.aerials": 0.25},
     "walls": {"drills.walls": 0.25},
-    "recovery": {"drills.recovery": 0.1},
+    "recovery": {"drills.recovery": 0.25},
     "double_commits": {"rewards.spacing": 0.2},
     "spacing": {"rewards.spacing": 0.2},
     "nobody_back": {"rewards.spacing": 0.2, "rewards.alignment": 0.05},
 }
-# A bot that never tries a control cannot be paid for it, so these also get more entropy.
-UNTRIED, ENTROPY = ("boost", "jump"), 0.03
+ENTROPY = 0.03  # for a bot that never tries boost, and so cannot be paid for it
 
 
 def settings_for(weakness: str, policy: Policy | None) -> dict[str, float]:
@@ -58,7 +53,7 @@ def settings_for(weakness: str, policy: Policy | None) -> dict[str, float]:
         for own, level in changes.items():
             has_options = isinstance(entries.get(own), dict)
             settings[f"game.{table}.{own}" + ".weight" * has_options] = float(f"{level:.2g}")
-    return settings | ({"ppo.entropy": ENTROPY} if weakness in UNTRIED else {})
+    return settings | ({"ppo.entropy": ENTROPY} if weakness == "boost" else {})
 
 
 def _with_room(drills: Mapping[str, Weighted], name: str, share: float) -> dict[str, float]:

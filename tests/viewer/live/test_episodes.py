@@ -209,7 +209,10 @@ def test_any_policy_can_be_watched_at_a_drill_with_its_pay_and_its_verdict(run, 
     frame = play_until(live, lambda frame: frame["call"])
     assert (frame["title"], frame["call"]) == ("1v1 · drill: flicks", "Missed")
     assert "drill flicks" in [name for name, *_ in frame["insights"][0]["rewards"]]
-    assert skip(live, "drill: aerials")["title"] == "1v1 · drill: aerials"
-    assert live.matches.state.cars.on_ground.all()  # at full difficulty
+    for _ in range(8):
+        frame = skip(live, "drill: aerials")
+        assert frame["title"] == "1v1 · drill: aerials"
+        assert live.matches.attempting()[0, frame["focus"]]
+        assert live.matches.state.cars.on_ground.all()  # at full difficulty
     assert "Did you mean aerials" in cli("watch", run, "--drill", "arials", code=2).err
     assert "not with two players" in cli("watch", run, "idle", "--drill", "saves", code=2).err

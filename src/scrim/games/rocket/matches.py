@@ -192,6 +192,9 @@ class Episodes(RocketMatches):
     def set_difficulties(self, difficulties: Mapping[str, float]) -> None:
         self._coach.difficulties = difficulties
 
+    def attempting(self) -> Flags:
+        return self.state.cars.drill > 0
+
     def succeeded(self) -> Flags:
         return np.asarray((self.state.cars.drill < 0).any(axis=1))
 

@@ -87,6 +87,10 @@ class EpisodeSampler:
         self._mix.played(mode, len(game.teams(mode)), scenario.steps)
         matches = self._matches(mode, start := self._draw_start())
         lineup = scenario.lineup(mode)
+        if start.startswith(DRILL):  # it is the learner's, in the seat that the page follows
+            lineup = [next(own for own in lineup if own.learns), *lineup[1:]]
+            while isinstance(matches, Drilling) and not matches.attempting()[0, 0]:
+                matches = self._matches(mode, start)
         if mark := getattr(matches, "mark_learners", None):
             mark(np.array([[own.learns for own in lineup]]))
         each = list(dict.fromkeys(lineup))
