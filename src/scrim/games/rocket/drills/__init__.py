@@ -151,6 +151,6 @@ DRILLS = {
         start=starts.pinches,
         success=mechanics.pinch,
         seconds=1.6,
-        rewards={"success": 4, "pinch": 10, "touch_strength": 2},
+        rewards={"success": 4, "pinch": 10, "touch_strength": 2, "speed_toward_ball": 0.05},
     ),
 }

@@ -67,7 +67,7 @@ def air_dribbles(state: State, rng: Rng, difficulty: Floats) -> None:
 
 
 def pinches(state: State, rng: Rng, difficulty: Floats) -> None:
-    """Easier: the car is already on its way up, and faster."""
+    """Easier: the car is already on its way to the ball, and faster."""
     ball, car = _alone(skills.pinch, state, rng)
     line = ball.position - car.position
     drive_at(car, ball.position, _between(2200, norm(car.velocity), difficulty))
