@@ -34,11 +34,11 @@ def learning(preset: str, steps: str, others: list[str]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("presets", nargs="*", help="with none, it measures the cost")
+    parser.add_argument("--preset", help="with none, it measures the cost")
     parser.add_argument("--steps", default="1e6")
     parser.add_argument("--rounds", type=int, default=3)
     options, others = parser.parse_known_args()  # the others go to `scrim train`
-    for preset in options.presets:
-        learning(preset, options.steps, others)
-    if not options.presets:
+    if options.preset:
+        learning(options.preset, options.steps, others)
+    else:
         cost(options.steps, options.rounds, others)

@@ -77,7 +77,7 @@ def test_only_the_car_that_attempts_it_is_paid_in_proportion_to_a_goal_and_only_
 def test_only_the_critic_sees_a_drill_and_it_values_what_follows_as_a_match():
     game, plain = game_with({"mine:blink": 0.5}), game_with({})
     size, played_on = plain.observation_space.size, 0
-    for matches, marks, dones, _ in steps_of(game, 40, 30):
+    for matches, marks, dones, _ in steps_of(game, 16, 75):
         seen = game.observe(matches)
         np.testing.assert_array_equal(seen[:, :size], plain.observe(matches))
         ended = marks.any(axis=1) & (matches.age >= 24)
@@ -90,7 +90,7 @@ def test_only_the_critic_sees_a_drill_and_it_values_what_follows_as_a_match():
 
 def test_in_a_third_of_the_attempts_the_other_car_is_not_driven_and_none_of_those_plays_on():
     unopposed, in_goal = [], []
-    for matches, marks, dones, _ in steps_of(game_with({"mine:blink": 0.9}), 60, 15):
+    for matches, marks, dones, _ in steps_of(game_with({"mine:blink": 0.9}), 16, 54):
         assert matches.present[marks | ~marks.any(axis=1, keepdims=True)].all()
         ended, alone = marks.any(axis=1) & (matches.age >= 24), ~matches.present.all(axis=1)
         assert dones.truncated[ended & alone].all()
@@ -103,6 +103,12 @@ def test_the_scoreboard_does_not_give_a_drill_away():
     state = game_with({"saves": 1}, mid_game=True).episodes("1v1", 20, 0, 0).state
     assert state.score.any()
     assert state.seconds_left.std() > 30
+
+
+def test_in_a_large_batch_attempts_are_cut_off_together():
+    game = game_with({"recovery": 0.9})
+    cuts = [dones.truncated.sum() for _, _, dones, _ in steps_of(game, 200, 40)]
+    assert min(filter(None, cuts)) >= 12
 
 
 def test_with_no_matches_an_attempt_is_a_whole_episode():

@@ -28,6 +28,7 @@ PLAY_ON = 0.07  # of the attempts; or the critic would never learn what their la
 # In this share of the attempts the other cars stand still, half of the time in a goal. A bot that
 # meets only opponents who rush in learns to use its skill only then.
 UNOPPOSED = 1 / 3
+TOGETHER = 0.06  # of the matches are cut off at once, which costs no more than cutting one
 PATIENCE = 20 * TICKS_PER_SECOND  # a share that is behind by so long is owed one more match
 MATCH = -1  # in place of a drill's index
 
@@ -77,6 +78,7 @@ class Coach:
         self._state, self._rng = state, rng
         self._stations: dict[str, _Station] = {}
         self._kinds: Ints = np.full(len(state), MATCH)  # what each match is playing
+        self._finished = np.zeros(len(state), bool)  # attempts that wait to be cut off
         self.present = np.ones(state.cars.boost.shape, bool)  # the cars that are driven
         self.configure(drills)
 
@@ -93,7 +95,7 @@ class Coach:
         places = [now.index(own) if own in now else MATCH for own in before.values()]
         self._kinds = np.array([*places, MATCH])[self._kinds]
         self._state.cars.drill[self._kinds == MATCH] = 0
-        self.present[self._kinds == MATCH] = True
+        self.present[self._kinds == MATCH], self._finished[:] = True, False
         self._shares = np.append(np.zeros(len(now)), 1)  # the last is that of matches
         self._owed = np.zeros_like(self._shares)  # matches
 
@@ -104,7 +106,7 @@ class Coach:
         """
         shares = [value_at(weight_of(entry), steps) for entry in self._drills.values()]
         self._shares[:] = *shares, max(1 - sum(shares), 0)
-        self.present[which] = True
+        self.present[which], self._finished[which] = True, False
         wanted = np.where(self._shares > 1e-9, self._lacking(~which) + self._owed, -np.inf)
         stations, rows = list(self._stations.items()), []
         for match in np.flatnonzero(which).tolist():
@@ -140,7 +142,9 @@ class Coach:
             return over, np.zeros_like(over)
         may_play_on = over & self.present.all(axis=1)
         over[may_play_on] = self._rng.random(np.count_nonzero(may_play_on)) > PLAY_ON
-        return np.zeros_like(over), over
+        self._finished |= over
+        enough = np.count_nonzero(self._finished) >= TOGETHER * len(over)
+        return np.zeros_like(over), self._finished & enough
 
     def _lacking(self, playing: Flags) -> Floats:
         """The matches by which each drill, and last match play, is short of its share."""
