@@ -160,3 +160,13 @@ def test_the_stored_format_of_changes_is_still_read():
     path = Path(__file__).parents[1] / "formats" / "changes-1.jsonl"
     (change,) = ChangeLog(path).changes
     assert vars(change) | {"format": 1} == json.loads(path.read_text())
+
+
+def test_a_first_drill_waits_for_a_restart_and_the_next_one_does_not(run, capsys):
+    first = "game.drills.aerials = 0.25\n"
+    lines = steer(run, 2, "", {1: saving(first)})
+    assert "game.drills.aerials. That needs a restart" in capsys.readouterr().out
+    assert not any(column(lines, "drill_share/aerials"))
+    lines = steer(run, 9, None, {3: saving(first + "game.drills.saves = 0.25")})
+    assert lines[2]["drill_share/aerials"] > 0
+    assert any(column(lines, "drill_share/saves"))

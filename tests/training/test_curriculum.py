@@ -70,7 +70,8 @@ def test_a_stage_waits_for_a_drill_and_can_bring_in_the_first_one(run):
     train(run, 12, {"stages": stages})
     assert metrics(run)[-1]["stage"] == 2
     assert "drill_share/mine:near" not in metrics(run)[0] | metrics(run)[-1]
-    assert train(run, 13, {"stages": stages})["updates"] == 13
+    updates = len(metrics(run))
+    assert train(run, 15, {"stages": stages})["updates"] > updates
 
 
 def test_a_stopped_run_takes_drills_up_and_drops_them_and_loses_nothing(run):

@@ -39,6 +39,7 @@ WARM_UP_RATES, WARM_UP_LAMBDA = {"muon": 1.5e-3, "adam": 5e-4}, 0.96
 # Rewards whose weights change by this share of their size wear away what a bot knew, so its actor
 # begins at a share of its rate. Training the critic alone first does not help there.
 OTHER_REWARDS, GENTLE_RATE = 0.5, 0.4
+NO_MATCHES = 0.9  # with this share in drills, their rewards are all but the only ones
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,12 @@ def has_other_rewards(own: LearnerConfig, saved: Bundle) -> bool:
         for game, steps in games
     )
     change = math.hypot(*(new.get(name, 0) - old.get(name, 0) for name in old | new))
-    return age_of(saved) >= WARM_UP_STEPS and change > OTHER_REWARDS * math.hypot(*old.values())
+    drilled_before, drilled = (
+        sum(value_at(weight_of(entry), steps) for entry in game.drill_shares.values())
+        for game, steps in games
+    )
+    unlike = change > OTHER_REWARDS * math.hypot(*old.values())
+    return age_of(saved) >= WARM_UP_STEPS and (unlike or drilled > NO_MATCHES > drilled_before)
 
 
 def warm_up(own: LearnerConfig) -> Table:

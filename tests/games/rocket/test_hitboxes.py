@@ -5,6 +5,7 @@ import numpy as np
 from scrim.games.rocket.field import HITBOXES
 from scrim.games.rocket.game import RocketLeague
 from scrim.games.rocket.settings import RocketSettings
+from scrim.games.rocket.state import State
 
 OCTANE, PLANK, MERC = map(HITBOXES.index, ("octane", "plank", "merc"))
 IDLE = np.full(2, 8)  # in the table of 90
@@ -32,7 +33,7 @@ def test_the_physics_has_the_drivers_body_after_every_start(engine):
 def test_a_built_in_bot_drives_an_octane_and_a_start_has_the_last_word():
     merc = game_with("merc")
     starts = merc.point_starts("1v1", "open", 2, 0)
-    starts[1, -2] = PLANK  # orange's, in the second
+    State(starts, merc.teams("1v1")).cars.hitbox[1, 1] = PLANK  # orange's, in the second
     matches = merc.points("1v1", starts, 0)
     merc.bots()["chaser"].make({}, 0).act(matches, np.array([1, 3]))
     merc.control(matches, np.array([0, 2]), IDLE)

@@ -201,7 +201,7 @@ def test_a_vector_is_drawn_as_the_tanks_that_it_describes(show, page):
     expect(page.locator("#orange-score")).not_to_have_text("0")
 
 
-def test_the_paths_that_a_search_tried_are_drawn(page, show):
+def test_the_paths_that_a_search_tried_are_drawn(show, page):
     page.goto(show(versus("ace+search=24", "idle")).url + "?camera=follow")
     expect(page.locator("#blue-name")).to_have_text("ace+search=24")
     assert find(page, "picture", [0x4C, 0xF2, 0xA5])

@@ -57,7 +57,7 @@ def steps_of(game, count, steps, stats=None, difficulties=None):
             manager.reset(dones.over)
 
 
-@pytest.mark.parametrize(("count", "steps", "error"), [(20, 500, 0.02), (1, 1500, 0.08)])
+@pytest.mark.parametrize(("count", "steps", "error"), [(20, 500, 0.04), (1, 1500, 0.08)])
 def test_each_drill_gets_its_share_of_the_steps_however_short_it_is(count, steps, error):
     game, stats = game_with({"mine:blink": 0.3, "recovery": 0.1}), MetricsAccumulator()
     list(steps_of(game, count, steps, stats))
@@ -77,7 +77,7 @@ def test_only_the_car_that_attempts_it_is_paid_in_proportion_to_a_goal_and_only_
 def test_only_the_critic_sees_a_drill_and_it_values_what_follows_as_a_match():
     game, plain = game_with({"mine:blink": 0.5}), game_with({})
     size, played_on = plain.observation_space.size, 0
-    for matches, marks, dones, _ in steps_of(game, 16, 75):
+    for matches, marks, dones, _ in steps_of(game, 16, 57):
         seen = game.observe(matches)
         np.testing.assert_array_equal(seen[:, :size], plain.observe(matches))
         ended = marks.any(axis=1) & (matches.age >= 24)

@@ -58,6 +58,8 @@ class SameStart(StateMutator):
             car.physics.linear_velocity = cars.velocity[0, seat]
             car.physics.angular_velocity = cars.spin[0, seat]
             car.physics.rotation_mtx = cars.axes[0, seat].T.copy()
+            car.has_jumped = bool(cars.has_jumped[0, seat])
+            car.air_time_since_jump = float(cars.time_since_jump[0, seat])
             car.boost_amount = float(cars.boost[0, seat])
             car.on_ground = bool(cars.on_ground[0, seat])
 
@@ -139,8 +141,8 @@ def test_whole_episodes_match_stock_rlgym(size, tick_skip):
     )
     game, start, rng = RocketLeague(settings), SameStart(), np.random.default_rng(0)
     env = stock_env(size, start, tick_skip)
-    matches = game.episodes(mode, 1, seed=0, steps=0)
-    same_starts = StartSampler(settings.starts, matches.teams, np.random.default_rng(0))
+    matches = game.episodes(mode, 1, seed=1, steps=0)
+    same_starts = StartSampler(settings.starts, matches.teams, np.random.default_rng(1))
     seen = Counter()
     for _ in range(EPISODES):
         start.ours = State(same_starts.sample(1, 0), matches.teams)
