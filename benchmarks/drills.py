@@ -6,16 +6,14 @@ from statistics import fmean, median
 from extras import QUIET
 from measuring import settings, train
 
-MIX = ["game.drills.aerials=0.25", "game.drills.walls=0.1", "game.drills.saves=0.1"]
 
-
-def cost(steps: str, rounds: int, others: list[str]) -> None:
+def cost(drills: str, steps: str, rounds: int, others: list[str]) -> None:
     """In turns, since speed drifts."""
     ratios = []
     for _ in range(rounds):
         plain, drilled = (
             train("--from", "ace", "--steps", steps, *settings(*QUIET, *own), *others).speed()
-            for own in ([], MIX)
+            for own in ([], [f"game.drills={{{drills}}}"])
         )
         ratios.append(drilled / plain)
         print(f"plain {plain:,.0f} steps/s; with drills {drilled:,.0f}: {ratios[-1]:.0%}")
@@ -35,10 +33,11 @@ def learning(preset: str, steps: str, others: list[str]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", help="with none, it measures the cost")
+    parser.add_argument("--drills", default="aerials=0.25", help="whose cost to measure")
     parser.add_argument("--steps", default="1e6")
     parser.add_argument("--rounds", type=int, default=3)
     options, others = parser.parse_known_args()  # the others go to `scrim train`
     if options.preset:
         learning(options.preset, options.steps, others)
     else:
-        cost(options.steps, options.rounds, others)
+        cost(options.drills, options.steps, options.rounds, others)
