@@ -31,6 +31,7 @@ class RocketRewardManager:
         self._terms: dict[str, RewardTerm] = {}
         self._own_statistics: dict[str, Part] = {}
         self._drills: dict[str, DrillPay] = {}
+        self._began_as_drill = np.zeros(len(state), bool)  # those have their own charts
         self._tally = EpisodeTally(state)
         self._largest_weight = -1.0
         self.configure(settings)
@@ -71,10 +72,13 @@ class RocketRewardManager:
         drilled = self._drill_rewards(state, seats, steps, stats)
         success = self._terms.get(self._settings.success)
         succeeded = success.values if success else None
-        self._tally.record(stats, state, total + drilled, succeeded, seats, dones)
+        if self._drills:  # the mark is gone by the time that an attempt is cut off
+            self._began_as_drill |= (state.previous.cars.drill > 0).any(axis=1)
+        counted = seats & ~self._began_as_drill[:, None]
+        self._tally.record(stats, total, succeeded, counted, dones)
         record_pace(stats, state, seats, self._settings.tick_skip)
         if self._statistics:
-            self._statistics.record(stats, state, seats)
+            self._statistics.record(stats, state, seats, counted)
         for part in self._own_statistics.values():
             stats.add(f"game/{part.name}", per_car(part, state, True)[seats].sum(), count)
         self._previous = state
@@ -86,6 +90,7 @@ class RocketRewardManager:
     def reset(self, which: Flags) -> None:
         self._previous.restart(self._state, which)
         self._tally.reset(which)
+        self._began_as_drill[which] = False
         if self._statistics:
             self._statistics.reset(which)
         shown = self._state.read_only()

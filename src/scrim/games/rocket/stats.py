@@ -58,7 +58,6 @@ class EpisodeTally:
     def record(
         self,
         stats: MetricsAccumulator,
-        state: State,
         rewards: PerCar,
         success: PerCar | None,
         seats: Flags,
@@ -69,8 +68,7 @@ class EpisodeTally:
         if success is not None:
             self._succeeded |= success > 0
         if dones is not None and np.count_nonzero(dones.over):
-            drilled = (state.previous.cars.drill > 0).any(axis=1)  # those have their own charts
-            cars = seats & (dones.over & ~dones.broken & ~drilled)[:, None]
+            cars = seats & (dones.over & ~dones.broken)[:, None]
             stats.add_spread("game/episode_reward", self._rewards[cars])
             steps = self._steps[cars.any(axis=1)]
             stats.add("game/episode_steps", steps.sum(), len(steps))
@@ -93,7 +91,8 @@ class Statistics:
         self._shots, self._saves = np.zeros((2, len(state), len(state.teams)), np.int64)
         self._shooting = np.zeros_like(self._shots, bool)
 
-    def record(self, stats: MetricsAccumulator, state: State, seats: Flags) -> None:
+    def record(self, stats: MetricsAccumulator, state: State, seats: Flags, counted: Flags) -> None:
+        """`counted` are those of the seats whose episodes count."""
         _per_step(stats, state, seats)
         shots = np.zeros(seats.shape, bool)
         if np.count_nonzero(touches := state.touched & seats):
@@ -106,8 +105,7 @@ class Statistics:
             self._saves += saves
         self._shooting = shots
         if np.count_nonzero(state.over):
-            matches = state.over & (state.previous.cars.drill <= 0).all(axis=1)
-            self._per_episode(stats, state, seats & matches[:, None])
+            self._per_episode(stats, state, counted & state.over[:, None])
 
     def reset(self, which: Flags) -> None:
         self._shots[which] = self._saves[which] = self._shooting[which] = 0

@@ -111,6 +111,13 @@ def test_in_a_large_batch_attempts_are_cut_off_together():
     assert min(filter(None, cuts)) >= 12
 
 
+def test_an_attempt_that_waits_to_be_cut_off_does_not_count_as_an_episode():
+    stats = MetricsAccumulator()
+    list(steps_of(game_with({"recovery": 0.9}), 200, 40, stats))
+    assert stats.sums["success/recovery"][1] > 100
+    assert not {"game/episode_steps", "game/episode_seconds"} & stats.summary().keys()
+
+
 def test_with_no_matches_an_attempt_is_a_whole_episode():
     *_, (_, _, dones, _) = steps_of(game_with({"mine:blink": 1}), 8, 3)
     assert dones.terminated.all()
