@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from scrim.games.rocket.box_score import EMPTY, touched_in_the_air
+from scrim.games.rocket.box_score import EMPTY, HIGH_Z
 from scrim.games.rocket.field import BACK_WALL_Y, SIDE_WALL_X
-from scrim.games.rocket.shots import shots_and_saves
+from scrim.games.rocket.shots import shots_and_saves, touched_in_the_air
 from scrim.games.rocket.vectors import norm
 from scrim.report import team_play
 from scrim.report.causes import explain
@@ -64,7 +64,7 @@ class TeamStats:
         counted = blue & ~now.demolished & ~before.demolished
         counted &= (trace.seconds > SETTLING_SECONDS)[:, None]
         minutes = np.diff(trace.seconds, prepend=0)[:, None] / 60 * counted
-        in_the_air = touched_in_the_air(state)
+        in_the_air = touched_in_the_air(state, HIGH_Z)
         amounts = {
             "air_touches": np.diff(in_the_air, axis=0, prepend=False) & in_the_air,
             "jumps": now.has_jumped > before.has_jumped,

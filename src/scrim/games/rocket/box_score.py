@@ -5,7 +5,7 @@ import numpy as np
 from scrim.arrays import Flags
 from scrim.games.rocket.field import TICKS_PER_SECOND
 from scrim.games.rocket.matches import RocketMatches
-from scrim.games.rocket.shots import shots_and_saves
+from scrim.games.rocket.shots import shots_and_saves, touched_in_the_air
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import norm
 
@@ -13,12 +13,6 @@ COUNTS = ("shots", "saves", "touches", "air_touches", "demolitions", "flips")  #
 MEANS = ("speed", "boost", "empty_tank", "on_ground")  # over its cars, while not demolished
 EMPTY = 1.0  # of a tank of 100
 HIGH_Z = 500  # of the ball's centre
-
-
-def touched_in_the_air(state: State) -> Flags:
-    """(matches, cars): who touched a high ball while off the ground and the walls."""
-    high = state.ball.position[:, 2, None] > HIGH_Z
-    return np.asarray(state.touched & (state.cars.on_ground == 0) & high)
 
 
 class RocketBoxScore:
@@ -35,7 +29,7 @@ class RocketBoxScore:
         def add(state: State, ticks: int, playing: Flags) -> None:
             cars, before = state.cars, state.previous.cars
             shots, saves = shots_and_saves(state)
-            in_the_air = touched_in_the_air(state)
+            in_the_air = touched_in_the_air(state, HIGH_Z)
             counts = [
                 shots & ~lasting[0],  # a touch that lasts for several steps counts once
                 saves,

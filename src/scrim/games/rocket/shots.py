@@ -40,3 +40,9 @@ def goal_ahead(ball: Ball) -> Floats:
         gap = clearance(z - field.BALL_RADIUS, vz, seconds)
         inside &= gap < field.GOAL_HEIGHT - 2 * field.BALL_RADIUS
     return np.asarray((side * inside).T)
+
+
+def touched_in_the_air(state: State, height: float) -> Flags:
+    """(matches, cars): who touched a ball above `height` while off the ground and the walls."""
+    high = state.ball.position[:, 2:] > height
+    return np.asarray(state.touched & (state.cars.on_ground == 0) & high)

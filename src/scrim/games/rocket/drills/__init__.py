@@ -8,6 +8,7 @@ from scrim.games.rocket.drills.drill import Drill
 from scrim.games.rocket.field import CAR_MAX_SPEED, TICKS_PER_SECOND
 from scrim.games.rocket.rewards import mechanics
 from scrim.games.rocket.rewards.outcomes import goal
+from scrim.games.rocket.shots import touched_in_the_air
 from scrim.games.rocket.state import State
 from scrim.games.rocket.vectors import dot, norm
 
@@ -25,8 +26,7 @@ def _held_out(state: State) -> Flags:
 
 
 def _hit_from_the_air(state: State) -> Flags:
-    high = state.ball.position[:, 2:] > HIGH_BALL
-    return np.asarray(state.touched & (state.cars.on_ground == 0) & high)
+    return touched_in_the_air(state, HIGH_BALL)
 
 
 def _ball_came_down(state: State) -> Flags:
