@@ -257,9 +257,9 @@ def test_cuda_graphs_make_the_updates_that_the_cpu_makes(optimiser):
 
 
 @CUDA
-@pytest.mark.parametrize("keep_share", [1, 0.5])
-def test_an_update_reads_back_from_the_gpu_only_once(keep_share):
-    learner = toy_learner(device="cuda", cuda_graphs=True, batch_steps=64, keep_share=keep_share)
+@pytest.mark.parametrize("settings", [{}, {"keep_share": 0.5, "normalise_by_state": True}])
+def test_an_update_reads_back_from_the_gpu_only_once(settings):
+    learner = toy_learner(device="cuda", cuda_graphs=True, batch_steps=64, **settings)
     segment, _ = train(learner, FOLLOW_THE_CUE, mixed_endings, updates=3)
     torch.cuda.set_sync_debug_mode("warn")
     try:

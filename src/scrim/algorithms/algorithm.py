@@ -125,9 +125,8 @@ class Algorithm(ABC):
     def _valued(self, segments: Sequence[Segment], steps: int) -> Batch:
         """The segments' steps, each with its advantage."""
         rewards = self.reward_scale.scaled(segments)
-        return make_batch(
-            segments, rewards, self.critic, self.device, *self._gamma_and_lambda(steps)
-        )
+        (gamma, lam), by_state = self._gamma_and_lambda(steps), self.settings.normalise_by_state
+        return make_batch(segments, rewards, self.critic, self.device, gamma, lam, by_state)
 
     def _gamma_and_lambda(self, steps: int) -> tuple[float, float]:
         gamma = self.settings.discount(self._steps_per_second, steps)
@@ -135,7 +134,8 @@ class Algorithm(ABC):
 
     def _filtered(self, batch: Batch, steps: int) -> Batch:
         rng = np.random.default_rng([self._seed, self.updates, 1])
-        return filtered(batch, value_at(self.settings.keep_share, steps), self.device, rng)
+        share = value_at(self.settings.keep_share, steps)
+        return filtered(batch.normalised_by_state(), share, self.device, rng)
 
     def _plan(self, rows: int, kept: int, steps: int, frozen: bool) -> Plan:
         """For a batch of `rows`, of which filtering has `kept` some."""

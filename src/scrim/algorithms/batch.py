@@ -1,7 +1,8 @@
 """Experience made ready to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from scrim.algorithms.device import Device
 from scrim.algorithms.gae import Trajectories, advantages
 from scrim.algorithms.gradient_signal import halves
+from scrim.algorithms.spread import MOST_FEATURES, inverse_spreads, normalised
 from scrim.arrays import Floats
 from scrim.models.actor_critic import Actor, Network
 from scrim.rollouts.segment import Segment
@@ -30,6 +32,7 @@ class Batch:
     # spares a pass where the policy takes only one gradient step.
     importance: Tensor | None = None
     halves: Tensor | None = None  # which half of a minibatch the step is for, to measure its signal
+    scales: Tensor | None = None  # for the advantages, until `normalised_by_state` applies them
     weights: Tensor | None = None  # of the step in the whole loss, where steps were filtered
     # With teachers. A step's weight is 0 where they were not asked, and 1 on average.
     teacher_probs: Tensor | None = None
@@ -46,6 +49,11 @@ class Batch:
         return Batch(
             **{name: column.index_select(0, rows) for name, column in self.columns.items()}
         )
+
+    def normalised_by_state(self) -> "Batch":
+        if self.scales is None:
+            return self
+        return replace(self, advantages=normalised(self.advantages, self.scales), scales=None)
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
@@ -71,16 +79,14 @@ def make_batch(
     device: Device,
     gamma: float,
     lam: float,
+    by_state: bool = False,
 ) -> Batch:
     """`rewards` are the segments' own, end to end and scaled."""
-
-    @torch.no_grad()
-    def value(observations: Tensor) -> Tensor:
-        return device.run(critic, observations)[:, 0]
-
+    network = partial(critic.with_last_layer, most=MOST_FEATURES * by_state)
     parts = [s.observations for s in segments] + [s.last_observations for s in segments]
     observations, steps = device.join(parts), len(rewards)
-    values = device.concatenated(value, observations)
+    outputs = device.concatenated(torch.no_grad()(partial(device.run, network)), observations)
+    values = outputs[:, 0]
     trajectories = map(device.upload, Trajectories.of(segments))
     found = advantages(device.upload(rewards), values, *trajectories, gamma=gamma, lam=lam)
     batch = Batch(
@@ -91,6 +97,7 @@ def make_batch(
         targets=found + values[:steps],
         importance=torch.ones_like(found),
         halves=device.join([halves(segment.valid) for segment in segments]),
+        scales=inverse_spreads(outputs[:steps, 1:], found) if by_state else None,
     )
     _add_teachers(batch, segments, device)
     return batch

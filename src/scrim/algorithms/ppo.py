@@ -13,6 +13,7 @@ from scrim.algorithms.algorithm import Algorithm
 from scrim.algorithms.batch import Batch, decouple, importance_of
 from scrim.algorithms.descent import Coefficients, Loss
 from scrim.algorithms.device import Device
+from scrim.algorithms.input_rates import InputRates
 from scrim.algorithms.lookahead import Lookahead
 from scrim.algorithms.settings import PPOSettings
 from scrim.models.actor_critic import ActorCritic, ModelSpec
@@ -57,6 +58,7 @@ class PPO(Algorithm):
         super().__init__(model_spec, settings, steps_per_second, seed)
         self._recent: list[Batch] = []  # for `reuse`, the newest last
         self._lookahead = Lookahead(self.device)
+        self._input_rates = InputRates(self.actor, settings.input_lr_factors)
 
     def update(self, segments: Sequence[Segment], steps: int) -> dict[str, float]:
         settings, started = self.settings, time.perf_counter()
@@ -84,7 +86,8 @@ class PPO(Algorithm):
                 decouple(batch, self.actor, self.device)
         prepared = time.perf_counter()
 
-        metrics = self._train(batch, plan, fresh)
+        with self._input_rates.applied(steps):
+            metrics = self._train(batch, plan, fresh)
         metrics["gae_horizon"] = horizon
         if metrics["skipped_batches"]:  # what was not finite must not come again
             self._lookahead.clear()

@@ -54,7 +54,7 @@ class TeacherSettings(Settings):
 class PPOSettings(Settings):
     # What a running learner cannot change.
     FIXED: ClassVar[tuple[str, ...]] = (
-        *("optimiser", "scale_rewards", "slice_steps"),
+        *("optimiser", "scale_rewards", "slice_steps", "input_lr_factors"),
         *("device", "precision", "cuda_graphs", "threads"),
     )
 
@@ -78,6 +78,11 @@ class PPOSettings(Settings):
     """"muon" learns more from each step than "adam", and takes longer over each batch."""
     actor_lr: Schedule = 3e-4
     """The actor's learning rate. May be a schedule."""
+    input_lr_factors: Annotated[
+        dict[str, Annotated[Schedule, at_most(100)]], Field(max_length=64)
+    ] = {}
+    """How many times faster the actor learns to use an extra, as in { rotation = 6 }. It is for one
+    that a trained bot has just gained. Each may be a schedule."""
     critic_lr: Schedule = 3e-4
     """The critic's learning rate. May be a schedule."""
     weight_decay: Annotated[Number, Field(ge=0, le=1)] = 0.0
@@ -103,6 +108,9 @@ class PPOSettings(Settings):
     """Whether to divide rewards by the running deviation of returns."""
     normalise_advantages: bool = True
     """Whether each batch's advantages are given a mean of 0 and a deviation of 1."""
+    normalise_by_state: bool = False
+    """Whether each advantage is first divided by the usual size of advantages in its state. Calm
+    play is then not drowned by the luck of challenges and shots."""
     freeze_policy: Whole = 0
     """Train the critic alone for this many updates, counted from when this is set or changed."""
     device: Literal["auto", "cpu", "cuda"] = "auto"

@@ -128,8 +128,20 @@ class Network(nn.Module):
 
     def forward(self, observations: Tensor, features: Tensor | None = None) -> Tensor:
         """`features` spares running a shared trunk again."""
+        return self._from_last_layer(observations, self._last_layer(observations, features))
+
+    def with_last_layer(self, observations: Tensor, most: int) -> Tensor:
+        """Its outputs, and after them at most so many numbers of its last hidden layer."""
+        x = self._last_layer(observations, None)
+        return torch.cat([self._from_last_layer(observations, x), x[:, :most].float()], dim=1)
+
+    def _last_layer(self, observations: Tensor, features: Tensor | None) -> Tensor:
         x = self.trunk(observations) if features is None else features
-        x = self.hidden(x if self.extras is None else torch.cat([x, self.extras(observations)], 1))
+        x = x if self.extras is None else torch.cat([x, self.extras(observations)], 1)
+        hidden: Tensor = self.hidden(x)
+        return hidden
+
+    def _from_last_layer(self, observations: Tensor, x: Tensor) -> Tensor:
         if x.is_meta or not torch.is_autocast_enabled(x.device.type):
             return self._finish(observations, x)
         # In bfloat16 a logit of 20 is rounded to an eighth, which is most of PPO's clip.
