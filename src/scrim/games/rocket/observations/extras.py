@@ -7,6 +7,13 @@ import numpy as np
 from scrim.arrays import Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.actions import MIRRORED
+from scrim.games.rocket.observations.refuelling import (
+    PAD_KINDS,
+    PAD_PLACES,
+    REFUELLING_SIGNS,
+    refuelling,
+)
+from scrim.games.rocket.observations.rotation import ROTATION_SIGNS, rotation
 from scrim.games.rocket.prediction import ball_path, seconds_to_land
 from scrim.games.rocket.state import GAME_SECONDS, Cars, State
 from scrim.games.rocket.vectors import norm
@@ -14,8 +21,6 @@ from scrim.games.rocket.vectors import norm
 LENGTH = 2300.0
 LONGEST = 2.0  # seconds; no timer matters past this
 AHEAD = np.array([0.25, 0.5, 1, 2], np.float32)  # seconds
-PAD_KINDS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
-PAD_PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
 _PAD_SQUARES, _PADS_TWICE = (PAD_PLACES**2).sum(axis=1), 2 * PAD_PLACES.T
 DRILL_BITS = np.arange(14)
 # What each number of a vector is multiplied by when left and right change places.
@@ -105,7 +110,10 @@ def pad_squares(state: State) -> Floats:
 
 EXTRAS: dict[str, Callable[[State], Floats]] = {
     extra.__name__: extra
-    for extra in (timers, scoreboard, ball_prediction, pads, previous_actions, opponent, drill)
+    for extra in (
+        *(timers, scoreboard, ball_prediction, pads, refuelling),
+        *(previous_actions, opponent, rotation, drill),
+    )
 }
 MIRROR_SIGNS = {
     "timers": [1] * 5,
@@ -114,5 +122,7 @@ MIRROR_SIGNS = {
     "pads": [*LOCAL * 4, 1, 1, 1, 1],
     "previous_actions": [*MIRRORED],
     "opponent": [*ON_FIELD, 1, -1, -1, 1, 1, *MIRRORED],
+    "rotation": ROTATION_SIGNS,
+    "refuelling": REFUELLING_SIGNS,
     "drill": [1] * (2 + len(DRILL_BITS)),
 }
