@@ -11,6 +11,7 @@ from PIL import Image
 from rlbot import flat
 from rlbot.config import load_player_config
 
+from scrim.export.rlbot.driver import open_model
 from scrim.export.sources import _with_dependencies, installed_modules
 from scrim.games.registry import open_game
 from scrim.games.rocket.observer import Observer
@@ -251,3 +252,10 @@ def test_code_that_needs_pytorch_is_refused(cli, own_files, library):
     error = export(cli, "rlbot", "out", code=2).err
     assert "speeds.py needs" in error and "PyTorch" in error
     assert not Path("out").exists()
+
+
+def test_a_bot_that_was_trained_with_drills_is_exported(cli):
+    saved_policy({"drills": {"saves": 0.1}})
+    export(cli, "rlbot", "bot")
+    _, settings, space = open_model(Path("bot/policy.onnx"))
+    assert open_game(settings).observation_space.size == space.size

@@ -85,7 +85,7 @@ class RocketSettings(BaseGameSettings):
     "gigalearn" is that trainer's own mask."""
     observation_extras: Words = []
     """What to add to the observation: "timers", "scoreboard", "ball_prediction", "pads",
-    "previous_actions", "opponent", or your own as "module:name"."""
+    "refuelling", "previous_actions", "opponent", or your own as "module:name"."""
     critic_extras: Words = []
     """More of those, which only the critic sees. The bot plays without them."""
     mid_game: bool = False
@@ -298,7 +298,7 @@ class RocketSettings(BaseGameSettings):
         return self.on_engine("auto")
 
     def for_playing(self) -> Self:
-        return self.model_copy(update={"critic_extras": []})
+        return self.model_copy(update={"critic_extras": [], "drills": {}})  # drills bring an extra
 
     def for_survival(self) -> dict[str, Any]:
         return {"rewards": dict.fromkeys(self.rewards, 0) | {"time": 1}, "zero_sum": 0}
