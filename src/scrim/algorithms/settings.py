@@ -81,8 +81,8 @@ class PPOSettings(Settings):
     input_lr_factors: Annotated[
         dict[str, Annotated[Schedule, at_most(100)]], Field(max_length=64)
     ] = {}
-    """How many times faster the actor learns to use an extra, as in { rotation = 6 }. It is for one
-    that a trained bot has just gained. Each may be a schedule."""
+    """How many times faster the actor learns to use an extra, as in { refuelling = 6 }. It is for
+    one that a trained bot has just gained. Each may be a schedule."""
     critic_lr: Schedule = 3e-4
     """The critic's learning rate. May be a schedule."""
     weight_decay: Annotated[Number, Field(ge=0, le=1)] = 0.0

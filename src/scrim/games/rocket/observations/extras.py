@@ -13,7 +13,6 @@ from scrim.games.rocket.observations.refuelling import (
     REFUELLING_SIGNS,
     refuelling,
 )
-from scrim.games.rocket.observations.rotation import ROTATION_SIGNS, rotation
 from scrim.games.rocket.prediction import ball_path, seconds_to_land
 from scrim.games.rocket.state import GAME_SECONDS, Cars, State
 from scrim.games.rocket.vectors import norm
@@ -112,7 +111,7 @@ EXTRAS: dict[str, Callable[[State], Floats]] = {
     extra.__name__: extra
     for extra in (
         *(timers, scoreboard, ball_prediction, pads, refuelling),
-        *(previous_actions, opponent, rotation, drill),
+        *(previous_actions, opponent, drill),
     )
 }
 MIRROR_SIGNS = {
@@ -122,7 +121,6 @@ MIRROR_SIGNS = {
     "pads": [*LOCAL * 4, 1, 1, 1, 1],
     "previous_actions": [*MIRRORED],
     "opponent": [*ON_FIELD, 1, -1, -1, 1, 1, *MIRRORED],
-    "rotation": ROTATION_SIGNS,
     "refuelling": REFUELLING_SIGNS,
     "drill": [1] * (2 + len(DRILL_BITS)),
 }

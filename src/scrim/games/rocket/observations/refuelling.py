@@ -12,7 +12,7 @@ from scrim.games.rocket.state import State
 
 PAD_KINDS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
 PAD_PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
-GAIN = 5.0  # as for `rotation`, and most pads are worth far less than 1
+GAIN = 5.0  # most pads are worth far less than 1, and a trained bot is slow to hear a small input
 # For a large pad and a small one: the way, in uu, over which it is worth e times less.
 REACH = 2200.0, 1100.0
 TURN = 1500.0  # uu that a car could drive in the time that it takes to turn across its heading
