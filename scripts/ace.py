@@ -10,11 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
+from scrim.games.settings import DRILL_EXTRA
 from scrim.models.policy import Policy
 from scrim.players.loaded import SHIPPED
 from scrim.storage.bundle import Bundle, prefixed
 from scrim.storage.checkpoints import Checkpoints
 from scrim.storage.folders import LearnerFolder
+
+FIRST_LAYER = "hidden.linears.0.weight"
 
 
 def main() -> None:
@@ -30,6 +33,11 @@ def main() -> None:
     ace = Policy.from_bundle(saved[-1], paths[-1]).bundle()
     for key in prefixed("actor", ace.under("actor")):
         ace.arrays[key] = np.mean([each.arrays[key] for each in saved], axis=0)
+    if ace.metadata["game"]["critic_extras"] == [DRILL_EXTRA]:
+        # Those inputs are 0 in a match, and a run that had no use for them would lose the critic.
+        ace.metadata["game"]["critic_extras"] = []
+        inputs = ace.arrays[f"actor/{FIRST_LAYER}"].shape[1]
+        ace.arrays[f"critic/{FIRST_LAYER}"] = ace.arrays[f"critic/{FIRST_LAYER}"][:, :inputs].copy()
     ace.save(arguments.out, "policy")
     print(f"Saved {arguments.out}, from {paths[0].name} to {paths[-1].name}.")
 

@@ -2,6 +2,8 @@
 
 A search adds up no shaped rewards, so a critic that expects them misleads it. This one begins as
 the training critic, and is fitted to the policy's own best play by TD(λ), as the rate falls to 0.
+A search takes the difference of the two sides' values, so that is what is fitted. Each side can
+then spend its weights on its own car, which it sees best.
 """
 
 import argparse
@@ -12,15 +14,19 @@ import numpy as np
 import torch
 
 import scrim
+from scrim.algorithms.device import Device
 from scrim.algorithms.gae import gae
+from scrim.algorithms.optimisers import Optimiser
+from scrim.algorithms.settings import PPOSettings
 from scrim.games.registry import open_game
 from scrim.models.weights import weights_of
 from scrim.players.critic import Critic
 from scrim.players.loaded import SHIPPED
 
 MATCHES, DECISIONS, MINIBATCH = 256, 256, 2048
-GAMMA, LAMBDA, RATE = 0.995, 0.85, 5e-4
+GAMMA, LAMBDA, RATE = 0.995, 0.85, 7e-4
 SAMPLED = 0.1  # of the actions, so that it also knows the states that a search tries
+ALONE = 0.05  # the weight of the two values' sum, which would otherwise drift
 GOAL = 20.0  # as a reward: starter's 10, won by one side and lost by the other
 
 
@@ -51,7 +57,8 @@ def main() -> None:
     critic = Critic.of(policy, for_search=True)
     game, network = open_game(policy.critics_game), critic.network
     matches = game.episodes("1v1", MATCHES, 0, policy.steps)
-    optimiser = torch.optim.Adam(network.parameters())
+    weights = list(network.parameters())
+    optimiser = Optimiser(weights, "muon", Device(PPOSettings(device="cpu")))
     rounds = max(round(arguments.steps / (2 * MATCHES * DECISIONS)), 1)
     for number in range(rounds):
         seen, goals, ended, cut = play(policy, game, matches, rng)
@@ -60,12 +67,13 @@ def main() -> None:
         values = (values[..., 0] - values[..., 1]) / 2
         deltas = goals * GOAL / critic.unit + GAMMA * (1 - ended) * values[1:] - values[:-1]
         targets = (values[:-1] + gae(deltas * (1 - cut), ended + cut == 0, GAMMA, LAMBDA)).flatten()
-        optimiser.param_groups[0]["lr"], seen = RATE * (1 - number / rounds), seen.flatten(0, 1)
+        rate, seen = torch.tensor(RATE * (1 - number / rounds)), seen.flatten(0, 1)
         for rows in torch.randperm(len(targets)).split(MINIBATCH):
-            due = targets[rows, None] * torch.tensor([1, -1])
-            optimiser.zero_grad()
-            (network(seen[rows].flatten(0, 1)).view(-1, 2) - due).square().mean().backward()
-            optimiser.step()
+            blue, orange = network(seen[rows].flatten(0, 1)).view(-1, 2).T
+            errors = (blue - orange) / 2 - targets[rows]
+            network.zero_grad(set_to_none=False)
+            (errors.square() + ALONE * ((blue + orange) / 2).square()).mean().backward()
+            optimiser.step(rate, torch.tensor(True))
         print(f"{number + 1} of {rounds}: mean squared TD error {deltas.square().mean():.3f}")
     policy = replace(policy, critic=replace(policy.critic, for_search=weights_of(network)))
     policy.bundle().save(arguments.file, "policy")

@@ -17,7 +17,7 @@ from scrim.storage.bundle import Bundle
 from tests.callbacks.steering import column, saving
 from tests.running import SMALL, UPDATE, flags, metrics, newest, train
 
-ACE_STEPS, ACE_RATE = 340_164_608, approx(2.9e-4, rel=0.01)
+ACE_STEPS, ACE_RATE = scrim.load_policy("ace").age, approx(2.5e-4, rel=0.01)
 
 
 def begun(config=None, settings=None, start_from="ace", **options):
@@ -34,8 +34,8 @@ def without_a_critic(steps=ACE_STEPS):
 
 
 def test_a_run_counts_its_own_steps_and_so_does_what_was_written_for_it(cli, run):
-    text = 'game.rewards.time = [[0, 1], [256, 0]]\n[stages.late]\nwhen = "steps > 200"'
-    saving(text + "\nppo.entropy = 0.02")(None)
+    text = "game.rewards.time = [[0, 1], [256, 0], [1e6, 0], [2e6, 1]]"
+    saving(text + '\n[stages.late]\nwhen = "steps > 200"\nppo.entropy = 0.02')(None)
     command = ["train", "mine.toml", "--from", "ace", "--out", run, *flags()[4:]]
     cli(*command, "--steps", 3 * UPDATE)
     lines = metrics(run)
@@ -54,7 +54,7 @@ def test_a_run_counts_its_own_steps_and_so_does_what_was_written_for_it(cli, run
     assert rows["ppo.entropy"] == (0.02, "the stage late")
     assert rows["workers.seats"] == (16, "--set")
     assert "ppo.clip" not in rows
-    assert "the bot ace, on a schedule" in cli("status", run, "--settings").out
+    assert "mine.toml, on a schedule" in cli("status", run, "--settings").out
 
 
 @pytest.mark.parametrize("reset", [False, True])
@@ -62,7 +62,7 @@ def test_the_rates_never_begin_again_even_from_a_copy_of_the_preset(cli, reset):
     Path("copy.toml").write_text(cli("init").out, "utf-8")
     for config in (None, "starter", "copy.toml"):
         ppo = begun(config, reset_steps=reset).ppo
-        assert 1e-4 < value_at(ppo.actor_lr, 0) < 3e-4
+        assert 1e-4 <= value_at(ppo.actor_lr, 0) < 3e-4
         assert (ppo.gamma, ppo.gae_lambda) == (0.995, 0.88)
 
 
@@ -120,14 +120,14 @@ def test_what_the_user_wrote_is_obeyed_or_refused_even_if_a_preset_says_the_same
         scrim.train("starter", run, settings={"policy.actor": [384, 256, 256]})
 
 
-@pytest.mark.parametrize("steps", [ACE_STEPS, 1000])
-def test_a_new_critic_is_warmed_up_unless_the_user_says_otherwise(cli, steps):
+@pytest.mark.parametrize(("steps", "rate"), [(ACE_STEPS, 2.5e-4), (1000, 2.9e-4)])
+def test_a_new_critic_is_warmed_up_unless_the_user_says_otherwise(cli, steps, rate):
     bare = without_a_critic(steps)
     Path("copy.toml").write_text(cli("init").out, "utf-8")
     for config in (None, "league", "copy.toml"):
         ppo = begun(config, start_from=bare).ppo
         rates = (value_at(own, 0) for own in (ppo.actor_lr, ppo.critic_lr, ppo.gae_lambda))
-        assert (ppo.freeze_policy, *rates) == (40, ACE_RATE, 1.5e-3, 0.96)
+        assert (ppo.freeze_policy, *rates) == (40, approx(rate, rel=0.01), 1.5e-3, 0.96)
         assert value_at(ppo.critic_lr, 30_000_000) < 4e-4
     assert begun(None, {"ppo.freeze_policy": 0}, bare).ppo.freeze_policy == 0
 

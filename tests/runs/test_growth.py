@@ -119,7 +119,7 @@ def test_ace_grows_into_a_team_says_so_and_the_same_command_resumes(cli):
     command = ["train", "--from", "ace", "--out", "team", "--steps", 0]
     command += ["--set", "game.modes={2v2=1}", "--set", "policy.actor=[400,300,300]"]
     said = cli(*command).out
-    assert "grows, from 116 inputs to 158" in said
+    assert "grows, from 124 inputs to 166" in said
     assert "game.observation.team_size: 1 -> 2" in said
     assert "cannot see" not in said
     grown = answers(learner_from("team"), "2v2")

@@ -8,6 +8,7 @@ from scrim.errors import UserError, suggestion
 
 # Worked out from other settings, or from the bot that a run starts from, so they are left open.
 DERIVED = ["game.observation.team_size", "ppo.freeze_policy"]
+EXTRAS = ["observation_extras", "critic_extras"]  # an empty list would take a bot's own from it
 
 
 def init(
@@ -21,4 +22,6 @@ def init(
     if (name := preset.strip().lower()) not in PRESETS:
         raise UserError(f"There is no preset {preset}. {suggestion(preset, PRESETS)}")
     heading = PRESETS[name].read_text(encoding="utf-8").partition("\n\n")[0]
-    print(f"{heading}\n\n{as_toml(check(read(name), name), DERIVED)}", end="")
+    config = check(read(name), name)
+    empty = [f"game.{key}" for key in EXTRAS if not getattr(config.game, key, None)]
+    print(f"{heading}\n\n{as_toml(config, DERIVED + empty)}", end="")
