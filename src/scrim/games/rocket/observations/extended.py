@@ -8,10 +8,9 @@ from scrim.games.rocket.observations.extras import (
     LOCAL,
     LONGEST,
     ON_FIELD,
-    PAD_KINDS,
-    PAD_PLACES,
     pad_squares,
 )
+from scrim.games.rocket.observations.refuelling import PAD_KINDS, PAD_PLACES
 from scrim.games.rocket.observations.seats import (
     IN_CAR_FRAME,
     IN_TEAM_FRAME,
