@@ -35,7 +35,7 @@ def main() -> None:
         ace.arrays[key] = np.mean([each.arrays[key] for each in saved], axis=0)
     if ace.metadata["game"]["critic_extras"] == [DRILL_EXTRA]:
         # Those inputs are 0 in a match, and a run that had no use for them would lose the critic.
-        ace.metadata["game"]["critic_extras"] = []
+        ace.metadata["game"] |= {"critic_extras": [], "drills": {}}
         inputs = ace.arrays[f"actor/{FIRST_LAYER}"].shape[1]
         ace.arrays[f"critic/{FIRST_LAYER}"] = ace.arrays[f"critic/{FIRST_LAYER}"][:, :inputs].copy()
     ace.save(arguments.out, "policy")

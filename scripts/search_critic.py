@@ -55,7 +55,7 @@ def main() -> None:
 
     policy, rng = scrim.load_policy(arguments.file), np.random.default_rng(0)
     critic = Critic.of(policy, for_search=True)
-    game, network = open_game(policy.critics_game), critic.network
+    game, network = open_game(policy.critics_game.model_copy(update={"drills": {}})), critic.network
     matches = game.episodes("1v1", MATCHES, 0, policy.steps)
     weights = list(network.parameters())
     optimiser = Optimiser(weights, "muon", Device(PPOSettings(device="cpu")))

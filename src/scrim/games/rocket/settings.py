@@ -298,7 +298,7 @@ class RocketSettings(BaseGameSettings):
         return self.on_engine("auto")
 
     def for_playing(self) -> Self:
-        return self.model_copy(update={"critic_extras": [], "drills": {}})  # drills bring an extra
+        return self.model_copy(update={"critic_extras": []})
 
     def for_survival(self) -> dict[str, Any]:
         return {"rewards": dict.fromkeys(self.rewards, 0) | {"time": 1}, "zero_sum": 0}
