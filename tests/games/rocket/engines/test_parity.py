@@ -139,14 +139,15 @@ def test_whole_episodes_match_stock_rlgym(size, tick_skip):
         endings={"no_touch_seconds": NO_TOUCH, "time_limit_seconds": TIME_LIMIT},
         rewards={"goal": 10, "touch": 1, "speed_toward_ball": 0.1},
     )
-    game, start, rng = RocketLeague(settings), SameStart(), np.random.default_rng(0)
+    game, start = RocketLeague(settings), SameStart()
     env = stock_env(size, start, tick_skip)
     matches = game.episodes(mode, 1, seed=1, steps=0)
     same_starts = StartSampler(settings.starts, matches.teams, np.random.default_rng(1))
     seen = Counter()
-    for _ in range(EPISODES):
+    for episode in range(EPISODES):
         start.ours = State(same_starts.sample(1, 0), matches.teams)
-        if same_episode(game, matches, env, rng):
+        # A seed each, or an episode that parts by chance would change all that follow it.
+        if same_episode(game, matches, env, np.random.default_rng(episode)):
             seen["goals" if matches.state.goal[0] else "cut-offs"] += 1
             seen["touches"] += matches.state.cars.contacts.any()
             seen["pads"] += matches.state.pads.any()
