@@ -62,7 +62,9 @@ def test_the_rates_never_begin_again_even_from_a_copy_of_the_preset(cli, reset):
     Path("copy.toml").write_text(cli("init").out, "utf-8")
     for config in (None, "starter", "copy.toml"):
         ppo = begun(config, reset_steps=reset).ppo
-        assert 1e-4 <= value_at(ppo.actor_lr, 0) < 3e-4
+        # Begun again, starter's rewards are unlike ace's own, so it starts gently.
+        assert value_at(ppo.actor_lr, 0) in [ACE_RATE, *[approx(1e-4)] * reset]
+        assert value_at(ppo.actor_lr, 30_000_000) == ACE_RATE
         assert (ppo.gamma, ppo.gae_lambda) == (0.995, 0.88)
 
 

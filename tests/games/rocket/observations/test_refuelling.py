@@ -3,18 +3,15 @@ from pytest import approx
 
 from scrim.games.rocket import field
 from scrim.games.rocket.observations.refuelling import GAIN, REACH, refuelling
-from scrim.games.rocket.state import State
-from scrim.games.rocket.vectors import attitude, norm
+from scrim.games.rocket.vectors import norm
+from tests.games.rocket.staging import place, scene
 
 LARGE, SMALL = slice(0, 4), slice(4, 8)
 SIDE_PAD = norm(field.PAD_POSITIONS - [3584, 0, 73]).argmin()
 
 
-def car_at(x, y, yaw=np.pi / 2, boost=0):
-    state = State.blank(1, np.arange(1))
-    state.cars.position[0, 0], state.cars.boost = (x, y, 17), boost
-    state.cars.axes[:] = attitude(np.array(yaw))
-    return state
+def car_at(x, y, boost=0):
+    return place(scene(), 0, (x, y, 17), np.pi / 2, boost=boost)
 
 
 def seen(state):
