@@ -49,4 +49,6 @@ def _pad_positions() -> Floats:
 
 PAD_POSITIONS = _pad_positions()  # (34, 3), in RLGym's order
 LARGE_PADS = PAD_POSITIONS[:, 2] > 72  # (34,) flags
+PAD_KINDS = np.flatnonzero(LARGE_PADS), np.flatnonzero(~LARGE_PADS)
+PAD_PLACES = np.round(PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
 ORANGE_GOAL = np.array([0, BACK_WALL_Y, GOAL_HEIGHT / 2], np.float32)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from scrim.games.rocket import field
+from scrim.games.rocket.field import PAD_KINDS, PAD_PLACES
 from scrim.games.rocket.observations.extras import (
     LENGTH,
     LOCAL,
@@ -10,7 +11,6 @@ from scrim.games.rocket.observations.extras import (
     ON_FIELD,
     pad_squares,
 )
-from scrim.games.rocket.observations.refuelling import PAD_KINDS, PAD_PLACES
 from scrim.games.rocket.observations.seats import (
     IN_CAR_FRAME,
     IN_TEAM_FRAME,

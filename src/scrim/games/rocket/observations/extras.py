@@ -7,12 +7,8 @@ import numpy as np
 from scrim.arrays import Floats
 from scrim.games.rocket import field
 from scrim.games.rocket.actions import MIRRORED
-from scrim.games.rocket.observations.refuelling import (
-    PAD_KINDS,
-    PAD_PLACES,
-    REFUELLING_SIGNS,
-    refuelling,
-)
+from scrim.games.rocket.field import PAD_KINDS, PAD_PLACES
+from scrim.games.rocket.observations.refuelling import REFUELLING_SIGNS, refuelling
 from scrim.games.rocket.prediction import ball_path, seconds_to_land
 from scrim.games.rocket.state import GAME_SECONDS, Cars, State
 from scrim.games.rocket.vectors import norm

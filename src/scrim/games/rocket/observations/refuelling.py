@@ -7,11 +7,9 @@ next to nothing among inputs that span the field.
 import numpy as np
 
 from scrim.arrays import Floats
-from scrim.games.rocket import field
+from scrim.games.rocket.field import BACK_WALL_Y, PAD_KINDS, PAD_PLACES
 from scrim.games.rocket.state import State
 
-PAD_KINDS = np.flatnonzero(field.LARGE_PADS), np.flatnonzero(~field.LARGE_PADS)
-PAD_PLACES = np.round(field.PAD_POSITIONS / 8) * 8  # one pad is listed 2 uu off its mirror image
 GAIN = 5.0  # most pads are worth far less than 1, and a trained bot is slow to hear a small input
 # For a large pad and a small one: the way, in uu, over which it is worth e times less.
 REACH = 2200.0, 1100.0
@@ -33,7 +31,7 @@ def refuelling(state: State) -> Floats:
         distance = np.sqrt(x * x + y * y) + 1
         ahead = (x * cars.forward[..., :1] + y * cars.forward[..., 1:2]) / distance
         way = distance + TURN * np.sqrt(np.maximum(1 - ahead, 0))
-        way += field.BACK_WALL_Y * 2 * (state.pads[:, None, kind] * SPEED > distance)
+        way += BACK_WALL_Y * 2 * (state.pads[:, None, kind] * SPEED > distance)
         best = way.argmin(axis=-1)[..., None]
         x, y, distance, ahead, way = (
             np.take_along_axis(own, best, axis=-1)[..., 0] for own in (x, y, distance, ahead, way)
