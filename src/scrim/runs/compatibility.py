@@ -19,6 +19,7 @@ Changes: TypeAlias = dict[str, tuple[Any, Any]]  # by dotted key, the value then
 
 TEAM_SIZE = "game.observation.team_size"
 MIRROR = "game.observation.mirror"
+ORDER = "game.observation.order"
 CRITIC_KEYS = ("policy.critic", "game.critic_extras")
 
 
@@ -39,6 +40,8 @@ def can_grow(key: str, changes: Changes, before: Table) -> bool:
     was, now = changes[key]
     if key in (TEAM_SIZE, MIRROR, "game.observation.extended"):
         return isinstance(was, int) and isinstance(now, int) and was <= now
+    if key == ORDER:
+        return was is not None and now is not None
     if key in ("game.observation_extras", "game.critic_extras"):
         return set(was or ()) <= set(now or ())
     if key not in ("policy.trunk", "policy.actor", "policy.critic") or now is None:

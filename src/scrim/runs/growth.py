@@ -19,6 +19,7 @@ from scrim.models.growth import Growth
 from scrim.runs.compatibility import (
     CRITIC_KEYS,
     MIRROR,
+    ORDER,
     Changes,
     blocking,
     can_grow,
@@ -125,4 +126,5 @@ def _account(changes: Changes, inputs_before: int, inputs: int) -> str:
     size = f", from {inputs_before} inputs to {inputs}" * (inputs != inputs_before)
     lines = [f"  {key}: {as_value(was)} -> {as_value(now)}" for key, (was, now) in changes.items()]
     play = " on one half of the field, and mirrors that on the other" * (MIRROR in changes)
+    play += ", except in team games" * (ORDER in changes)
     return "\n".join([f"The network grows{size}:", *lines, f"At first it plays as it did{play}."])

@@ -98,3 +98,16 @@ def test_the_relative_observation_is_in_the_cars_frame_with_the_nearest_first():
     assert not mate.any()
     assert nearest[:3] == approx([0, 0.1, 0], abs=1e-6)
     assert farthest[:3] == approx([-1, 0, 0], abs=1e-6)
+
+
+def test_ordered_by_the_ball_the_first_opponent_is_the_one_who_will_be_nearest_to_it():
+    def first_opponents_y(state):
+        seen = RelativeObservation(order="ball").build(state)[0, 0]
+        return seen[OWN_SIZE] * 2300
+
+    state = place(scene("1v2", ball=(0, 2000, 17)), 0, (0, 0), yaw=np.pi / 2)
+    place(place(state, 1, (0, 1000)), 2, (0, 2800))
+    assert first_opponents_y(state) == approx(2800)
+    assert first_opponents_y(place(state, 1, (0, 1000), np.pi / 2, speed=2000)) == approx(1000)
+    state.cars.respawn_time[0, 1] = 2
+    assert first_opponents_y(state) == approx(2800)

@@ -12,10 +12,12 @@ from scrim.models.actor_critic import ModelSpec
 from scrim.models.settings import PolicySettings
 
 
-def mirrored_game(**settings):
+def mirrored_game(order="car", **settings):
     return RocketLeague(
         RocketSettings(
-            observation={"mirror": True, "extended": True}, starts={"random": 1}, **settings
+            observation={"mirror": True, "extended": True, "order": order},
+            starts={"random": 1},
+            **settings,
         )
     )
 
@@ -27,9 +29,10 @@ def both_sides(game, mode):
     return [game.observe_states(mode, own.data) for own in (state, mirror_image(state))]
 
 
-@pytest.mark.parametrize("mode", ["1v1", "3v2"])
-def test_the_reflection_gives_what_is_seen_in_the_mirror(mode):
-    game = mirrored_game(modes={mode: 1}, observation_extras=[e for e in EXTRAS if e != "drill"])
+@pytest.mark.parametrize(("mode", "order"), [("1v1", "car"), ("3v2", "car"), ("3v2", "ball")])
+def test_the_reflection_gives_what_is_seen_in_the_mirror(mode, order):
+    extras = [name for name in EXTRAS if name != "drill"]
+    game = mirrored_game(order, modes={mode: 1}, observation_extras=extras)
     (seen, image), reflection = both_sides(game, mode), game.observation_space.mirror.inputs
     assert seen[:, reflection.order] * reflection.signs == approx(image, abs=1e-5)
 

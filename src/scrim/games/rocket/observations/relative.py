@@ -32,6 +32,8 @@ from scrim.settings import Settings, Whole
 LENGTH = 2300.0
 SPEED = 1500.0
 NEAR = 300.0  # the offset to the ball is given again at this scale, for the moment of the touch
+LEAD_SECONDS = 0.2  # in the race to the ball, where a car is heading counts too
+AWAY = 1e5  # uu, for a car that is demolished
 POSITION_AT = 24
 PADS_AT = 52
 OWN_SIZE = 58
@@ -48,6 +50,9 @@ class RelativeObservation(Settings):
     """
     team_size: Annotated[Whole, Field(ge=1, le=MAX_TEAM_SIZE)] = 1
     """Cars a side to describe, nearest first. Left out, it fits game.modes."""
+    order: Literal["car", "ball"] = "car"
+    """What "nearest" means in a team game: to the "car" itself, or to the "ball". With "ball", the
+    opponent that a bot knows from 1v1 is the one that it will have to challenge."""
     mirror: bool = False
     """Whether the networks see one half of the field as the mirror image of the other, and so learn
     each play once. A network that has it cannot go without."""
@@ -81,7 +86,7 @@ class RelativeObservation(Settings):
         """(matches, cars, size)"""
         seats = Seats(state)
         ranks, empty = _slots(seats.teams, self.team_size)
-        entries = [*_own_car(seats), *_other_cars(seats, ranks)]
+        entries = [*_own_car(seats), *_other_cars(seats, ranks, self.order)]
         result = seats.observation(entries + extension(seats) if self.extended else entries)
         for car, slot in empty:
             result[:, car, OWN_SIZE + slot * OTHER_SIZE :][:, :OTHER_SIZE] = 0
@@ -121,11 +126,11 @@ def _own_car(seats: Seats) -> list[Entry]:
     ]
 
 
-def _other_cars(seats: Seats, ranks: list[Ints | None]) -> Iterator[Entry]:
+def _other_cars(seats: Seats, ranks: list[Ints | None], nearest: str) -> Iterator[Entry]:
     everyone, teams = seats.cars.data.T, seats.state.teams
     if len(teams) > 2:
         # Each car's team-mates by distance, then its opponents by distance, and itself last.
-        gaps = length(seats.position[:, :, None] - seats.position[:, None])
+        gaps = _from_the_ball(seats)[:, None] if nearest == "ball" else _from_each_other(seats)
         groups = (teams[:, None] != teams) + 2 * np.eye(len(teams))
         order = (gaps + 1e6 * groups[..., None]).argsort(axis=0, kind="stable")
     for rank in ranks:
@@ -149,6 +154,15 @@ def _other_cars(seats: Seats, ranks: list[Ints | None]) -> Iterator[Entry]:
             (other.on_ground.T, NUMBER, 1),
             (~other.demolished.T, NUMBER, 1),
         ]
+
+
+def _from_each_other(seats: Seats) -> Floats:
+    return length(seats.position[:, :, None] - seats.position[:, None])
+
+
+def _from_the_ball(seats: Seats) -> Floats:
+    soon = seats.to_ball + LEAD_SECONDS * (seats.ball_velocity - seats.velocity)
+    return length(soon) + np.float32(AWAY) * seats.cars.demolished.T
 
 
 @cache
