@@ -115,12 +115,12 @@ def test_adam_does_not_take_over_muons_momentum_alone(run):
     assert not new["adam/actor/0/exp_avg"].any()
 
 
-def test_ace_grows_into_a_team_says_so_and_the_same_command_resumes(cli):
+def test_ace_grows_into_a_larger_team_says_so_and_the_same_command_resumes(cli):
     command = ["train", "--from", "ace", "--out", "team", "--steps", 0]
-    command += ["--set", "game.modes={2v2=1}", "--set", "policy.actor=[400,300,300]"]
+    command += ["--set", "game.modes={3v3=1}", "--set", "policy.actor=[400,300,300]"]
     said = cli(*command).out
-    assert "grows, from 124 inputs to 166" in said
-    assert "game.observation.team_size: 1 -> 2" in said
+    assert "grows, from 166 inputs to 208" in said
+    assert "game.observation.team_size: 2 -> 3" in said
     assert "cannot see" not in said
     grown = answers(learner_from("team"), "2v2")
     assert grown == approx(answers(learner_from("ace"), "2v2"), abs=1e-3)
@@ -136,6 +136,15 @@ def test_masks_only_rule_out_and_the_mirror_keeps_one_half(run):
     mirrored = answers(learner_from(run, {"game.observation.mirror": True}, said.append), "1v1")
     assert 0 < np.isclose(mirrored, old, atol=1e-6).all(axis=1).mean() < 1
     assert "on one half of the field" in said[-1]
+
+
+def test_another_order_of_the_cars_changes_only_team_games(run):
+    train(run, 1, {"game.observation.order": "car"})
+    said = []
+    old, new = learner_from(run), learner_from(run, {"game.observation.order": "ball"}, said.append)
+    assert answers(new, "1v1") == approx(answers(old, "1v1"))
+    assert answers(new, "2v2") != approx(answers(old, "2v2"))
+    assert "except in team games" in said[-1]
 
 
 def test_a_team_bot_keeps_its_team_size_in_a_smaller_mode(run):

@@ -9,6 +9,7 @@ import pytest
 from scrim.games.registry import game_settings, open_game
 from scrim.games.rocket.copies import RocketCopies
 from scrim.games.rocket.observations import NAMES
+from scrim.games.rocket.state import State
 from scrim.games.spaces import ActionSpace
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
@@ -193,7 +194,9 @@ def test_a_seed_repeats_on_any_count_of_threads():
 def test_search_makes_ace_save_more_shots():
     def saves(name):
         drill = replace(DRILLS["saves"], seconds=3)
-        points = GAME.points("1v1", drill_starts(drill, teams, 32, rng(0)), seed=0)
+        starts = State(drill_starts(drill, teams, 32, rng(0)), teams)
+        starts.ball.velocity[:, :2] *= 1.25  # or it saves nearly all without a search
+        points = GAME.points("1v1", starts.data, seed=0)
         return run_drill(drill, resolve_player(name).player(GAME, 0.0, 0), points)[0].sum()
 
     teams, rng = GAME.teams("1v1"), np.random.default_rng
