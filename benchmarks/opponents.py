@@ -11,7 +11,7 @@ from torch import Tensor, nn
 import scrim
 from scrim.games.registry import game_settings, open_game
 from scrim.games.rocket.actions import table_90
-from scrim.games.rocket.bots.entities import nexto_inputs
+from scrim.games.rocket.bots.entities import FEATURES, QUERY, nexto_inputs
 from scrim.games.rocket.bots.necto import Nexto
 from scrim.players.resolve import resolve_player
 from scrim.players.series import Series
@@ -54,7 +54,8 @@ def cost(nexto: str) -> None:
 
     @torch.inference_mode()
     def stock_logits() -> Tensor:
-        queries, entities = map(torch.from_numpy, nexto_inputs(state, seats))
+        rows = torch.from_numpy(nexto_inputs(state, seats))
+        queries, entities = rows[:, :QUERY], rows[:, QUERY:].unflatten(1, (-1, FEATURES))
         x, entities = stock.query_preprocess(queries[:, None]), stock.key_value_preprocess(entities)
         for block in stock.blocks:
             x = block(x, entities)

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from scrim.arrays import Array, Floats, Ints
 from scrim.games.rocket.actions import controller
 from scrim.games.rocket.bots.entities import necto_inputs, nexto_inputs
@@ -16,7 +14,7 @@ class Nexto(Pretrained):
         super().__init__(arrays, controller("table90"))
 
     def inputs(self, state: State, seats: Ints) -> Floats:
-        return _joined(*nexto_inputs(state, seats))
+        return nexto_inputs(state, seats)
 
 
 class Necto(Pretrained):
@@ -24,8 +22,4 @@ class Necto(Pretrained):
         super().__init__(arrays, controller("keyboard"))
 
     def inputs(self, state: State, seats: Ints) -> Floats:
-        return _joined(*necto_inputs(state, seats))
-
-
-def _joined(queries: Floats, entities: Floats) -> Floats:
-    return np.concatenate([queries, entities.reshape(len(queries), -1)], axis=1)
+        return necto_inputs(state, seats)

@@ -2,7 +2,7 @@
 
 With one query, nothing need be projected for each entity. A head's score for entity e is
 q · (Wk e) = (Wkᵀ q) · e, and its output is Σ a (Wv e) = Wv (Σ a e). The key's bias adds the same to
-every score, and a norm's scale and shift fold into the projections that follow it.
+every score. The entities' norm folds into those projections too, all but one factor an entity.
 """
 
 from collections.abc import Mapping
@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from scrim.games.rocket.bots.entities import FEATURES
+from scrim.games.rocket.bots.entities import FEATURES, QUERY
 from scrim.hardware.dense import dense
 
 Weights: TypeAlias = Mapping[str, Tensor]
 HEADS = 4
-QUERY = FEATURES + 8  # the car's own entity, and its controls
+EPSILON = 1e-5  # of their norms
 CHUNK = 64  # seats at a time; the entities of more would not stay in the cache
 
 
@@ -47,11 +47,16 @@ class Perceiver:
         entities = inputs[:, QUERY:].contiguous().view(len(inputs), -1, FEATURES)
         x = mlp(self._weights, "net.earl.query_preprocess", 2, queries)
         entities = mlp(self._weights, "net.earl.key_value_preprocess", 2, entities)
-        if self._normed:
-            entities = layer_norm(entities, entities.shape[-1:])
+        scales = _inverse_deviations(entities)[:, None] if self._normed else 1.0
         for block in self._blocks:
-            x = block(x, entities)
+            x = block(x, entities, scales)
         return x.relu_()
+
+
+def _inverse_deviations(x: Tensor) -> Tensor:
+    """Along the last axis. These two passes take a quarter of the time of `layer_norm`."""
+    mean_square: Tensor = torch.linalg.vector_norm(x, dim=-1).square_() / x.shape[-1]
+    return (mean_square - x.mean(dim=-1).square_()).add_(EPSILON).rsqrt_()
 
 
 class _Block:
@@ -63,13 +68,14 @@ class _Block:
         if normed:
             self._value_bias = self._value_bias + value @ own["norm2.bias"]
             key, value = key * own["norm2.weight"], value * own["norm2.weight"]
+            key, value = (matrix - matrix.mean(dim=1, keepdim=True) for matrix in (key, value))
         self._key = key.view(HEADS, -1, len(key)) * (len(key) / HEADS) ** -0.5
         self._value = value.view(HEADS, -1, len(key)).mT.contiguous()
 
-    def __call__(self, x: Tensor, entities: Tensor) -> Tensor:
+    def __call__(self, x: Tensor, entities: Tensor, scales: Tensor | float) -> Tensor:
         query = dense(self._norm("norm1", x), self._query, self._query_bias)
         probes = query.view(len(x), HEADS, -1).transpose(0, 1) @ self._key  # (heads, batch, width)
-        attention = (probes.transpose(0, 1) @ entities.mT).softmax(dim=-1)
+        attention = (probes.transpose(0, 1) @ entities.mT * scales).softmax(dim=-1) * scales
         values = (attention @ entities).transpose(0, 1) @ self._value
         values = values.transpose(0, 1).flatten(1) + self._value_bias
         x = x + layer(self._own, "attention.out_proj", values)
