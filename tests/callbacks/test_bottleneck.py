@@ -15,6 +15,7 @@ WAITING = {"seconds/waiting": 8, "seconds/learning": 2, "worker_seconds/physics_
     [
         ({}, False, "physics", "workers.count"),
         ({"seconds/learning": 50}, False, "learning", "ppo.epochs"),
+        ({"seconds/distilling": 50, "seconds/saving": 3}, False, "distilling", "policy.actor"),
         ({"seconds/saving": 50}, False, "saving", "checkpoints.every_seconds"),
         ({"worker_seconds/inference": 30}, False, "inference", "workers.inference"),
         ({"worker_seconds/inference": 30}, True, "inference", "workers.segment_steps"),

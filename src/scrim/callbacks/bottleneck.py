@@ -43,9 +43,13 @@ def diagnose(seconds: Mapping[str, float], sizes: Sizes, cuda: bool, engine: str
     learner, workers = _under("seconds/", seconds), _under("worker_seconds/", seconds)
     playing, inference = sum(workers.values()), workers.get("inference", 0)
     busy = 1 - learner.get("waiting", 0) / sum(learner.values())
+    smaller_actor = "Make policy.actor smaller" + ("." if cuda else ", or use a GPU.")
     if busy > (BUSY if sizes.workers else 0.5):  # with no workers, it plays while it waits
-        if learner.get("saving", 0) > learner.get("learning", 0):
+        longest = max(("learning", "saving", "distilling"), key=lambda job: learner.get(job, 0))
+        if longest == "saving":
             return Bottleneck("saving", "Raise checkpoints.every_seconds.")
+        if longest == "distilling":
+            return Bottleneck("distilling", smaller_actor)
         faster = "raise ppo.batch_steps" if cuda else "use a GPU"
         advice = f"Lower ppo.epochs, make policy.actor or policy.critic smaller, or {faster}."
         return Bottleneck("learning", advice)
@@ -59,7 +63,7 @@ def diagnose(seconds: Mapping[str, float], sizes: Sizes, cuda: bool, engine: str
         elif cuda and sizes.workers:
             advice = 'Set workers.inference = "learner", so that the GPU does it.'
         else:
-            advice = "Make policy.actor smaller" + ("." if cuda else ", or use a GPU.")
+            advice = smaller_actor
         return Bottleneck("inference", advice)
     if engine == "python":
         return Bottleneck("physics", "The native engine is faster: see `scrim doctor`.")
