@@ -4,7 +4,7 @@ import contextlib
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from scrim.algorithms.settings import PPOSettings
 from scrim.config.learners import LearnerSettings, require_shared_matches, require_sound_learners
@@ -87,10 +87,13 @@ class MetricsSettings(Settings):
         return name
 
 
+TrainedGame = Annotated[GameSettings, AfterValidator(lambda game: game.for_training())]
+
+
 class LearnerConfig(Settings):
     """The settings that one learner trains with."""
 
-    game: GameSettings
+    game: TrainedGame
     policy: PolicySettings
     ppo: PPOSettings
 
@@ -108,7 +111,7 @@ class Config(Settings):
     """Seeds the first weights, the starts and the sampling of actions."""
     callbacks: Words = []
     """Your subclasses of scrim.Callback, each as "module:name". They run after each update."""
-    game: GameSettings = DEFAULT_GAME
+    game: TrainedGame = DEFAULT_GAME
     policy: PolicySettings = PolicySettings()
     ppo: PPOSettings = PPOSettings()
     workers: WorkerSettings = WorkerSettings()

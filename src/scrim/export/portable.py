@@ -96,10 +96,7 @@ def convert(
     """The file of the first writer whose result loads, runs and agrees with the actor or critic."""
     require_stateless(policy.actor)
     network = PortableCritic(Critic.of(policy, for_search=True)) if critic else Portable(policy)
-    game = policy.critics_game if critic else policy.game
-    if game.drill_shares:  # whoever read them in the file would add the critic's extra for them
-        game = game.model_copy(update={"drills": {}})
-    policy = replace(policy, game=game, critic=None)
+    policy = replace(policy, game=policy.critics_game if critic else policy.game, critic=None)
     observations, causes = sample_observations(policy), []
     for write in writers:
         try:

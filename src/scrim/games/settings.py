@@ -71,6 +71,10 @@ class BaseGameSettings(Settings):
         """As a policy file holds them, to play on any machine."""
         return self
 
+    def for_training(self) -> Self:
+        """With a critic that sees the drills, or it would expect their rewards in matches too."""
+        return self
+
     def for_playing(self) -> Self:
         """Without what only a critic sees. An actor is the same with it or without."""
         return self

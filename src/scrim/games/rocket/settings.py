@@ -139,13 +139,6 @@ class RocketSettings(BaseGameSettings):
         names = [p.get("name", "relative") if isinstance(p, dict) else p for p in parts]
         return table | {"action_masks": [as_key(str(n)) for n in names] == ["relative", "table90"]}
 
-    @model_validator(mode="after")
-    def _show_the_critic_the_drills(self) -> Self:
-        """Or it would expect their rewards in matches too."""
-        if self.drills and DRILL_EXTRA not in self.critic_extras:
-            vars(self)["critic_extras"] = [*self.critic_extras, DRILL_EXTRA]
-        return self
-
     @field_validator("drills")
     @classmethod
     def _sound_drills(cls, entries: dict[str, Weighted]) -> dict[str, Weighted]:
@@ -296,6 +289,11 @@ class RocketSettings(BaseGameSettings):
 
     def portable(self) -> Self:
         return self.on_engine("auto")
+
+    def for_training(self) -> Self:
+        if not self.drills or DRILL_EXTRA in self.critic_extras:
+            return self
+        return self.model_copy(update={"critic_extras": [*self.critic_extras, DRILL_EXTRA]})
 
     def for_playing(self) -> Self:
         return self.model_copy(update={"critic_extras": []})

@@ -39,7 +39,7 @@ def mine():
 
 def game_with(drills, **settings):
     usual = {"rewards": {"goal": 10}, "zero_sum": 1, "endings": {"time_limit_seconds": 4}}
-    return RocketLeague(RocketSettings(drills=drills, **usual | settings))
+    return RocketLeague(RocketSettings(drills=drills, **usual | settings).for_training())
 
 
 def steps_of(game, count, steps, stats=None, difficulties=None):
@@ -183,3 +183,10 @@ def test_a_mistake_is_named(drills, problem):
 def test_the_actor_cannot_be_shown_the_drill():
     with pytest.raises(UserError, match="for the critic alone"):
         check({"game": {"observation_extras": ["drill"]}}, "test")
+
+
+def test_every_learners_critic_sees_the_drills_whatever_its_own_extras():
+    learners = {"plain": {}, "nosy": {"game": {"critic_extras": ["opponent"]}}}
+    config = check({"game": {"drills": {"saves": 0.1}}, "learners": learners}, "test")
+    extras = [own.game.critic_extras for own in config.each_learner().values()]
+    assert extras == [["drill"], ["opponent", "drill"]]
