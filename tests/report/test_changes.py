@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from scrim.games.rocket.drills import DRILLS
 from scrim.players.resolve import resolve_player
 from scrim.report.changes import Figures, changes
-from scrim.report.drills import DRILLS
 from scrim.report.estimates import difference, proportion
 from scrim.report.names import fingerprint
 from tests.running import train

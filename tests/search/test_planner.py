@@ -8,13 +8,14 @@ import pytest
 
 from scrim.games.registry import game_settings, open_game
 from scrim.games.rocket.copies import RocketCopies
+from scrim.games.rocket.drills import DRILLS
 from scrim.games.rocket.observations import NAMES
 from scrim.games.rocket.state import State
 from scrim.games.spaces import ActionSpace
 from scrim.players.match import MatchConfig
 from scrim.players.resolve import resolve_player
 from scrim.players.stepper import decide
-from scrim.report.drills import DRILLS, drill_starts, run_drill
+from scrim.report.drills import drill_starts, run_drill
 from scrim.search.candidates import likeliest, varied
 from scrim.search.planner import Planner
 from tests.export.exporting import saved_policy

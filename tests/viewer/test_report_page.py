@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from scrim.report.drills import DRILLS
+from scrim.games.rocket.drills import DRILLS
 from tests.running import train
 
 # A file's name on Windows cannot hold a tag.

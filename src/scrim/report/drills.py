@@ -4,14 +4,11 @@ import numpy as np
 
 from scrim.arrays import Flags, Floats, Ints
 from scrim.games.protocol import Player
-from scrim.games.rocket.drills import DRILLS
 from scrim.games.rocket.drills.attempts import park, set_up
 from scrim.games.rocket.drills.drill import Drill, Judge
 from scrim.games.rocket.matches import RocketMatches
 from scrim.games.rocket.state import State
 from scrim.players.stepper import Stepper
-
-__all__ = ["DRILLS", "drill_starts", "run_drill"]
 
 
 def drill_starts(drill: Drill, teams: Ints, count: int, rng: np.random.Generator) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 
 from scrim.errors import UserError
 from scrim.games.registry import DEFAULT_GAME, open_game
+from scrim.games.rocket.drills import DRILLS
 from scrim.games.rocket.game import RocketLeague
 from scrim.hardware.machine import one_thread
 from scrim.players.loaded import SHIPPED, LoadedPlayer, batch_size
@@ -18,7 +19,7 @@ from scrim.players.match import MatchConfig, Outcome
 from scrim.players.resolve import resolve_player
 from scrim.report.causes import CAUSES
 from scrim.report.changes import ENDINGS, Figures, Terms, changes
-from scrim.report.drills import DRILLS, drill_starts, run_drill
+from scrim.report.drills import drill_starts, run_drill
 from scrim.report.estimates import Estimate, proportion
 from scrim.report.measures import HABITS, TEAM_PLAY, Measure
 from scrim.report.names import fingerprint, short_name

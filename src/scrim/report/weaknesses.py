@@ -7,8 +7,8 @@ floor, because the opponent may lack them too. Everything else is held against t
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from scrim.games.rocket.drills import DRILLS
 from scrim.report.causes import CAUSES
-from scrim.report.drills import DRILLS
 from scrim.report.estimates import Estimate
 from scrim.report.measures import HABITS, TEAM_PLAY
 

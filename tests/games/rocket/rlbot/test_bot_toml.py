@@ -14,6 +14,7 @@ from rlbot import flat
 import scrim
 from scrim.errors import UserError
 from scrim.games.registry import DEFAULT_GAME, open_game
+from scrim.games.rocket.drills import DRILLS
 from scrim.games.rocket.rlbot import agent, player
 from scrim.games.rocket.rlbot.packets import Feed, Phase
 from scrim.games.rocket.rlbot.prediction import Predictor
@@ -21,7 +22,6 @@ from scrim.players.loaded import LoadedPlayer, closing
 from scrim.players.resolve import is_bot_toml, resolve_player
 from scrim.players.series import Series
 from scrim.players.stepper import Stepper
-from scrim.report.drills import DRILLS
 from scrim.viewer.live.lineup import Lineup
 from scrim.viewer.live.viewer import Viewer
 from tests.games.rocket.staging import hold, place, scene, staged
