@@ -122,10 +122,10 @@ class Algorithm(ABC):
         if saved.metadata["freeze"]["setting"] == self.settings.freeze_policy:
             self.frozen_updates = saved.metadata["freeze"]["done"]
 
-    def _valued(self, segments: Sequence[Segment], steps: int) -> Batch:
-        """The segments' steps, each with its advantage."""
+    def _valued(self, segments: Sequence[Segment], steps: int, by_state: bool = False) -> Batch:
+        """The segments' steps, each with its advantage, and `by_state` with a scale for that."""
         rewards = self.reward_scale.scaled(segments)
-        (gamma, lam), by_state = self._gamma_and_lambda(steps), self.settings.normalise_by_state
+        gamma, lam = self._gamma_and_lambda(steps)
         return make_batch(segments, rewards, self.critic, self.device, gamma, lam, by_state)
 
     def _gamma_and_lambda(self, steps: int) -> tuple[float, float]:

@@ -64,7 +64,8 @@ class PPO(Algorithm):
         settings, started = self.settings, time.perf_counter()
         frozen = self.frozen_updates < settings.freeze_policy
 
-        arrived, (gamma, lam) = self._valued(segments, steps), self._gamma_and_lambda(steps)
+        arrived = self._valued(segments, steps, settings.normalise_by_state)
+        gamma, lam = self._gamma_and_lambda(steps)
         fresh, late, horizon = self._lookahead.ready(
             arrived, segments, gamma * lam, settings.lookahead
         )
