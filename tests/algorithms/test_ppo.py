@@ -211,6 +211,19 @@ def test_training_the_critic_alone_does_not_use_up_a_freeze():
     assert moved == [False, True]
 
 
+def test_a_resumed_student_keeps_the_mean_of_its_long_run():
+    plain, moved = some_segment(), []
+    probs = np.tile(np.float32([0, 1]), (plain.steps, 1))
+    taught = replace(plain, has_teacher=np.ones(plain.steps, bool), teacher_probs=probs)
+    for updates in (0, 10_000):
+        stopped = toy_learner()
+        stopped.updates = updates
+        student = Distillation.continuing(stopped)
+        student.update([taught], 0)
+        moved.append((flat(student.actor) - flat(stopped.actor)).norm())
+    assert 0 < moved[1] < moved[0] / 100
+
+
 @pytest.mark.parametrize("asked_at_first", [True, False])
 def test_teachers_count_beside_reused_steps_from_a_freeze(asked_at_first):
     learner, plain = toy_learner(freeze_policy=1, reuse=1, teachers={"t": 5}), some_segment()
