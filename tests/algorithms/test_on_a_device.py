@@ -23,7 +23,7 @@ from tests.algorithms.test_gradients import EACH_KIND, Odd, spec_of
 
 LENGTH, SEATS = 3, 24
 SETTINGS = {"device": "cpu", "precision": "float32", "threads": 1, "optimiser": "muon"}
-SETTINGS |= {"normalise_by_state": True}
+SETTINGS |= {"normalise_by_state": True, "average_steps": 100}
 SETTINGS |= {"keep_share": 0.9, "weight_decay": 0.1, "teachers": {"teacher": 1}}
 
 

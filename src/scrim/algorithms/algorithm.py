@@ -16,7 +16,7 @@ from scrim.algorithms.device import Device
 from scrim.algorithms.filtering import filtered
 from scrim.algorithms.reward_scale import RewardScale
 from scrim.algorithms.settings import PPOSettings
-from scrim.models.actor_critic import ActorCritic, ModelSpec
+from scrim.models.actor_critic import Actor, ActorCritic, ModelSpec
 from scrim.models.normalisation import RunningMeanStd
 from scrim.models.weights import load_weights, weights_of
 from scrim.rollouts.segment import Segment
@@ -63,9 +63,8 @@ class Algorithm(ABC):
         settings = settings or other.settings
         new = cls(other.actor.model_spec, settings, other._steps_per_second, other._seed)
         saved = other.bundle()
-        new.restore(
-            Bundle(saved.metadata, saved.arrays | prefixed("actor", weights_of(other.actor)))
-        )
+        actor = prefixed("actor", weights_of(other.saved_actor))
+        new.restore(Bundle(saved.metadata, saved.arrays | actor))
         return new
 
     def on_the_cpu(self) -> Self:
@@ -81,6 +80,11 @@ class Algorithm(ABC):
     @abstractmethod
     def _loss(self) -> Loss:
         """What `_train` minimises."""
+
+    @property
+    def saved_actor(self) -> Actor:
+        """The one that policy files hold. `actor` is the one that the workers play with."""
+        return self.actor
 
     @property
     def teacher_weights(self) -> dict[str, float]:
@@ -100,7 +104,7 @@ class Algorithm(ABC):
         self._warm_up_left = WARM_UP_STEPS
 
     def bundle(self) -> Bundle:
-        """All but the actor's weights, which a policy carries. Learning rates are settings."""
+        """All but `saved_actor`'s weights, which a policy carries. Learning rates are settings."""
         arrays = prefixed("critic", weights_of(self.critic))
         arrays |= prefixed("returns", self.reward_scale.returns.arrays())
         arrays |= prefixed("inputs", self._inputs.arrays())

@@ -10,15 +10,20 @@ from torch import Tensor
 
 from scrim.algorithms import losses
 from scrim.algorithms.algorithm import Algorithm
+from scrim.algorithms.averaging import MovingAverage
 from scrim.algorithms.batch import Batch, decouple, importance_of
 from scrim.algorithms.descent import Coefficients, Loss
 from scrim.algorithms.device import Device
 from scrim.algorithms.input_rates import InputRates
 from scrim.algorithms.lookahead import Lookahead
 from scrim.algorithms.settings import PPOSettings
-from scrim.models.actor_critic import ActorCritic, ModelSpec
+from scrim.models.actor_critic import Actor, ActorCritic, ModelSpec
 from scrim.models.distributions import teacher_kl
+from scrim.models.weights import load_weights, weights_of
 from scrim.rollouts.segment import Segment
+from scrim.storage.bundle import Bundle, prefixed
+
+NEWEST = "newest_actor"  # in a checkpoint whose actor is an average
 
 
 def ppo_loss(
@@ -59,6 +64,7 @@ class PPO(Algorithm):
         self._recent: list[Batch] = []  # for `reuse`, the newest last
         self._lookahead = Lookahead(self.device)
         self._input_rates = InputRates(self.actor, settings.input_lr_factors)
+        self._average = MovingAverage(self.actor)
 
     def update(self, segments: Sequence[Segment], steps: int) -> dict[str, float]:
         settings, started = self.settings, time.perf_counter()
@@ -103,15 +109,36 @@ class PPO(Algorithm):
             self.taught.update(dict.fromkeys(self.teacher_weights, len(arrived)))
             # Last, so that the ratios compared policies that saw the same inputs.
             self._renormalise(segments)
+            if settings.average_steps:
+                self._average.follow(len(arrived), settings.average_steps, steps)
         learned = time.perf_counter()
         return metrics | {
             "seconds/values": prepared - started,
             "seconds/learning": learned - prepared,
         }
 
+    @property
+    def saved_actor(self) -> Actor:
+        return self._average.actor if self._average.begun else self.actor
+
     def configure(self, settings: PPOSettings) -> None:
         super().configure(settings)
         self._recent = self._recent if settings.reuse else []
+        self._average.begun &= settings.average_steps > 0
+
+    def bundle(self) -> Bundle:
+        saved = super().bundle()
+        if self._average.begun:
+            saved.arrays |= prefixed(NEWEST, weights_of(self.actor))
+        return saved
+
+    def restore(self, saved: Bundle) -> None:
+        super().restore(saved)
+        self._average.begun = False
+        if newest := saved.under(NEWEST):
+            if self.settings.average_steps:
+                self._average.begin()
+            load_weights(self.actor, newest)
 
     def _loss(self) -> Loss:
         return ppo_loss

@@ -87,6 +87,9 @@ class PPOSettings(Settings):
     """The critic's learning rate. May be a schedule."""
     weight_decay: Annotated[Number, Field(ge=0, le=1)] = 0.0
     """Each gradient step shrinks the hidden layers' matrices by this times the learning rate."""
+    average_steps: Whole = 0
+    """The policy that is saved and rated is a moving average of the actor, over about this many
+    steps, and at most a tenth of the run. At 0 it is the newest actor."""
     gamma: Schedule | None = None
     """The discount per step. Give this or half_life_seconds. May be a schedule."""
     half_life_seconds: Annotated[Number, Field(gt=0, le=86_400)] | None = None

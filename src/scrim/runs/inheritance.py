@@ -26,7 +26,7 @@ PLAYING = (
 # The keys of `ppo` that go with a task or a machine. A bot learns at its own pace in the others.
 NOT_THE_PACE = (
     *("gamma", "half_life_seconds", "teachers", "teacher_share", "input_lr_factors"),
-    *("device", "precision", "cuda_graphs", "threads", "slice_steps"),
+    *("average_steps", "device", "precision", "cuda_graphs", "threads", "slice_steps"),
 )
 # A policy that does not say how it was trained may be strong, however few its steps. It learns as
 # its game's preset does at this age.

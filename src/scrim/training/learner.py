@@ -100,7 +100,7 @@ class Learner:
         return Policy(
             own.game,
             own.policy,
-            self.ppo.actor,
+            self.ppo.saved_actor,
             self.steps,
             critic=critic,
             inherited_steps=self.inherited_steps,
