@@ -117,10 +117,10 @@ def test_adam_does_not_take_over_muons_momentum_alone(run):
 
 def test_ace_grows_into_a_larger_team_says_so_and_the_same_command_resumes(cli):
     command = ["train", "--from", "ace", "--out", "team", "--steps", 0]
-    command += ["--set", "game.modes={3v3=1}", "--set", "policy.actor=[400,300,300]"]
+    command += ["--set", "game.modes={4v4=1}", "--set", "policy.actor=[400,300,300]"]
     said = cli(*command).out
-    assert "grows, from 166 inputs to 208" in said
-    assert "game.observation.team_size: 2 -> 3" in said
+    assert "grows, from 208 inputs to 250" in said
+    assert "game.observation.team_size: 3 -> 4" in said
     assert "cannot see" not in said
     grown = answers(learner_from("team"), "2v2")
     assert grown == approx(answers(learner_from("ace"), "2v2"), abs=1e-3)
